@@ -1,0 +1,18 @@
+add_library(hwlimits_core SHARED
+  device/discovery.cpp device/nvidia_driver.cpp device/peaks.cpp
+  harness/description.cpp harness/gpu.cpp harness/gpu_spin.cpp harness/lab.cpp harness/options.cpp
+  harness/sampling.cpp harness/team.cpp
+  machine/files.cpp machine/inventory.cpp machine/library.cpp machine/limits.cpp machine/pages.cpp machine/pci.cpp
+  machine/process.cpp machine/topology.cpp
+  result/plateaus.cpp result/result.cpp result/result_read.cpp result/result_write.cpp result/statistics.cpp
+  result/text.cpp result/units.cpp)
+set_target_properties(hwlimits_core PROPERTIES OUTPUT_NAME hwlimits)
+target_include_directories(hwlimits_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+target_link_libraries(hwlimits_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE PkgConfig::hwloc PkgConfig::liburing ${CMAKE_DL_LIBS})
+install(TARGETS hwlimits_core DESTINATION lib/hwlimits)
+hwlimits_kernels(harness/array.kernels.h harness/spin.kernels.h)
+
+add_library(hwlimits_main STATIC harness/main.cpp)
+target_link_libraries(hwlimits_main PUBLIC hwlimits_core PRIVATE benchmark::benchmark)

@@ -1,0 +1,67 @@
+#include "device/nvidia_driver.hpp"
+#include "device/runtime/properties.hpp"
+
+namespace hwlimits {
+namespace {
+
+std::string version_text(int version) { return fmt::format("{}.{}", version / 1000, version % 1000 / 10); }
+
+std::string why_none(cudaError_t status) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (status == cudaErrorStubLibrary || driver == 0) return "no NVIDIA driver";
+  if (status == cudaSuccess || status == cudaErrorNoDevice) return "the driver sees no device";
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format("the driver supports CUDA {} and this build needs {}", version_text(driver), version_text(CUDART_VERSION));
+  }
+  return cudaGetErrorString(status);
+}
+
+DeviceInfo describe(int index) {
+  cudaDeviceProp properties{};
+  CHECKED(GetDeviceProperties, &properties, index);
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    return cudaDeviceGetAttribute(&value, which, index) == cudaSuccess ? value : 0;
+  };
+  DeviceInfo info = info_from(properties, index);
+  const int architecture = 10 * properties.major + properties.minor;
+  info.architecture = fmt::format("sm_{}", architecture);
+  if (architecture < HWLIMITS_OLDEST_ARCHITECTURE) {
+    info.unusable = fmt::format("is {}, and this build's CUDA {} starts at sm_{}", info.architecture,
+                                version_text(CUDART_VERSION), HWLIMITS_OLDEST_ARCHITECTURE);
+  }
+  info.driver = nvidia_driver_version();
+  info.last_cache = info.l2_cache;
+  info.copy_engines = properties.asyncEngineCount;
+  info.ecc = properties.ECCEnabled != 0;
+  info.mig = info.name.find("MIG") != std::string::npos;
+  if (const int kilohertz = attribute(cudaDevAttrClockRate); kilohertz > 0) info.rated_clock = 1e3 * kilohertz;
+  // A slice has only a part of the bus, and Jetsons report a clock that is not their memory's.
+  if (!*info.mig && info.kind == DeviceKind::discrete) {
+    info.memory_peak = memory_peak_from(attribute(cudaDevAttrMemoryClockRate), properties.memoryBusWidth);
+  }
+  if (attribute(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0) info.behind_pcie = false;
+  return info;
+}
+
+}  // namespace
+
+Probe probe_vendor() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess || count == 0) return {{}, why_none(status)};
+  Probe probe;
+  for (int index = 0; index < count; ++index) probe.devices.push_back(describe(index));
+  return probe;
+}
+
+void* allocate_pinned_memory(Bytes size) {
+  void* memory = nullptr;
+  CHECKED(HostAlloc, &memory, size, cudaHostAllocDefault);
+  return memory;
+}
+
+void free_pinned_memory(void* memory) { cudaFreeHost(memory); }
+
+}  // namespace hwlimits

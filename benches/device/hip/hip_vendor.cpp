@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "device/runtime/properties.hpp"
+#include "machine/files.hpp"
+
+namespace hwlimits {
+namespace {
+
+DeviceInfo describe(int index) {
+  hipDeviceProp_t properties{};
+  CHECKED(GetDeviceProperties, &properties, index);
+  DeviceInfo info = info_from(properties, index);
+  const std::string target = properties.gcnArchName;
+  info.architecture = target.substr(0, target.find(':'));
+  const auto built = split(HWLIMITS_HIP_ARCHITECTURES, ' ');
+  if (std::count(built.begin(), built.end(), info.architecture) == 0) {
+    info.unusable = fmt::format("is {}, and this build has code for {} only", info.architecture, join(built, ", "));
+  }
+  info.driver = read_setting(system_path("/sys/module/amdgpu/version"));
+  // HIP does not report the Infinity Cache behind the L2, so assume the largest of the family.
+  const bool has_none = info.architecture == "gfx908" || info.architecture == "gfx90a";
+  info.last_cache = has_none ? info.l2_cache : info.architecture.starts_with("gfx9") ? 256 * MiB : 128 * MiB;
+  if (target.find("sramecc") != std::string::npos) info.ecc = target.find("sramecc+") != std::string::npos;
+  if (properties.clockRate > 0) info.rated_clock = 1e3 * properties.clockRate;
+  // The reported clock gives the data rate for HBM2 only.
+  if (has_none) info.memory_peak = memory_peak_from(properties.memoryClockRate, properties.memoryBusWidth);
+  return info;
+}
+
+}  // namespace
+
+Probe probe_vendor() {
+  if (!std::filesystem::exists("/dev/kfd") && !std::filesystem::exists("/dev/dxg")) return {{}, "no AMD driver"};
+  int count = 0;
+  const hipError_t status = hipGetDeviceCount(&count);
+  if (status == hipErrorNoDevice || (status == hipSuccess && count == 0)) {
+    return {{}, "the driver sees no device; this user may need to join the render group"};
+  }
+  require_success(status, "hipGetDeviceCount");
+  Probe probe;
+  for (int index = 0; index < count; ++index) probe.devices.push_back(describe(index));
+  return probe;
+}
+
+void* allocate_pinned_memory(Bytes size) {
+  void* memory = nullptr;
+  CHECKED(HostMalloc, &memory, size, hipHostMallocDefault);
+  return memory;
+}
+
+void free_pinned_memory(void* memory) { (void)hipHostFree(memory); }
+
+}  // namespace hwlimits

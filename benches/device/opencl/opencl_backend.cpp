@@ -1,0 +1,107 @@
+// Lists OpenCL's devices across all platforms.
+#include <algorithm>
+#include <array>
+
+#include "device/opencl/opencl.hpp"
+
+namespace hwlimits {
+namespace {
+
+// Vendor queries from the Khronos registry, which older headers lack.
+constexpr cl_device_info pci_bus_info_khr = 0x410F;
+constexpr cl_device_info warp_size_nv = 0x4003;
+constexpr cl_device_info copy_engines_nv = 0x4007;
+constexpr cl_device_info pci_bus_nv = 0x4008;
+constexpr cl_device_info pci_slot_nv = 0x4009;
+constexpr cl_device_info pci_domain_nv = 0x400A;
+constexpr cl_device_info topology_amd = 0x4037;
+constexpr cl_device_info board_name_amd = 0x4038;
+constexpr cl_device_info wavefront_width_amd = 0x4043;
+constexpr cl_int platform_not_found_khr = -1001;
+
+std::string pci_address(cl_device_id device) {
+  std::array<cl_uint, 4> parts{};
+  if (has_extension(device, "cl_khr_pci_bus_info")) {
+    parts = device_value<decltype(parts)>(device, pci_bus_info_khr);
+  } else if (has_extension(device, "cl_nv_device_attribute_query")) {
+    const auto slot = device_value<cl_uint>(device, pci_slot_nv);
+    parts = {device_value<cl_uint>(device, pci_domain_nv), device_value<cl_uint>(device, pci_bus_nv), slot >> 3U, slot & 7U};
+  } else if (has_extension(device, "cl_amd_device_attribute_query")) {
+    const auto topology = device_value<std::array<cl_uchar, 24>>(device, topology_amd);
+    parts = {0, topology[21], topology[22], topology[23]};
+  }
+  if (parts == decltype(parts){}) return {};
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", parts[0], parts[1], parts[2], parts[3]);
+}
+
+void add_vendor_details(cl_device_id device, DeviceInfo& info) {
+  if (has_extension(device, "cl_nv_device_attribute_query")) {
+    // Older drivers leave the maker out.
+    if (!info.name.starts_with("NVIDIA")) info.name = "NVIDIA " + info.name;
+    if (const auto warp = device_value<cl_uint>(device, warp_size_nv); warp > 0) info.reported_warp = warp;
+    if (const auto engines = device_value<cl_uint>(device, copy_engines_nv); engines > 0) info.copy_engines = engines;
+    info.mig = info.name.find("MIG") != std::string::npos;
+  }
+  if (has_extension(device, "cl_amd_device_attribute_query")) {
+    if (const auto board = device_text(device, board_name_amd); !board.empty()) info.name = board;
+    if (const auto width = device_value<cl_uint>(device, wavefront_width_amd); width > 0) info.reported_warp = width;
+  }
+}
+
+DeviceInfo describe(cl_device_id device) {
+  DeviceInfo info;
+  info.name = device_text(device, CL_DEVICE_NAME);
+  const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
+  const bool unified = device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  // A simulator claims every type at once, and runs on the CPU.
+  info.kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu : unified ? DeviceKind::integrated : DeviceKind::discrete;
+  info.behind_pcie = info.kind == DeviceKind::discrete;
+  const auto version = split(device_text(device, CL_DEVICE_VERSION), ' ');
+  info.architecture = "OpenCL " + (version.size() > 1 ? version[1] : "");
+  const std::string driver = device_text(device, CL_DRIVER_VERSION);
+  info.driver = driver.substr(0, driver.find_first_not_of("0123456789."));
+  info.pci_address = pci_address(device);
+  if (device_value<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == 0) info.unusable = "has no kernel compiler";
+  info.memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.max_allocation = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  // GPU drivers answer this query with their L1.
+  if (info.kind == DeviceKind::cpu) info.last_cache = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  info.units = std::max(1U, device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
+  info.max_block = static_cast<std::uint32_t>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  if (const auto megahertz = device_value<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY); megahertz > 1) {
+    info.rated_clock = 1e6 * megahertz;
+  }
+  info.ecc = device_value<cl_bool>(device, CL_DEVICE_ERROR_CORRECTION_SUPPORT) != 0;
+  add_vendor_details(device, info);
+  return info;
+}
+
+class OpenClBackend : public Backend {
+ public:
+  Probe probe() override {
+    cl_uint count = 0;
+    const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+    if (status == platform_not_found_khr || count == 0) return {{}, "no OpenCL driver"};
+    std::vector<cl_platform_id> platforms(count);
+    CHECKED(clGetPlatformIDs, count, platforms.data(), nullptr);
+    for (cl_platform_id platform : platforms) {
+      if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0) continue;
+      std::vector<cl_device_id> found(count);
+      CHECKED(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, found.data(), nullptr);
+      append(devices_, found);
+    }
+    Probe probe{{}, "the driver sees no device"};
+    for (cl_device_id device : devices_) probe.devices.push_back(describe(device));
+    return probe;
+  }
+
+  std::unique_ptr<Device> open(int index) override { return open_opencl_device(devices_.at(index)); }
+
+ private:
+  std::vector<cl_device_id> devices_;
+};
+
+}  // namespace
+}  // namespace hwlimits
+
+hwlimits::Backend* hwlimits_new_backend(const char* /*name*/) { return new hwlimits::OpenClBackend; }

@@ -1,0 +1,49 @@
+// What a benchmark binary says about itself when asked with --describe.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "result/result.hpp"
+#include "result/units.hpp"
+
+namespace hwlimits {
+
+struct MetricSpec {
+  std::string id;
+  std::string unit;
+  Better better;
+  std::string label;
+};
+
+/// What a run would take on this machine with these options.
+struct Plan {
+  double seconds = 0;
+  /// Host memory at the peak.
+  Bytes memory = 0;
+  Bytes scratch = 0;
+  /// Why it cannot run here; empty when it can.
+  std::string skip{};
+  /// Host facts that the planning turned up. They reach the result even when the benchmark is skipped.
+  std::map<std::string, std::string> facts{};
+};
+
+enum class Scope { whole_host, each_device, all_devices };
+
+struct Description {
+  std::string id;
+  std::string topic;
+  Scope scope = Scope::whole_host;
+  int method_version = 1;
+  std::string summary;
+  std::string method;
+  std::vector<MetricSpec> metrics;
+  Plan plan;
+};
+
+std::string to_json(const Description& description);
+Description parse_description(std::string_view text);
+
+}  // namespace hwlimits

@@ -1,0 +1,125 @@
+#include "harness/lab.hpp"
+
+#include <algorithm>
+
+#include "machine/clock.hpp"
+#include "machine/files.hpp"
+#include "machine/limits.hpp"
+#include "result/error.hpp"
+#include "result/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// The runner, the benchmark's code and its small tables.
+constexpr Bytes program_memory = 24 * MiB;
+
+Bytes budget_for(const Options& options, const Topology& topology) {
+  Bytes available = available_memory();
+  if (!topology.is_this_machine) {
+    available = 0;
+    for (const auto& node : topology.nodes) available += node.memory.value_or(0);
+    // A topology without memory sizes is planned at a usual 2 GiB a CPU.
+    if (available == 0) available = topology.cpus.size() * 2 * GiB;
+  }
+  const Bytes allowed = std::min(available / 4, options.max_memory.value_or(available));
+  return allowed - std::min(allowed, program_memory);
+}
+
+template <class Records>
+void copy_to_host(Records& records, const std::string& from) {
+  for (std::size_t i = 0, count = records.size(); i < count; ++i) {
+    if (records[i].on != from) continue;
+    auto headline = records[i];
+    headline.on = host;
+    records.push_back(std::move(headline));
+  }
+}
+
+}  // namespace
+
+Lab::Lab(Options options, Topology topology, std::string benchmark, std::vector<MetricSpec> metrics)
+    : options(std::move(options)),
+      topology(std::move(topology)),
+      memory_budget(budget_for(this->options, this->topology)),
+      benchmark_(std::move(benchmark)),
+      declared_(std::move(metrics)),
+      started_(now_seconds()) {}
+
+std::size_t Lab::samples() const { return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51); }
+std::size_t Lab::point_samples() const { return verifying() ? 1 : by_effort<std::size_t>(min_samples, min_samples, 17); }
+double Lab::sample_seconds(double normal) const { return verifying() ? 0 : normal * by_effort(0.4, 1.0, 2.0); }
+
+Figure Lab::sample(const std::function<double()>& measure, std::size_t count) const {
+  if (!verifying()) measure();
+  std::vector<double> samples;
+  while (samples.size() < count) {
+    if (samples.size() >= min_samples && options.budget && now_seconds() - started_ > *options.budget) break;
+    samples.push_back(measure());
+  }
+  // A simulator's timer may read zero, and nothing is reported from it anyway.
+  return verifying() ? exactly(1) : median_of(samples);
+}
+
+Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, const std::string& on) {
+  const auto spec = std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
+  if (spec == declared_.end()) throw Error("{} records {} without declaring it", benchmark_, id);
+  metrics_.push_back({id, on.empty() ? place : on, std::move(figure), spec->unit, spec->better, spec->label,
+                      benchmark_, std::move(conditions)});
+  return metrics_.back();
+}
+
+Curve& Lab::record(Curve curve) {
+  if (curve.on.empty()) curve.on = place;
+  curve.benchmark = benchmark_;
+  return curves_.emplace_back(std::move(curve));
+}
+
+void Lab::fact(const std::string& id, Value value, const std::string& on) {
+  notes_.set({id, on.empty() ? place : on, std::move(value)});
+}
+
+void Lab::unmeasured(const std::string& id, const std::string& reason, const std::string& on) {
+  const std::string& where = on.empty() ? place : on;
+  const auto same = [&](const auto& record) { return record.id == id && record.on == where; };
+  if (std::none_of(metrics_.begin(), metrics_.end(), same) &&
+      std::none_of(notes_.unmeasured.begin(), notes_.unmeasured.end(), same)) {
+    notes_.unmeasured.push_back({id, where, benchmark_, reason});
+  }
+}
+
+void Lab::on_each_core_kind(const std::function<void(const Cpu&)>& measure) {
+  const Cpus kinds = topology.one_of_each_kind();
+  for (const auto& cpu : kinds) {
+    const Pin pin(cpu);
+    place = kinds.size() > 1 ? fmt::format("cpukind:{}", cpu.kind) : host;
+    measure(cpu);
+    if (place != host && &cpu == &kinds.front()) {
+      copy_to_host(metrics_, place);
+      copy_to_host(curves_, place);
+      copy_to_host(notes_.unmeasured, place);
+    }
+  }
+  place = host;
+}
+
+std::vector<std::string> Lab::helper_command(const std::string& role) const {
+  std::vector<std::string> command{own_executable(), "--helper=" + role};
+  Options own = options;
+  own.devices = {place};
+  append(command, own.flags());
+  return command;
+}
+
+Result Lab::take_records() {
+  Result records = std::exchange(notes_, {});
+  if (!verifying()) {
+    append(records.metrics, metrics_);
+    append(records.curves, curves_);
+  }
+  metrics_.clear();
+  curves_.clear();
+  return records;
+}
+
+}  // namespace hwlimits

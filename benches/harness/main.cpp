@@ -1,0 +1,187 @@
+// The main function of every benchmark binary: each experiment becomes a Google Benchmark case.
+#include <benchmark/benchmark.h>
+
+#include <iostream>
+#include <sstream>
+
+#include "device/discovery.hpp"
+#include "harness/benchmark.hpp"
+#include "machine/inventory.hpp"
+#include "result/result_json.hpp"
+#include "result/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr int bad_usage = 2;
+constexpr int broken = 4;
+
+std::vector<MetricSpec> metrics_of(const Benchmark& definition) {
+  std::vector<MetricSpec> metrics;
+  for (const auto& experiment : definition.experiments) append(metrics, experiment.metrics);
+  return metrics;
+}
+
+Plan plan_of(const Benchmark& definition, const Lab& lab) {
+  try {
+    Plan plan = definition.plan(lab);
+    plan.seconds *= lab.by_effort(0.35, 1.0, 4.0);
+    return plan;
+  } catch (const Skip& skip) {
+    return {.skip = skip.what()};
+  }
+}
+
+/// SkipWithMessage arrived in Google Benchmark 1.8.
+template <class State>
+void mark_skipped(State& state, const std::string& reason) {
+  if constexpr (requires { state.SkipWithMessage(reason); }) {
+    state.SkipWithMessage(reason);
+  } else {
+    state.SkipWithError(("skipped: " + reason).c_str());
+  }
+}
+
+class Session {
+ public:
+  Session(const Benchmark& definition, Lab& lab) : definition_(definition), lab_(lab) {}
+
+  void run_case(benchmark::State& state, const Experiment& experiment) {
+    std::string skip;
+    const double started = now_seconds();
+    try {
+      prepare();
+      experiment.run(lab_);
+    } catch (const Skip& reason) {
+      skip = reason.what();
+    } catch (const std::exception& error) {
+      if (failure_.empty()) failure_ = error.what();
+      lab_.take_records();
+      state.SkipWithError(error.what());
+      return;
+    }
+    const double seconds = now_seconds() - started;
+    lab_.place = place_;
+    if (!skip.empty()) {
+      for (const auto& metric : experiment.metrics) lab_.unmeasured(metric.id, skip);
+    }
+    const Result records = lab_.take_records();
+    result_.absorb(records);
+    if (!skip.empty() && records.metrics.empty()) {
+      if (skip_.empty()) skip_ = skip;
+      mark_skipped(state, skip);
+      return;
+    }
+    measured_ = true;
+    while (state.KeepRunning()) state.SetIterationTime(seconds);
+    publish(state, records);
+  }
+
+  bool failed() const { return !failure_.empty(); }
+
+  /// A failed benchmark keeps none of its figures: what spoilt one may have spoilt the others.
+  Result result() const {
+    Result result = failed() ? Result{} : result_;
+    const Status status = failed() ? Status::failed : measured_ ? Status::ok : Status::skipped;
+    if (status == Status::skipped) result.unmeasured.clear();
+    result.name = machine_name();
+    result.complete = true;
+    result.benchmarks.push_back({.id = definition_.id, .on = place_, .status = status, .reason = failed() ? failure_ : skip_});
+    return result;
+  }
+
+ private:
+  void prepare() {
+    if (!lab_.topology.is_this_machine) throw Skip("hwloc is describing another machine");
+    if (const Plan plan = plan_of(definition_, lab_); !plan.skip.empty()) throw Skip("{}", plan.skip);
+    if (definition_.scope == Scope::each_device && place_ == host) {
+      place_ = lab_.options.devices.empty() ? default_devices().front() : lab_.options.devices.back();
+    }
+    lab_.place = place_;
+  }
+
+  void publish(benchmark::State& state, const Result& records) const {
+    const auto name = [&](const auto& record) { return record.on == place_ ? record.id : record.id + "@" + record.on; };
+    for (const auto& metric : records.metrics) state.counters[name(metric)] = metric.figure.value;
+    for (const auto& curve : records.curves) {
+      for (const auto& point : curve.points) state.counters[fmt::format("{}/{}", name(curve), point.x)] = point.figure.value;
+    }
+    state.SetLabel(place_);
+  }
+
+  const Benchmark& definition_;
+  Lab& lab_;
+  std::string place_ = host;
+  Result result_;
+  std::string failure_;
+  std::string skip_;
+  bool measured_ = false;
+};
+
+void print_help() {
+  benchmark::PrintDefaultHelp();
+  std::cout << "          [--quick | --full | --verify] [--max-memory=SIZE] [--dir=DIR] [--device=ID]\n"
+               "          [--gpu-memory-peak=RATE] [--budget=TIME] [--describe] [--result]\n";
+}
+
+int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& words) {
+  const bool as_result = std::erase(words, "--result") > 0;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size());
+  for (auto& word : words) arguments.push_back(word.data());
+  int count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, arguments.data(), print_help);
+  if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return bad_usage;
+  if (!as_result) require_devices(lab.options.devices);
+
+  Session session(definition, lab);
+  for (const auto& experiment : definition.experiments) {
+    benchmark::RegisterBenchmark(experiment.name.c_str(), [&](benchmark::State& state) { session.run_case(state, experiment); })
+        ->Iterations(1)
+        ->UseManualTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+  benchmark::AddCustomContext("hwlimits_benchmark", definition.id);
+  benchmark::AddCustomContext("hwlimits_method_version", std::to_string(definition.method_version));
+  if (as_result) {
+    std::ostringstream unwanted;
+    benchmark::ConsoleReporter reporter;
+    reporter.SetOutputStream(&unwanted);
+    reporter.SetErrorStream(&unwanted);
+    benchmark::RunSpecifiedBenchmarks(&reporter);
+    std::cout << to_json(session.result()) << std::flush;
+  } else {
+    benchmark::RunSpecifiedBenchmarks();
+  }
+  benchmark::Shutdown();
+  return session.failed() ? broken : 0;
+}
+
+int run(std::vector<std::string> words) {
+  const Benchmark definition = define_benchmark();
+  Lab lab(Options::take_from(words), Topology::detect(), definition.id, metrics_of(definition));
+  if (std::erase(words, "--describe") > 0) {
+    std::cout << to_json(Description{definition.id, definition.topic, definition.scope, definition.method_version,
+                                     definition.summary, definition.method, metrics_of(definition), plan_of(definition, lab)})
+              << '\n';
+    return 0;
+  }
+  if (const auto roles = take_values(words, "--helper"); !roles.empty() && definition.helper) {
+    lab.place = lab.options.devices.at(0);
+    definition.helper(lab, roles.front());
+    return 0;
+  }
+  return run_cases(definition, lab, words);
+}
+
+}  // namespace
+}  // namespace hwlimits
+
+int main(int argc, char** argv) {
+  try {
+    return hwlimits::run({argv, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return dynamic_cast<const hwlimits::BadInput*>(&error) != nullptr ? hwlimits::bad_usage : hwlimits::broken;
+  }
+}

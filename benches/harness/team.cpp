@@ -1,0 +1,83 @@
+#include "harness/team.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "machine/clock.hpp"
+
+namespace hwlimits {
+
+Team::Team(Cpus cpus) : cpus_(std::move(cpus)), pin_(cpus_.at(0)), members_(cpus_.size()) {
+  try {
+    for (std::size_t member = 1; member < size(); ++member) threads_.emplace_back([this, member] { serve(member); });
+    // Reports a member that could not be pinned.
+    run([](std::size_t) {});
+  } catch (...) {
+    dismiss();
+    throw;
+  }
+}
+
+Team::~Team() { dismiss(); }
+
+void Team::dismiss() {
+  job_ = nullptr;
+  ++generation_;
+  generation_.notify_all();
+  for (auto& thread : threads_) thread.join();
+}
+
+void Team::serve(std::size_t member) {
+  std::optional<Pin> pin;
+  try {
+    pin.emplace(cpus_[member]);
+  } catch (...) {
+    members_[member].error = std::current_exception();
+  }
+  for (unsigned seen = 0;; ++seen) {
+    // Staying awake between samples keeps the core's clock and caches as they were.
+    for (const double until = now_seconds() + 2e-3; generation_ == seen && now_seconds() < until;) {
+      std::this_thread::yield();
+    }
+    generation_.wait(seen);
+    if (job_ == nullptr) return;
+    take_part(member);
+  }
+}
+
+void Team::take_part(std::size_t member) {
+  ++arrived_;
+  while (arrived_ < size()) std::this_thread::yield();
+  members_[member].started = now_seconds();
+  try {
+    (*job_)(member);
+  } catch (...) {
+    members_[member].error = std::current_exception();
+  }
+  members_[member].finished = now_seconds();
+  ++finished_;
+}
+
+double Team::run(const Job& job) {
+  job_ = &job;
+  arrived_ = 0;
+  finished_ = 0;
+  ++generation_;
+  generation_.notify_all();
+  take_part(0);
+  while (finished_ < size()) std::this_thread::yield();
+
+  double started = members_[0].started;
+  double finished = 0;
+  std::exception_ptr error;
+  for (auto& member : members_) {
+    started = std::min(started, member.started);
+    finished = std::max(finished, member.finished);
+    if (member.error) error = std::exchange(member.error, nullptr);
+  }
+  if (error) std::rethrow_exception(error);
+  return finished - started;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "machine/files.hpp"
+
+namespace hwlimits {
+
+struct Outcome {
+  /// Meaningful when `signal` is 0.
+  int exit_status = 0;
+  int signal = 0;
+  bool timed_out = false;
+  /// User-mode CPU time of the child and of those that it waited for.
+  double user_seconds = 0;
+  std::string output;
+  std::string errors;
+
+  bool succeeded() const { return signal == 0 && exit_status == 0 && !timed_out; }
+  /// How it ended, with the last line of its standard error.
+  std::string describe() const;
+};
+
+/// A child in a process group of its own. It dies with this object, and with this process however that ends.
+class Child {
+ public:
+  explicit Child(const std::vector<std::string>& command, std::string_view input = {});
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// False when the child ended, or the time ran out, before printing `text`.
+  bool wait_for_output(const std::string& text, double timeout_seconds);
+  bool running() const;
+  /// Waits for the end, calling `tick` about five times a second. A timeout or a stop signal kills the child.
+  Outcome finish(double timeout_seconds, const std::function<void()>& tick = {});
+
+ private:
+  void collect_output();
+  void reap();
+
+  int id_ = 0;
+  Descriptor output_;
+  Descriptor errors_;
+  Outcome outcome_;
+};
+
+/// From here on SIGINT, SIGTERM and SIGHUP only set stop_signal(), and a closed pipe is an error, not a death.
+void catch_stop_signals();
+/// 0 until one arrives.
+int stop_signal();
+
+bool is_terminal(int descriptor);
+/// `fallback` where the descriptor is no terminal.
+std::size_t terminal_width(int descriptor, std::size_t fallback);
+
+}  // namespace hwlimits

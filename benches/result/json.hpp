@@ -1,0 +1,20 @@
+// The one place that includes the JSON library, which is slow to compile: keep it out of other headers.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "result/result.hpp"
+
+namespace hwlimits {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8, as a host or file name may hold, become U+FFFD.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json json_of(const Value& value);
+
+}  // namespace hwlimits

@@ -1,0 +1,27 @@
+// Reads cache levels off a curve of latency against working set.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "result/result.hpp"
+
+namespace hwlimits {
+
+struct Plateau {
+  /// The working set at which the flat stretch starts.
+  double begins = 0;
+  /// From the stretch's interior.
+  Figure latency;
+  /// Where the curve leaves it, bracketed; absent for a plateau that the curve never leaves.
+  std::optional<Figure> capacity{};
+};
+
+/// Flat stretches of a curve sorted by x, each at least `min_rise` times slower than the one before. Smaller
+/// rises, such as a TLB's, belong to the level that they follow. A ramp yields no plateau.
+std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_rise);
+
+/// The x at which a rising curve first reaches `level`, bracketed by its neighbouring points.
+std::optional<Figure> first_crossing(const std::vector<Point>& curve, double level);
+
+}  // namespace hwlimits

@@ -1,0 +1,116 @@
+#include "result/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace hwlimits {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string trim(std::string_view text) {
+  constexpr std::string_view blank(" \t\r\n\0", 5);
+  const auto first = text.find_first_not_of(blank);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(blank) - first + 1));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const auto end = std::min(text.find(separator), text.size());
+    if (auto piece = trim(text.substr(0, end)); !piece.empty()) pieces.push_back(std::move(piece));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string joined;
+  for (const auto& piece : pieces) {
+    if (&piece != &pieces.front()) joined += separator;
+    joined += piece;
+  }
+  return joined;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < 0x20 || letter == 0x7f; }, ' ');
+  return shown;
+}
+
+std::optional<std::int64_t> leading_integer(std::string_view text) {
+  const std::string trimmed = trim(text);
+  std::int64_t number = 0;
+  if (std::from_chars(trimmed.data(), trimmed.data() + trimmed.size(), number).ec != std::errc()) return {};
+  return number;
+}
+
+std::string format_ranges(std::vector<int> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(numbers[first])
+                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  return join(ranges, ",");
+}
+
+std::vector<int> parse_ranges(std::string_view text) {
+  std::vector<int> numbers;
+  for (const auto& range : split(text, ',')) {
+    const auto ends = split(range, '-');
+    if (ends.empty()) continue;
+    const auto first = leading_integer(ends.front());
+    const auto last = leading_integer(ends.back());
+    if (!first || !last) continue;
+    for (auto number = *first; number <= *last; ++number) numbers.push_back(static_cast<int>(number));
+  }
+  return numbers;
+}
+
+std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates) {
+  std::size_t nearest = std::max<std::size_t>(2, typed.size() / 3) + 1;
+  std::string hint;
+  for (const auto& candidate : candidates) {
+    if (const auto distance = edit_distance(lower_case(typed), candidate); distance < nearest) {
+      nearest = distance;
+      hint = fmt::format(R"(; did you mean "{}"?)", candidate);
+    }
+  }
+  return hint;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,67 @@
+#include "cli/catalog.hpp"
+
+#include <algorithm>
+
+#include "machine/process.hpp"
+#include "result/error.hpp"
+#include "result/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr std::string_view prefix = "hwlimits-";
+
+std::ptrdiff_t rank_of(const Entry& entry) {
+  static const std::vector<std::string> order{"cpu", "memory", "disk", "gpu"};
+  return std::find(order.begin(), order.end(), entry.description.topic) - order.begin();
+}
+
+bool is_benchmark(const Path& file) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const auto status = fs::status(file, error);
+  // Results and reports are named hwlimits-* too, and some file systems call every file executable.
+  return file.filename().string().starts_with(prefix) && !file.has_extension() && fs::is_regular_file(status) &&
+         (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
+}
+
+}  // namespace
+
+Entry describe_binary(const Path& binary, const Options& options) {
+  std::vector<std::string> command{binary, "--describe"};
+  append(command, options.flags());
+  const Outcome outcome = Child(command).finish(30);
+  try {
+    if (!outcome.succeeded()) throw Error("{}", outcome.describe());
+    return {binary, parse_description(outcome.output)};
+  } catch (const Error& error) {
+    Entry entry{binary, {}, error.what()};
+    entry.description.id = binary.filename().string().substr(prefix.size());
+    entry.description.topic = entry.description.id.substr(0, entry.description.id.find('-'));
+    return entry;
+  }
+}
+
+std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const Options& options) {
+  const Path folder = own_executable().parent_path();
+  std::vector<Entry> entries;
+  std::vector<std::string> names;
+  for (const auto& file : list_folder(folder)) {
+    if (!is_benchmark(file)) continue;
+    entries.push_back(describe_binary(file, options));
+    names.push_back(entries.back().description.topic);
+    names.push_back(entries.back().description.id);
+  }
+  if (entries.empty()) throw Error("no hwlimits-* benchmarks in {}; keep them beside this program", folder.string());
+  const auto lists = [](const std::vector<std::string>& list, const std::string& name) { return std::count(list.begin(), list.end(), name) > 0; };
+  for (const auto& name : what) {
+    if (!lists(names, name)) throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
+  }
+  std::erase_if(entries, [&](const Entry& entry) {
+    return !what.empty() && !lists(what, entry.description.id) && !lists(what, entry.description.topic);
+  });
+  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
+  return entries;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,6 @@
+hwlimits_benchmark(gpu-concurrency gpu_concurrency.cpp)
+hwlimits_benchmark(gpu-flops gpu_flops.cpp KERNELS fma.kernels.h)
+hwlimits_benchmark(gpu-intensity gpu_intensity.cpp KERNELS intensity.kernels.h)
+hwlimits_benchmark(gpu-launch gpu_launch.cpp KERNELS launch.kernels.h)
+hwlimits_benchmark(gpu-matrix gpu_matrix.cpp KERNELS mma.cu wgmma.cu amdmatrix.hip)
+hwlimits_benchmark(gpu-warp gpu_warp.cpp KERNELS diverge.kernels.h lanes.cu lanes.hip lanes.cl)

@@ -1,0 +1,127 @@
+// Several cards: copies between each ordered pair, and all cards copying from the host at once, which shows the
+// links and the host memory that they share.
+#include <deque>
+
+#include "device/discovery.hpp"
+#include "interconnect/copy_lane.hpp"
+#include "interconnect/transfer_size.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr Bytes wanted_size = 256 * MiB;
+
+/// Each Gpu pins this thread near its card until it ends, so they end in reverse order.
+class Cards {
+ public:
+  explicit Cards(Lab& lab) {
+    const auto ids = lab.options.devices.empty() ? default_devices() : lab.options.devices;
+    if (ids.size() < 2) throw Skip("needs two GPUs");
+    const Bytes on_host = host_buffer_size(lab, wanted_size, 2 * static_cast<unsigned>(ids.size()));
+    for (const auto& id : ids) {
+      const Gpu& gpu = gpus.emplace_back(lab, id);
+      size = std::min(size, gpu.fitting_size(on_host, 3));
+      // Allocated now, while this thread runs on the card's own NUMA node.
+      uploads.emplace_back(gpu, Direction::to_device, gpu.fitting_size(on_host, 3));
+      downloads.emplace_back(gpu, Direction::to_host, gpu.fitting_size(on_host, 3));
+    }
+  }
+  Cards(const Cards&) = delete;
+  Cards& operator=(const Cards&) = delete;
+  ~Cards() {
+    uploads.clear();
+    downloads.clear();
+    while (!gpus.empty()) gpus.pop_back();
+  }
+
+  Bytes size = wanted_size;
+  std::deque<Gpu> gpus;
+  std::deque<CopyLane> uploads;
+  std::deque<CopyLane> downloads;
+};
+
+/// `driver` is the card whose copy engine does the work: the source pushes, the destination pulls.
+Figure pair_rate(const Gpu& from, const Gpu& to, const Gpu& driver, Bytes size, std::size_t samples) {
+  const auto source = from.filled(size, 1);
+  const auto destination = to.filled(size, 2);
+  Figure rate = driver.rate(static_cast<double>(size), [&] { driver.stream->copy(*destination, *source, size); }, samples, 3e-3);
+  to.verify(*destination, {size / 4}, 1, "a copy from " + from.info.id);
+  return rate;
+}
+
+void measure_pair(Lab& lab, const Gpu& from, const Gpu& to, Bytes size) {
+  const std::string place = from.info.id + ">" + to.info.id;
+  const auto set_access = [&](bool on) {
+    to.device->set_peer_access(*from.device, on);
+    return from.device->set_peer_access(*to.device, on);
+  };
+  if (set_access(false) == PeerPath::none) {
+    lab.unmeasured("gpu.peer.bandwidth", "the back end cannot copy between these devices", place);
+    return;
+  }
+  lab.record("gpu.peer.staged", pair_rate(from, to, from, size, lab.point_samples()), {{"size", size}}, place);
+  const bool direct = set_access(true) == PeerPath::direct;
+  const bool push = pair_rate(from, to, from, size, 1).value >= pair_rate(from, to, to, size, 1).value;
+  lab.record("gpu.peer.bandwidth", pair_rate(from, to, push ? from : to, size, lab.point_samples()),
+             {{"size", size}, {"path", direct ? "direct" : "through the host"}, {"mode", push ? "push" : "pull"}}, place);
+}
+
+void measure_pairs(Lab& lab) {
+  const auto& cards = lab.shared<Cards>();
+  for (const Gpu& from : cards.gpus) {
+    for (const Gpu& to : cards.gpus) {
+      if (&from != &to) measure_pair(lab, from, to, cards.size);
+    }
+  }
+}
+
+void measure_together(Lab& lab) {
+  auto& cards = lab.shared<Cards>();
+  constexpr int copies = 4;
+  for (auto* lanes : {&cards.uploads, &cards.downloads}) {
+    const Figure rate = lab.sample([&] {
+      double bytes = 0;
+      const double seconds = cards.gpus.front().host_seconds([&] {
+        for (int i = 0; i < copies; ++i) {
+          for (const auto& lane : *lanes) {
+            lane.enqueue();
+            bytes += static_cast<double>(lane.size());
+          }
+        }
+        for (const auto& lane : *lanes) lane.stream->wait();
+      });
+      return bytes / seconds;
+    });
+    for (const auto& lane : *lanes) lane.verify();
+    lab.record(lanes == &cards.uploads ? "gpu.h2d.together" : "gpu.d2h.together", rate, {{"cards", lanes->size()}});
+  }
+}
+
+Plan plan(const Lab& lab) {
+  // Alone, with no --device, the binary looks for the cards itself.
+  const std::size_t cards = lab.options.devices.empty() ? 2 : lab.options.devices.size();
+  if (cards < 2) throw Skip("needs two GPUs");
+  const auto buffers = 2 * static_cast<unsigned>(cards);
+  return {.seconds = 2 + 0.3 * static_cast<double>(cards * cards), .memory = buffers * host_buffer_size(lab, wanted_size, buffers)};
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "gpu-peer",
+          .topic = "gpu",
+          .scope = Scope::all_devices,
+          .summary = "GPU-to-GPU copies, and all cards copying at once",
+          .method = "Copies between each ordered pair with peer access off, then on, where the faster of push and pull is "
+                    "measured afresh. Then every card copies from, and to, pinned memory on its own NUMA node at once, and "
+                    "all bytes are divided by the wall time. All data is verified.",
+          .plan = plan,
+          .experiments = {{"pairs", measure_pairs,
+                           {{"gpu.peer.bandwidth", unit::bandwidth, Better::higher, "GPU to GPU"},
+                            {"gpu.peer.staged", unit::bandwidth, Better::higher, "GPU to GPU without peer access"}}},
+                          {"together", measure_together,
+                           {{"gpu.h2d.together", unit::bandwidth, Better::higher, "Host to all cards at once"},
+                            {"gpu.d2h.together", unit::bandwidth, Better::higher, "All cards to host at once"}}}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,118 @@
+// Bandwidth of the L2 cache and of shared memory, and what bank conflicts cost. The L2 loads bypass the L1:
+// a card's L1 caches together can be as large as its L2, so size alone cannot tell the two apart.
+#include <bit>
+
+#include "harness/gpu.hpp"
+#include "harness/pattern.hpp"
+
+namespace hwlimits {
+namespace {
+
+struct L2Variant {
+  Bytes size;
+  std::uint32_t threads;
+};
+
+std::vector<L2Variant> l2_variants(const Gpu& gpu) {
+  if (gpu.lab.verifying()) return {{64 * KiB, gpu.block_size()}};
+  const Bytes l2 = std::bit_floor(gpu.info.l2_cache);
+  std::vector<L2Variant> variants;
+  for (const Bytes size : l2 >= MiB ? std::vector{l2 / 8, l2 / 4, l2 / 2} : std::vector{256 * KiB, 512 * KiB, MiB}) {
+    for (const std::uint32_t threads : gpu.block_sizes()) {
+      if (threads <= gpu.kernel("onchip_l2").max_block) variants.push_back({size, threads});
+    }
+  }
+  return variants;
+}
+
+Figure l2_rate(const Gpu& gpu, L2Variant variant, std::size_t samples, double seconds) {
+  constexpr Bytes tile = 64 * KiB;
+  const auto rounds = static_cast<std::uint32_t>(tile / (64 * Bytes{variant.threads}));
+  const auto tiles = static_cast<std::uint32_t>(variant.size / tile);
+  const auto array = gpu.filled(variant.size, 1);
+  const std::uint32_t sum = gpu.verify(*array, {variant.size / 4}, 1, "filling an array");
+  Checksum checksum(gpu);
+  const auto seconds_of = [&](std::uint64_t laps) {
+    return gpu.seconds([&] {
+      gpu.launch("onchip_l2", {laps * tiles, variant.threads},
+                 {*array, rounds, tiles, checksum.expecting(sum * static_cast<std::uint32_t>(laps))});
+    });
+  };
+  const auto laps = calibrate(seconds_of, gpu.lab.sample_seconds(seconds), (1U << 21U) / tiles);
+  Figure rate = gpu.lab.sample([&] { return static_cast<double>(laps * variant.size) / seconds_of(laps); }, samples);
+  checksum.verify("the L2 kernel");
+  return rate;
+}
+
+void measure_l2(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const auto winner = fastest(l2_variants(gpu), [&](L2Variant variant) { return l2_rate(gpu, variant, 1, 2e-3).value; });
+  lab.record("gpu.bandwidth.l2", l2_rate(gpu, winner, lab.samples(), 10e-3),
+             {{"working_set", winner.size}, {"kernel", fmt::format("{} threads a block", winner.threads)}});
+}
+
+/// The sum of what 64 lanes read in 64 rounds, after which the kernel repeats itself.
+std::uint32_t shared_sum(std::uint32_t element_bytes, std::uint32_t stride) {
+  const std::uint32_t words = element_bytes / 4;
+  const std::uint32_t span = element_bytes == 16 ? 128 : 2048;
+  std::uint32_t sum = 0;
+  for (std::uint32_t lane = 0; lane < 64; ++lane) {
+    for (std::uint32_t round = 0; round < 64; ++round) {
+      for (std::uint32_t i = 0; i < 16 * words; ++i) {
+        sum += array_word(((lane * stride + round) % span + 32 * (i / words)) * words + i % words, 1);
+      }
+    }
+  }
+  return sum;
+}
+
+Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t stride, std::size_t samples, double seconds) {
+  const Shape shape = gpu.full_grid(std::max(64U, gpu.block_size()));
+  const auto sum = shared_sum(element_bytes, stride) * static_cast<std::uint32_t>(shape.total() / 64);
+  Checksum checksum(gpu);
+  const auto seconds_of = [&](std::uint64_t periods) {
+    const auto count = static_cast<std::uint32_t>(periods);
+    return gpu.seconds([&] {
+      gpu.launch(fmt::format("onchip_shared_{}", element_bytes), shape, {stride, 1U, 64 * count, checksum.expecting(sum * count)});
+    });
+  };
+  const auto periods = calibrate(seconds_of, gpu.lab.sample_seconds(seconds), 1U << 20U);
+  const auto bytes = static_cast<double>(shape.total() * periods * 64 * 16 * element_bytes);
+  Figure rate = gpu.lab.sample([&] { return bytes / seconds_of(periods); }, samples);
+  checksum.verify("the shared-memory kernel");
+  return rate;
+}
+
+void measure_shared(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const auto width = fastest(std::vector{16U, 4U}, [&](std::uint32_t bytes) { return shared_rate(gpu, bytes, 1, 1, 2e-3).value; });
+  lab.record("gpu.bandwidth.shared", shared_rate(gpu, width, 1, lab.samples(), 10e-3),
+             {{"kernel", fmt::format("{}-byte loads", width)}});
+}
+
+void measure_bank_conflicts(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  Curve& curve = lab.record({.id = "gpu.bank_conflicts", .label = "Shared-memory reads against the stride in 4-byte words",
+                             .x_unit = unit::number, .unit = unit::bandwidth});
+  // 0 is a broadcast, and the odd strides touch every bank: they are the controls.
+  for (const std::uint32_t stride : {0, 1, 2, 3, 4, 8, 16, 32, 33}) {
+    curve.points.push_back({static_cast<double>(stride), shared_rate(gpu, 4, stride, lab.point_samples(), 3e-3)});
+  }
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "gpu-onchip",
+          .topic = "gpu",
+          .scope = Scope::each_device,
+          .summary = "L2 and shared-memory bandwidth, and bank conflicts",
+          .method = "For the L2, every block reads an array of at most half that cache with loads that bypass the L1. "
+                    "For shared memory, lane i reads element i x stride of a table. Every launch is verified by checksum.",
+          .plan = [](const Lab&) { return Plan{.seconds = 1.5}; },
+          .experiments = {{"l2", measure_l2, {{"gpu.bandwidth.l2", unit::bandwidth, Better::higher, "L2 read"}}},
+                          {"shared", measure_shared, {{"gpu.bandwidth.shared", unit::bandwidth, Better::higher, "Shared memory read"}}},
+                          {"bank_conflicts", measure_bank_conflicts}}};
+}
+
+}  // namespace hwlimits
