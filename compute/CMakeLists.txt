@@ -1,3 +1,9 @@
+add_library(hwlimits_compute STATIC core_clock.cpp fma_kernels.cpp)
+target_link_libraries(hwlimits_compute PUBLIC hwlimits_core hwy::hwy)
+
+hwlimits_benchmark(cpu-clock cpu_clock.cpp LINK hwlimits_compute)
+hwlimits_benchmark(cpu-flops cpu_flops.cpp LINK hwlimits_compute)
+hwlimits_benchmark(cpu-matrix cpu_matrix.cpp)
 hwlimits_benchmark(gpu-concurrency gpu_concurrency.cpp)
 hwlimits_benchmark(gpu-flops gpu_flops.cpp KERNELS fma.kernels.h)
 hwlimits_benchmark(gpu-intensity gpu_intensity.cpp KERNELS intensity.kernels.h)

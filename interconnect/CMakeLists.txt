@@ -1,3 +1,5 @@
+hwlimits_benchmark(cpu-core-to-core core_to_core.cpp)
+hwlimits_benchmark(memory-numa numa.cpp LINK hwlimits_memory)
 hwlimits_benchmark(gpu-overlap gpu_overlap.cpp)
 hwlimits_benchmark(gpu-peer gpu_peer.cpp)
 hwlimits_benchmark(gpu-transfer gpu_transfer.cpp)

@@ -1,0 +1,44 @@
+// The disk benchmarks' own file, and the file system that it lies on.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "machine/files.hpp"
+
+namespace hwlimits {
+
+struct FileSystem {
+  std::string type;
+  /// tmpfs accepts direct I/O, so only its type gives it away.
+  bool in_memory = false;
+  /// Whether reads that reach its device show in bytes_read_from_devices().
+  bool counts_reads = false;
+  bool writable = false;
+  Bytes free = 0;
+
+  static FileSystem at(const Path& folder);
+};
+
+/// A file with no name, opened for direct I/O, which the kernel removes however the process ends.
+class ScratchFile {
+ public:
+  /// Throws Skip where the folder refuses the file or direct I/O.
+  ScratchFile(const Path& folder, Bytes size);
+
+  int descriptor() const { return file_.get(); }
+  void read(std::byte* into, Bytes size, Bytes offset) const;
+  void write(const std::byte* from, Bytes size, Bytes offset) const;
+  void sync() const;
+
+ private:
+  Descriptor file_;
+};
+
+/// Throws Error unless a read or write, whose outcome is a count or minus an error number, moved `size` bytes.
+void require_transferred(std::int64_t outcome, Bytes size);
+
+/// By this process so far; nothing where the kernel does not count.
+std::optional<Bytes> bytes_read_from_devices();
+
+}  // namespace hwlimits

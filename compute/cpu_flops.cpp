@@ -1,0 +1,94 @@
+// Peak FLOP/s at every vector width, on one core and on all. Wide vectors and busy neighbours can both lower the
+// clock, so neither figure can be derived from another, and the clock is read right after each sample.
+#include <set>
+
+#include "compute/core_clock.hpp"
+#include "compute/cpu_peaks.hpp"
+#include "compute/fma_kernels.hpp"
+#include "harness/benchmark.hpp"
+#include "harness/team.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Members work until a common deadline, so that slow cores do not leave fast ones idle.
+double flops_of(Team& team, const FmaKernel& kernel, double seconds) {
+  constexpr std::uint32_t steps = 1U << 14U;
+  std::vector<std::uint64_t> calls(team.size());
+  const double elapsed = team.run([&](std::size_t member) {
+    std::uint64_t done = 0;
+    bool right = true;
+    for (const double until = now_seconds() + seconds; done == 0 || now_seconds() < until; ++done) {
+      right &= kernel.run(steps, 1, 1) == kernel.expected(steps);
+    }
+    if (!right) throw Error("the {}-bit multiply-add kernel miscounted its steps", kernel.vector_bits());
+    calls[member] = done;
+  });
+  double flop = 0;
+  for (const std::uint64_t done : calls) flop += kernel.flop(steps) * static_cast<double>(done);
+  return flop / elapsed;
+}
+
+void measure_on(Lab& lab, const Cpus& cpus, const std::string& id, int element_bits) {
+  Team team(cpus);
+  const auto kernels = fma_kernels(element_bits);
+  const double seconds = lab.sample_seconds(10e-3);
+  flops_of(team, kernels.back(), 5 * seconds);
+  const auto by_width = interleave(kernels.size(), lab.point_samples(), [&](std::size_t i) { return flops_of(team, kernels[i], seconds / 2); });
+  Curve& curve = lab.record({.id = id, .label = fmt::format("FP{} against the vector width in bits", element_bits), .x_unit = unit::number,
+                             .unit = unit::flops, .conditions = {{"threads", cpus.size()}}});
+  std::size_t best = 0;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    curve.points.push_back({static_cast<double>(kernels[i].vector_bits()), by_width[i]});
+    if (by_width[i].value > by_width[best].value) best = i;
+  }
+
+  std::vector<double> clocks;
+  const Figure flops = lab.sample([&] {
+    const double rate = flops_of(team, kernels[best], seconds);
+    clocks.push_back(clock_now());
+    return rate;
+  });
+  std::set<int> cores;
+  std::set<int> kinds;
+  for (const auto& cpu : cpus) {
+    cores.insert(cpu.core);
+    kinds.insert(cpu.kind);
+  }
+  Metric& metric = lab.record(id, flops, {{"threads", cpus.size()}, {"cores", cores.size()},
+                                          {"kernel", fmt::format("{}-bit vectors, {} chains", kernels[best].vector_bits(), kernels[best].chains)}});
+  // Kinds of core have different clocks.
+  if (kinds.size() > 1) return;
+  const double cycles = median(clocks) * static_cast<double>(cores.size());
+  metric.conditions["clock"] = median(clocks);
+  metric.conditions["flop_per_cycle"] = flops.value / cycles;
+  if (const auto bits = fma_bits_per_cycle()) metric.limit = cycles * 2 * *bits / element_bits;
+}
+
+void measure(Lab& lab, int element_bits) {
+  lab.on_each_core_kind([&](const Cpu& cpu) { measure_on(lab, {cpu}, fmt::format("cpu.core_flops.fp{}", element_bits), element_bits); });
+  // One thread fills a core's pipes, so second hardware threads would add nothing.
+  measure_on(lab, lab.topology.busy_cores(), fmt::format("cpu.flops.fp{}", element_bits), element_bits);
+}
+
+Experiment experiment(int bits) {
+  return {fmt::format("fp{}", bits),
+          [=](Lab& lab) { measure(lab, bits); },
+          {{fmt::format("cpu.core_flops.fp{}", bits), unit::flops, Better::higher, fmt::format("FP{} peak, one core", bits)},
+           {fmt::format("cpu.flops.fp{}", bits), unit::flops, Better::higher, fmt::format("FP{} peak, all cores", bits)}}};
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "cpu-flops",
+          .topic = "cpu",
+          .summary = "Peak FP64 and FP32 FLOP/s by vector width, on one core and on all",
+          .method = "Runs 12 or 24 independent multiply-add chains at each vector width, at two FLOP a lane, then measures "
+                    "the best width afresh. The chains count their own steps, which is verified. FLOP per cycle and the "
+                    "limit use the clock measured right after each sample.",
+          .plan = [](const Lab& lab) { return Plan{.seconds = 0.7 * static_cast<double>(1 + lab.topology.one_of_each_kind().size())}; },
+          .experiments = {experiment(64), experiment(32)}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,86 @@
+// How long a cache line takes from one core to another. The line's home slice matters, so each sample uses
+// another address.
+#include <atomic>
+
+#include "harness/benchmark.hpp"
+#include "harness/team.hpp"
+#include "result/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Padded past the pair of lines that some prefetchers fetch together.
+struct alignas(256) Line {
+  std::atomic<std::uint64_t> turn{0};
+};
+
+/// The pairs grow with the square of the cores, so a large machine is sampled evenly.
+Cpus chosen_cores(const Lab& lab) {
+  Cpus all = lab.topology.cores();
+  if (lab.topology.busy_cores().size() < 2) throw Skip("needs two cores");
+  std::sort(all.begin(), all.end(), [](const Cpu& a, const Cpu& b) { return a.core < b.core; });
+  const std::size_t count = std::min(all.size(), lab.by_effort<std::size_t>(16, 32, 64));
+  Cpus chosen;
+  for (std::size_t i = 0; i < count; ++i) chosen.push_back(all[i * all.size() / count]);
+  return chosen;
+}
+
+/// No pause instruction: it would add its own latency.
+void take_turns(Line& line, std::uint64_t first, std::uint64_t end) {
+  for (std::uint64_t turn = first; turn < end; turn += 2) {
+    std::uint64_t spins = 0;
+    for (auto expected = turn; !line.turn.compare_exchange_weak(expected, turn + 1, std::memory_order_relaxed); expected = turn) {
+      if (++spins == 1U << 29U) throw Error("the other core stopped answering");
+    }
+  }
+}
+
+double one_way_seconds(Team& pair, Line& line) {
+  constexpr std::uint64_t warm_up = 200;
+  constexpr std::uint64_t passes = 2000;
+  line.turn = 0;
+  double seconds = 0;
+  pair.run([&](std::size_t member) {
+    take_turns(line, member, warm_up);
+    const double elapsed = seconds_for([&] { take_turns(line, warm_up + member, warm_up + passes); });
+    if (member == 0) seconds = elapsed;
+  });
+  if (line.turn != warm_up + passes) throw Error("the cores lost count of their turns");
+  return seconds / passes;
+}
+
+void measure(Lab& lab) {
+  const Cpus cores = chosen_cores(lab);
+  std::vector<Line> lines(61);
+  std::size_t next_line = 0;
+  std::vector<double> all;
+  for (auto first = cores.begin(); first != cores.end(); ++first) {
+    for (auto second = first + 1; second != cores.end(); ++second) {
+      Team pair({*first, *second});
+      const Figure latency = lab.sample([&] { return one_way_seconds(pair, lines[next_line++ % lines.size()]); },
+                                        cores.size() <= 4 ? lines.size() : lab.point_samples());
+      append(all, latency.samples);
+      lab.record("cpu.core_to_core.latency", latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
+    }
+  }
+  lab.record("cpu.core_to_core.latency", median_of(all), {{"cores", cores.size()}, {"operation", "compare-and-swap"}});
+}
+
+Plan plan(const Lab& lab) {
+  const auto cores = static_cast<double>(chosen_cores(lab).size());
+  return {.seconds = 0.1 + 1.5e-3 * cores * cores};
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "cpu-core-to-core",
+          .topic = "cpu",
+          .summary = "Latency between each pair of cores",
+          .method = "Two pinned threads take turns on one cache line with compare-and-swap; the figure is half a round trip, so "
+                    "each pair is measured once. Up to 32 cores are sampled, and the headline is the median over their pairs.",
+          .plan = plan,
+          .experiments = {{"pairs", measure, {{"cpu.core_to_core.latency", unit::seconds, Better::lower, "Core to core"}}}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,50 @@
+// A cycle of pointers through a buffer's cache lines. Each load needs the one before, so a walk times latency.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "machine/pages.hpp"
+
+namespace hwlimits {
+
+inline constexpr std::size_t max_parallel_walks = 32;
+
+class Chain {
+ public:
+  /// Touches all of the buffer, so call it on the CPU that will walk, or name the NUMA node.
+  Chain(Bytes capacity, Bytes line_size, Pages pages, std::optional<int> numa_node = {});
+
+  /// Each of these replaces the cycle, and leaves the caches as a lap of it would.
+  /// Every line of the first `size` bytes, in random order.
+  void link_random(Bytes size);
+  /// The same lines, but each run of `group` bytes is finished before the next, so that few TLB entries serve.
+  void link_in_groups(Bytes size, Bytes group);
+  /// One line of each of the first `count` runs of `spacing` bytes, at offsets that spread over the cache's sets.
+  void link_spaced(std::size_t count, Bytes spacing);
+
+  /// Goes on from where the last walk stopped, because a fresh start would find its first lines cached. Several
+  /// `walks` advance side by side over successive parts of the cycle. Throws if one ends on the wrong line.
+  double seconds_per_load(std::uint64_t loads, std::size_t walks = 1);
+  /// How many loads last about that long.
+  std::uint64_t loads_for(double seconds, std::size_t walks = 1);
+
+  const Mapping& memory() const { return memory_; }
+  std::size_t nodes() const { return order_.size(); }
+
+ private:
+  void link();
+  void** line(std::uint64_t position) const;
+
+  Mapping memory_;
+  Bytes line_size_;
+  /// Line numbers, in the order of the cycle.
+  std::vector<std::uint32_t> order_;
+  bool fully_random_ = false;
+  std::mt19937_64 random_{1};
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace hwlimits

@@ -1,0 +1,78 @@
+// Pinned threads that each stream arrays of their own, and the search for the kernel that does it fastest.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "harness/lab.hpp"
+#include "harness/team.hpp"
+#include "machine/pages.hpp"
+#include "memory/stream_kernels.hpp"
+
+namespace hwlimits {
+
+struct Variant {
+  Operation operation;
+  StreamKernel kernel;
+  std::size_t streams = 1;
+  Bytes prefetch = 0;
+
+  std::string describe() const;
+};
+
+/// How many arrays' worth of useful bytes an operation moves.
+int arrays_moved(Operation operation);
+
+/// One thread's arrays. They are streamed one window at a time, round and round, so that a sample can be brief
+/// while each byte still waits a whole lap for its next use.
+class Slice {
+ public:
+  /// `size` is for each array, rounded down to whole windows. Touches everything, on the calling thread's NUMA node
+  /// unless another is named. Without `writable` there is only the array to read.
+  Slice(Bytes size, Bytes largest_window, bool writable, std::optional<int> numa_node = {});
+
+  /// Streams the next `windows`, and returns the useful bytes. Throws if a read's checksum is wrong.
+  Bytes stream(const Variant& variant, std::uint64_t windows);
+  void poison();
+  /// Throws unless the operation's result fills the whole output array.
+  void verify(Operation operation) const;
+
+  std::uint64_t windows() const { return sums_.size(); }
+  Bytes size() const { return count_ * sizeof(double); }
+  Bytes page_size() const { return memory_.page_size_obtained(); }
+
+ private:
+  std::size_t window_;
+  std::size_t count_;
+  Mapping memory_;
+  double* b_;
+  double* c_ = nullptr;
+  double* a_ = nullptr;
+  std::vector<std::uint64_t> sums_;
+  std::uint64_t next_ = 0;
+};
+
+class Streamer {
+ public:
+  /// `size` is that of one array, over all threads together.
+  Streamer(const Lab& lab, const Cpus& cpus, Bytes size, bool writable, std::optional<int> numa_node = {});
+
+  /// Tries streams, prefetch distances and streaming stores, then the vector widths and library routines.
+  Variant search(Operation operation);
+  /// One unverified sample of about that length, in useful bytes a second.
+  double rate(const Variant& variant, double seconds);
+  /// Fresh samples, with the output verified.
+  Figure measure(const Variant& variant, std::size_t samples, double sample_seconds = 10e-3);
+  /// The threads, kernel, page size and working set that go with a figure.
+  Fields conditions(const Variant& variant) const;
+
+ private:
+  const Lab& lab_;
+  Team team_;
+  std::vector<std::unique_ptr<Slice>> slices_;
+  /// The pace last seen, which sizes the next sample.
+  double bytes_per_thread_second_ = 1e9;
+};
+
+}  // namespace hwlimits

@@ -1,0 +1,44 @@
+// A scratch file that is written through with data that can be checked. Holes and merely reserved blocks read as
+// zeros without touching the device, and repeated blocks would be compressed or merged.
+#pragma once
+
+#include <random>
+
+#include "harness/benchmark.hpp"
+#include "machine/pages.hpp"
+#include "machine/scratch.hpp"
+
+namespace hwlimits {
+
+inline constexpr Bytes disk_block = 4 * KiB;
+
+class TestFile {
+ public:
+  /// Skips, naming the file system in the facts, where the folder is no disk or has no room.
+  static Plan plan(const Lab& lab, double seconds, Bytes wanted);
+
+  /// A slow disk gets a shorter file than `wanted`.
+  TestFile(Lab& lab, Bytes wanted);
+
+  const ScratchFile& file() const { return file_; }
+  Bytes size() const { return size_; }
+  Bytes random_block() { return random_() % (size_ / disk_block) * disk_block; }
+
+  /// What the file holds at `offset`: random bytes, with each block's own offset at its start.
+  static void fill(std::byte* buffer, Bytes size, Bytes offset);
+  /// Moves a filled buffer to another offset, cheaply enough for a timed loop. The two must differ by whole MiB.
+  static void stamp(std::byte* buffer, Bytes size, Bytes offset);
+  /// Throws unless the first and last block of a read carry their offsets. Cheap enough for a timed loop.
+  static void check_stamps(const std::byte* buffer, Bytes size, Bytes offset);
+  /// Throws unless every byte is right.
+  static void verify(const std::byte* buffer, Bytes size, Bytes offset);
+
+ private:
+  void require_device(Lab& lab, std::byte* buffer);
+
+  Bytes size_;
+  ScratchFile file_;
+  std::mt19937_64 random_{1};
+};
+
+}  // namespace hwlimits

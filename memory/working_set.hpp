@@ -1,0 +1,53 @@
+// How large a buffer must be to measure RAM and not a cache.
+#pragma once
+
+#include <algorithm>
+#include <set>
+
+#include "harness/benchmark.hpp"
+
+namespace hwlimits {
+
+struct WorkingSet {
+  Bytes size;
+  /// The memory limit allowed less than the definition asks for.
+  bool cut_short;
+
+  Fields conditions() const {
+    Fields fields{{"working_set", size}};
+    if (cut_short) fields["short_working_set"] = true;
+    return fields;
+  }
+};
+
+/// Where `copies` buffers of that size must fit the budget.
+inline WorkingSet fit_working_set(const Lab& lab, Bytes cache, double copies) {
+  const Bytes wanted = std::max(256 * MiB, 4 * cache);
+  const Bytes size = std::min(wanted, static_cast<Bytes>(static_cast<double>(lab.memory_budget) / copies)) / MiB * MiB;
+  if (size < 8 * MiB || size <= cache) {
+    throw Skip("the memory limit allows buffers of only {}, which would measure a cache", format_bytes(size));
+  }
+  return {size, size < wanted / MiB * MiB};
+}
+
+/// A chain's list of nodes takes a sixteenth of its size again.
+inline constexpr double chain_copies = 1.07;
+
+inline WorkingSet chain_working_set(const Lab& lab, const Cpu& cpu, double copies = chain_copies) {
+  return fit_working_set(lab, cpu.last_cache().size, copies);
+}
+
+/// An L3 that excludes the L2 caches adds to them, so both count.
+inline WorkingSet stream_working_set(const Lab& lab, const Cpus& cpus, double copies) {
+  Bytes cache = last_cache_total(cpus);
+  std::set<int> counted;
+  for (const auto& cpu : cpus) {
+    if (cpu.caches[2].size > 0 && counted.insert(cpu.caches[1].instance).second) cache += cpu.caches[1].size;
+  }
+  return fit_working_set(lab, cache, copies);
+}
+
+inline Bytes scaled(Bytes size, double copies) { return static_cast<Bytes>(static_cast<double>(size) * copies); }
+inline double in_gib(Bytes size) { return static_cast<double>(size) / GiB; }
+
+}  // namespace hwlimits
