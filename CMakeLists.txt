@@ -46,6 +46,10 @@ add_subdirectory(judge)
 add_subdirectory(cli)
 hwlimits_add_backends()
 
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/share/hwlimits SYMBOLIC)
+install(DIRECTORY reports/hwlimits_report DESTINATION share/hwlimits PATTERN __pycache__ EXCLUDE)
+
 if(HWLIMITS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,1 @@
+"""Draws a hwlimits result as one offline page. `hwlimits report` runs it."""

@@ -1,0 +1,90 @@
+"""The look that all figures share, and their way into the page."""
+
+import base64
+import io
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from .units import scale_for, tick
+
+# Okabe and Ito's palette for colour-blind readers. Markers and dashes differ too.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+DASHES = ("-", "--", "-.", ":")
+INK = "#1c1c1c"
+MUTED = "#666666"
+
+mpl.rcdefaults()
+mpl.rcParams.update(
+    {
+        "font.size": 10,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e6e6e6",
+        "legend.frameon": False,
+        "legend.fontsize": 9,
+        # A name with dollar signs is text, not a formula.
+        "text.parse_math": False,
+        "svg.hashsalt": "hwlimits",
+    }
+)
+
+Scale = Literal["linear", "log"]
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    figure: Figure
+
+    @property
+    def data_url(self) -> str:
+        svg = io.BytesIO()
+        self.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def new_axes(height: float = 3.8) -> tuple[Figure, Axes]:
+    """Narrow enough to stay legible when a phone shrinks it."""
+    figure = Figure(figsize=(5.4, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def _log_ticks(low: float, high: float, binary: bool, most: int) -> list[float]:
+    base = 2.0 if binary else 10.0
+    powers = range(math.ceil(math.log(low, base)), math.floor(math.log(high, base)) + 1)
+    if not binary and len(powers) < 3:
+        nearby = [step * base**power for power in range(powers.start - 1, powers.stop) for step in (1, 2, 5)]
+        return [value for value in nearby if low <= value <= high]
+    stride = max(1, math.ceil(len(powers) / most))
+    return [base**power for power in powers if power % stride == 0]
+
+
+def label_axis(axes: Axes, which: Literal["x", "y"], name: str, unit: str, scale: Scale, binary: bool = False) -> None:
+    """Call it once the limits are final. A log axis has units on its ticks, a linear one in its name."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
+    axis.set_minor_locator(NullLocator())
+    if scale == "log":
+        most = 8 if which == "y" or unit == "1" else 6
+        axis.set_major_locator(FixedLocator(_log_ticks(low, high, binary or unit == "B", most)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value, unit)))
+        axis.set_label_text(name)
+        return
+    factor, symbol = scale_for(high, unit)
+    axis.set_major_locator(MaxNLocator(6, integer=unit == "1" and which == "x", steps=[1, 2, 4, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / factor:g}"))
+    axis.set_label_text(f"{name} ({symbol})" if symbol else name)
+
+
+def legend_below(axes: Axes, columns: int) -> None:
+    axes.legend(loc="upper center", bbox_to_anchor=(0.44, -0.2), ncol=columns, columnspacing=1.2)

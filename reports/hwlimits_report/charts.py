@@ -1,0 +1,82 @@
+"""Which curves share a figure, and how its axes read."""
+
+from dataclasses import dataclass, field
+
+from .canvas import Scale
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    # A curve's id and its name in the legend.
+    curves: dict[str, str]
+    x_name: str
+    y_name: str
+    x_scale: Scale = "log"
+    y_scale: Scale = "linear"
+    # Metrics drawn as upright lines, by label.
+    marks: dict[str, str] = field(default_factory=dict)
+    # The metric whose limit is drawn as a level line.
+    limit_of: str = ""
+
+
+_CACHES = {"L1": "l1.size", "L2": "l2.size", "L3": "l3.size"}
+
+
+def _peaks(stem: str) -> dict[str, str]:
+    return {f"{stem}.fp64": "FP64", f"{stem}.fp32": "FP32"}
+
+
+# fmt: off
+CHARTS = (
+    Chart("Latency by working set",
+          "Each plateau is a cache, and upright lines mark the measured sizes. The gap between the two fully random "
+          "curves is the cost of TLB misses.",
+          {"memory.latency": "Random, huge pages requested", "memory.latency.base_pages": "Random, base pages",
+           "memory.latency.page_groups": "Random within 32 base pages"},
+          "Working set", "Time per load", y_scale="log", marks=_CACHES),
+    Chart("Read bandwidth by working set", "One core, with its widest vectors.",
+          {"memory.bandwidth": ""}, "Working set", "Bandwidth", marks=_CACHES),
+    Chart("RAM bandwidth by threads", "Where the curve flattens, memory is saturated.",
+          {"ram.scaling.read": "Read", "ram.scaling.triad": "Triad"}, "Threads", "Bandwidth", "linear"),
+    Chart("RAM latency under load", "One core chases pointers while the others read.",
+          {"ram.loaded_latency": ""}, "Other cores' bandwidth", "Time per load", "linear"),
+    Chart("Memory-level parallelism", "How many misses one core overlaps.",
+          {"ram.parallelism": ""}, "Independent chains", "Misses in flight", "linear"),
+    Chart("TLB cost", "One line on each base page, less the same lines packed together.",
+          {"tlb.cost": ""}, "Pages touched", "Added time per load"),
+    Chart("Reallocating against reusing", "Each thread fills 32 MiB frames.",
+          {"fault.scaling.reused": "Reused", "fault.scaling.fresh": "New each time",
+           "fault.scaling.fresh_huge": "New, huge pages"}, "Threads", "Fill rate", "linear"),
+    Chart("Peak rate by vector width, one core", "The narrowest is scalar code.",
+          _peaks("cpu.core_flops"), "Vector width (bits)", "Rate"),
+    Chart("Peak rate by vector width, all cores", "The narrowest is scalar code.",
+          _peaks("cpu.flops"), "Vector width (bits)", "Rate"),
+    Chart("Copies by size", "One copy at a time, from the call until the data has arrived.",
+          {"gpu.h2d.pinned": "To device, pinned", "gpu.d2h.pinned": "To host, pinned",
+           "gpu.h2d.pageable": "To device, pageable", "gpu.d2h.pageable": "To host, pageable"},
+          "Copy size", "Bandwidth", limit_of="gpu.h2d.pinned"),
+    Chart("Latency by working set", "One thread follows a random chain. Each plateau is a cache.",
+          {"gpu.latency": ""}, "Working set", "Time per load", y_scale="log"),
+    Chart("Bandwidth by occupancy", "More loads in flight make up for fewer threads.",
+          {"gpu.occupancy.1": "1 load in flight", "gpu.occupancy.4": "4 loads in flight"},
+          "Threads per unit", "Bandwidth", "linear", limit_of="gpu.bandwidth.read"),
+    Chart("The cost of stride", "Only the bytes asked for count.",
+          {"gpu.stride": ""}, "Stride (4-byte words)", "Useful bandwidth", y_scale="log"),
+    Chart("The cost of misalignment", "Consecutive 4-byte words that start off a boundary.",
+          {"gpu.offset": ""}, "Offset", "Bandwidth", "linear"),
+    Chart("The cost of small words", "Eight loads in flight on each thread.",
+          {"gpu.word_size": ""}, "Bytes in one load", "Bandwidth"),
+    Chart("Bank conflicts", "Stride 0 is a broadcast; odd strides use every bank.",
+          {"gpu.bank_conflicts": ""}, "Stride (4-byte words)", "Shared-memory bandwidth", "linear"),
+    Chart("Divergence", "The time doubles while a warp holds both branches; the step is the warp's size.",
+          {"gpu.divergence": ""}, "Neighbouring threads that branch alike", "Slowdown (times)"),
+    Chart("Kernels at once", "One single-thread kernel on each stream.",
+          {"gpu.concurrency": ""}, "Streams", "Kernels running"),
+    Chart("Graph replay", "Empty kernels in a chain.", {"gpu.graph": ""}, "Kernels in the graph", "Time per kernel"),
+)
+# fmt: on
+
+# The roofline draws this one.
+DRAWN_ELSEWHERE = ("gpu.intensity",)

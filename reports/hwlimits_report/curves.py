@@ -1,0 +1,59 @@
+"""Draws a place's curves, each with its 95% band."""
+
+from collections.abc import Iterator
+
+from matplotlib.axes import Axes
+
+from .canvas import COLOURS, DASHES, MARKERS, MUTED, Picture, label_axis, legend_below, new_axes
+from .charts import CHARTS, DRAWN_ELSEWHERE, Chart
+from .result import Place, Record, label_of
+
+
+def _draw_curve(axes: Axes, chart: Chart, curve: Record, index: int) -> bool:
+    points = [
+        point
+        for point in curve["points"]
+        if (chart.x_scale == "linear" or point["x"] > 0) and (chart.y_scale == "linear" or point["value"] > 0)
+    ]
+    xs, values = [point["x"] for point in points], [point["value"] for point in points]
+    style = {"color": COLOURS[index], "marker": MARKERS[index], "ls": DASHES[index], "ms": 3 if len(xs) > 20 else 4.5}
+    axes.plot(xs, values, lw=1.4, label=chart.curves[curve["id"]], **style)
+    floor = min(values, default=0) / 2 if chart.y_scale == "log" else -float("inf")
+    lows = [max(floor, point.get("low", point["value"])) for point in points]
+    highs = [point.get("high", point["value"]) for point in points]
+    axes.fill_between(xs, lows, highs, color=COLOURS[index], alpha=0.16, lw=0)
+    return bool(points)
+
+
+def _draw(place: Place, chart: Chart) -> Picture | None:
+    curves = [place.curves[key] for key in chart.curves if key in place.curves]
+    if not curves:
+        return None
+    figure, axes = new_axes(3.5 if len(curves) == 1 else 4.1)
+    axes.set(xscale=chart.x_scale, yscale=chart.y_scale)
+    if not sum(_draw_curve(axes, chart, curve, index) for index, curve in enumerate(curves)):
+        return None
+    for label, metric in place.present(chart.marks).items():
+        axes.axvline(metric["value"], color=MUTED, lw=0.8, ls=":")
+        axes.text(metric["value"], 1.01, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)
+    if limit := place.metrics.get(chart.limit_of, {}).get("limit"):
+        axes.axhline(limit, color=MUTED, lw=0.8, ls="--")
+        axes.text(0.01, limit, "theoretical limit", transform=axes.get_yaxis_transform(), va="bottom", color=MUTED)
+    if chart.y_scale == "linear":
+        axes.set_ylim(min(0, axes.dataLim.y0), axes.get_ylim()[1] * 1.06)
+    label_axis(axes, "x", chart.x_name, curves[0]["x_unit"], chart.x_scale, binary=curves[0]["id"] != "gpu.graph")
+    label_axis(axes, "y", chart.y_name, curves[0]["unit"], chart.y_scale)
+    if len(chart.curves) > 1:
+        legend_below(axes, 2 if len(curves) != 3 or max(map(len, chart.curves.values())) < 24 else 1)
+    return Picture(chart.title, chart.caption, figure)
+
+
+def curve_pictures(place: Place) -> Iterator[Picture]:
+    """A curve that no chart names gets one of its own, so a new benchmark needs no entry."""
+    known = {key for chart in CHARTS for key in chart.curves}.union(DRAWN_ELSEWHERE)
+    others = [
+        Chart(label_of(curve), "", {key: ""}, "x", key, "log" if curve["x_unit"] == "B" else "linear")
+        for key, curve in place.curves.items()
+        if key not in known
+    ]
+    return filter(None, (_draw(place, chart) for chart in (*CHARTS, *others)))

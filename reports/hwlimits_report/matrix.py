@@ -1,0 +1,37 @@
+"""A metric over pairs of places, as a heat map."""
+
+import math
+
+from .canvas import Picture, new_axes
+from .result import Record, label_of
+from .units import scale_for
+
+# Measured as a round trip, so one direction stands for both.
+_SYMMETRIC = ("cpu.core_to_core.latency",)
+
+
+def heat_map(cells: list[Record]) -> Picture:
+    first = cells[0]
+    factor, symbol = scale_for(max(cell["value"] for cell in cells), first["unit"])
+    values = {(source, target): cell["value"] / factor for cell in cells for source, _, target in [cell["on"].partition(">")]}
+    if first["id"] in _SYMMETRIC:
+        values = {(target, source): value for (source, target), value in values.items()} | values
+    rows, columns = (sorted({pair[end] for pair in values}, key=lambda name: (len(name), name)) for end in (0, 1))
+
+    figure, axes = new_axes(4.4 if len(rows) > 4 else 3.2)
+    grid = [[values.get((row, column), math.nan) for column in columns] for row in rows]
+    # From zero, so that equal figures look equal.
+    most = max(values.values())
+    image = axes.imshow(grid, cmap="cividis", vmin=0, vmax=most, interpolation="none")
+    figure.colorbar(image, label=f"{label_of(first)} ({symbol})" if symbol else label_of(first))
+    for axis, names, title in ((axes.xaxis, columns, "To"), (axes.yaxis, rows, "From")):
+        stride = math.ceil(len(names) / 16)
+        axis.set_ticks(range(0, len(names), stride), names[::stride], size=9)
+        axis.set_label_text(title)
+    axes.tick_params(axis="x", rotation=90 if len(columns) > 4 else 0)
+    axes.grid(visible=False)
+    if len(columns) <= 8:
+        for (row, column), value in values.items():
+            colour = "black" if value > 0.55 * most else "white"
+            axes.text(columns.index(column), rows.index(row), f"{value:.3g}", ha="center", va="center", color=colour, size=8.5)
+    return Picture(f"{label_of(first)}, by pair", "Blank cells were not measured.", figure)
