@@ -52,15 +52,20 @@ std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const O
     names.push_back(entries.back().description.topic);
     names.push_back(entries.back().description.id);
   }
-  if (entries.empty()) throw Error("no hwlimits-* benchmarks in {}; keep them beside this program", folder.string());
-  const auto lists = [](const std::vector<std::string>& list, const std::string& name) { return std::count(list.begin(), list.end(), name) > 0; };
+  if (entries.empty())
+    throw Error("no hwlimits-* benchmarks in {}; keep them beside this program", folder.string());
+  const auto lists = [](const std::vector<std::string>& list, const std::string& name) {
+    return std::count(list.begin(), list.end(), name) > 0;
+  };
   for (const auto& name : what) {
-    if (!lists(names, name)) throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
+    if (!lists(names, name))
+      throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
   }
   std::erase_if(entries, [&](const Entry& entry) {
     return !what.empty() && !lists(what, entry.description.id) && !lists(what, entry.description.topic);
   });
-  std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
   return entries;
 }
 

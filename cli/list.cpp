@@ -19,8 +19,8 @@ int list_command(Format format) {
     std::vector<std::string> metrics;
     for (const auto& metric : description.metrics) metrics.push_back(metric.id);
     const std::string about = entry.fault.empty() ? description.summary : "broken: " + entry.fault;
-    items.push_back(style.bold(printable(description.id)) + printable(" (" + description.topic + "): " + about) + "\n" +
-                    (metrics.empty() ? "" : wrap("    ", join(metrics, ", "), style)));
+    items.push_back(style.bold(printable(description.id)) + printable(" (" + description.topic + "): " + about) +
+                    "\n" + (metrics.empty() ? "" : wrap("    ", join(metrics, ", "), style)));
   }
   std::cout << (format == Format::json ? "{\"benchmarks\": [\n" + join(items, ",\n") + "]}\n" : join(items, ""));
   return exit_status::done;

@@ -12,17 +12,28 @@ namespace {
 
 void add_run_options(CLI::App& run, RunRequest& request) {
   Options& options = request.options;
-  const auto add_text = [&](const char* flag, const char* type, const char* help, const std::function<void(const std::string&)>& take) {
+  const auto add_text = [&](const char* flag, const char* type, const char* help,
+                            const std::function<void(const std::string&)>& take) {
     run.add_option_function<std::string>(flag, take, help)->type_name(type);
   };
-  run.add_option("WHAT", request.what, "Topics (cpu, memory, disk, gpu) or benchmarks; all by default")->type_name("");
-  add_text("-o,--output", "FILE", "The result file; by default a new one in this folder", [&](const auto& text) { request.output = text; });
-  auto* quick = run.add_flag_callback("--quick", [&] { options.effort = Effort::quick; }, "Fewer and shorter samples");
-  run.add_flag_callback("--full", [&] { options.effort = Effort::full; }, "More samples and finer sweeps")->excludes(quick);
-  add_text("--name", "NAME", "The result's name; by default the node's", [&](const auto& text) { request.name = text; });
-  add_text("--dir", "DIR", "A folder on the disk to measure; by default this one", [&](const auto& text) { options.directory = text; });
-  run.add_option("--device", options.devices, "A device such as cuda:0; repeat it for several")->type_name("ID")->allow_extra_args(false);
-  add_text("--max-memory", "SIZE", "The most host memory to use, such as 2GiB", [&](const auto& text) { options.max_memory = parse_max_memory(text); });
+  run.add_option("WHAT", request.what, "Topics (cpu, memory, disk, gpu) or benchmarks; all by default")
+      ->type_name("");
+  add_text("-o,--output", "FILE", "The result file; by default a new one in this folder",
+           [&](const auto& text) { request.output = text; });
+  auto* quick = run.add_flag_callback(
+      "--quick", [&] { options.effort = Effort::quick; }, "Fewer and shorter samples");
+  run.add_flag_callback(
+         "--full", [&] { options.effort = Effort::full; }, "More samples and finer sweeps")
+      ->excludes(quick);
+  add_text("--name", "NAME", "The result's name; by default the node's",
+           [&](const auto& text) { request.name = text; });
+  add_text("--dir", "DIR", "A folder on the disk to measure; by default this one",
+           [&](const auto& text) { options.directory = text; });
+  run.add_option("--device", options.devices, "A device such as cuda:0; repeat it for several")
+      ->type_name("ID")
+      ->allow_extra_args(false);
+  add_text("--max-memory", "SIZE", "The most host memory to use, such as 2GiB",
+           [&](const auto& text) { options.max_memory = parse_max_memory(text); });
   add_text("--gpu-memory-peak", "RATE", "The card's rated bandwidth, where its driver has it wrong",
            [&](const auto& text) { options.gpu_memory_peak = parse_memory_peak(text); });
   add_text("--timeout", "TIME", "Stop any one benchmark after this long, such as 90s",
@@ -40,12 +51,16 @@ int dispatch(int argc, char** argv) {
   const auto add_command = [&](const char* name, const char* help, const char* example) {
     return app.add_subcommand(name, help)->footer(fmt::format("Example: hwlimits {}", example));
   };
-  const auto add_json = [&](CLI::App* command) { return command->add_flag_callback("--json", [&] { format = Format::json; }, "Print JSON"); };
+  const auto add_json = [&](CLI::App* command) {
+    return command->add_flag_callback(
+        "--json", [&] { format = Format::json; }, "Print JSON");
+  };
 
   RunRequest request;
   request.tool = {version, commit, {argv, argv + argc}};
   request.tool.command.front() = "hwlimits";
-  auto* run = add_command("run", "Measure this machine, print a summary and write a result", "run cpu memory --quick -o box.json");
+  auto* run = add_command("run", "Measure this machine, print a summary and write a result",
+                          "run cpu memory --quick -o box.json");
   add_run_options(*run, request);
   auto* list = add_command("list", "List the benchmarks and their metrics", "list --json");
   add_json(list);
@@ -56,7 +71,9 @@ int dispatch(int argc, char** argv) {
   std::string output;
   auto* show = add_command("show", "Print a result's summary again", "show box.json --csv");
   show->add_option("RESULT", file, "A file that `hwlimits run` wrote")->required()->type_name("");
-  show->add_flag_callback("--csv", [&] { format = Format::csv; }, "Print every metric as CSV")->excludes(add_json(show));
+  show->add_flag_callback(
+          "--csv", [&] { format = Format::csv; }, "Print every metric as CSV")
+      ->excludes(add_json(show));
   auto* report = add_command("report", "Draw a result as one offline page", "report box.json -o box.html");
   report->add_option("RESULT", file, "A file that `hwlimits run` wrote")->required()->type_name("");
   report->add_option("-o,--output", output, "The page to write")->required()->type_name("FILE.html");
@@ -73,9 +90,12 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-      throw BadInput(R"(unknown command "{}"{})", argv[1], suggestion(argv[1], {"run", "list", "info", "show", "report"}).append(" (see hwlimits --help)"));
+      throw BadInput(
+          R"(unknown command "{}"{})", argv[1],
+          suggestion(argv[1], {"run", "list", "info", "show", "report"}).append(" (see hwlimits --help)"));
     }
-    throw BadInput("{} (see hwlimits {}--help)", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " ");
+    throw BadInput("{} (see hwlimits {}--help)", error.what(),
+                   chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }
   if (run->parsed()) return run_command(request);
   if (list->parsed()) return list_command(format);
@@ -96,7 +116,8 @@ int main(int argc, char** argv) {
   try {
     outcome = hwlimits::dispatch(argc, argv);
     // A reader that has seen enough, such as head, is no fault; a full disk is.
-    if (!std::cout.flush() && errno != EPIPE) throw hwlimits::Error("cannot write the output: {}", hwlimits::error_text(errno));
+    if (!std::cout.flush() && errno != EPIPE)
+      throw hwlimits::Error("cannot write the output: {}", hwlimits::error_text(errno));
   } catch (const std::exception& error) {
     if (hwlimits::stop_signal() == 0) std::cerr << "hwlimits: " << hwlimits::printable(error.what()) << '\n';
     outcome = dynamic_cast<const hwlimits::BadInput*>(&error) != nullptr ? status::bad_input : status::broken;

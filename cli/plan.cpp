@@ -17,7 +17,9 @@ Bytes largest(const std::vector<Step>& steps, Bytes Plan::*need) {
   return most;
 }
 
-std::string scratch_folder(const Options& options) { return std::filesystem::weakly_canonical(std::filesystem::absolute(options.directory)); }
+std::string scratch_folder(const Options& options) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(options.directory));
+}
 
 }  // namespace
 
@@ -63,14 +65,17 @@ std::string plan_as_text(const std::vector<Step>& steps, const Topology& topolog
     if (const auto& reason = step.entry.fault.empty() ? step.plan().skip : step.entry.fault; !reason.empty()) {
       skipped.add(step.title(), reason);
     } else {
-      table.push_back({step.title(), fmt::format("{:.1f} s", step.plan().seconds), size_or_blank(step.plan().memory), size_or_blank(step.plan().scratch)});
+      table.push_back({step.title(), fmt::format("{:.1f} s", step.plan().seconds),
+                       size_or_blank(step.plan().memory), size_or_blank(step.plan().scratch)});
     }
   }
-  Table totals{{"CPUs", fmt::format("{} ({}, {})", format_ranges(ids_of(topology.cpus)), counted(topology.cores().size(), "core"),
-                                    counted(topology.cpus.size(), "thread"))},
-               {"Memory", "at most " + format_bytes(largest(steps, &Plan::memory)) + " of buffers"}};
+  Table totals{
+      {"CPUs", fmt::format("{} ({}, {})", format_ranges(ids_of(topology.cpus)),
+                           counted(topology.cores().size(), "core"), counted(topology.cpus.size(), "thread"))},
+      {"Memory", "at most " + format_bytes(largest(steps, &Plan::memory)) + " of buffers"}};
   if (const Bytes scratch = largest(steps, &Plan::scratch); scratch > 0) {
-    totals.push_back({"Scratch", fmt::format("a nameless file of {} in {}", format_bytes(scratch), scratch_folder(options))});
+    totals.push_back(
+        {"Scratch", fmt::format("a nameless file of {} in {}", format_bytes(scratch), scratch_folder(options))});
   }
   totals.push_back({"Time", fmt::format("about {:.0f} s", planned_seconds(steps))});
   const Style style = Style::of_standard_output();
@@ -83,16 +88,19 @@ std::string plan_as_json(const std::vector<Step>& steps, const Topology& topolog
   Json benchmarks = Json::array();
   for (const auto& step : steps) {
     const Plan& plan = step.plan();
-    Json entry{{"id", step.entry.description.id}, {"on", step.on}, {"topic", step.entry.description.topic},
-               {"seconds", plan.seconds}, {"memory", plan.memory}, {"scratch", plan.scratch}};
-    if (const auto& reason = step.entry.fault.empty() ? plan.skip : step.entry.fault; !reason.empty()) entry["skip"] = reason;
+    Json entry{{"id", step.entry.description.id}, {"on", step.on},         {"topic", step.entry.description.topic},
+               {"seconds", plan.seconds},         {"memory", plan.memory}, {"scratch", plan.scratch}};
+    if (const auto& reason = step.entry.fault.empty() ? plan.skip : step.entry.fault; !reason.empty())
+      entry["skip"] = reason;
     benchmarks.push_back(entry);
   }
   return dump({{"cpus", cpus},
                {"seconds", planned_seconds(steps)},
                {"memory", largest(steps, &Plan::memory)},
                {"scratch", {{"folder", scratch_folder(options)}, {"size", largest(steps, &Plan::scratch)}}},
-               {"benchmarks", benchmarks}}, 1) + "\n";
+               {"benchmarks", benchmarks}},
+              1) +
+         "\n";
 }
 
 }  // namespace hwlimits

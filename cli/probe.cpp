@@ -23,10 +23,12 @@ std::vector<Fact> probe_devices(const std::vector<std::string>& devices, bool li
   const Outcome outcome = Child(command).finish(120);
   if (outcome.succeeded()) return result_in(outcome.output, "the device probe").facts;
   constexpr std::string_view lead = "hwlimits: ";
-  if (const auto message = outcome.errors.rfind(lead); outcome.exit_status == exit_status::bad_input && message != std::string::npos) {
+  if (const auto message = outcome.errors.rfind(lead);
+      outcome.exit_status == exit_status::bad_input && message != std::string::npos) {
     throw BadInput("{}", trim(outcome.errors.substr(message + lead.size())));
   }
-  return {{"gpu.probe_fault", host, "a GPU driver's probe " + outcome.describe() + "; --device loads one back end only"}};
+  return {{"gpu.probe_fault", host,
+           "a GPU driver's probe " + outcome.describe() + "; --device loads one back end only"}};
 }
 
 Result result_in(const std::string& output, const std::string& source) {

@@ -12,7 +12,8 @@
 
 namespace hwlimits {
 
-Progress::Progress(const std::vector<Step>& steps) : steps_(steps), live_(is_terminal(fileno(stderr))), run_started_(now_seconds()) {}
+Progress::Progress(const std::vector<Step>& steps)
+    : steps_(steps), live_(is_terminal(fileno(stderr))), run_started_(now_seconds()) {}
 
 void Progress::begin(std::size_t step) {
   step_ = step;
@@ -23,10 +24,12 @@ void Progress::begin(std::size_t step) {
 void Progress::tick() const {
   if (!live_) return;
   // The plan, corrected by this machine's pace so far; the extra seconds steady the first estimates.
-  const double pace = (step_started_ - run_started_ + 5) / (planned_seconds(steps_) - planned_seconds(steps_, step_) + 5);
+  const double pace =
+      (step_started_ - run_started_ + 5) / (planned_seconds(steps_) - planned_seconds(steps_, step_) + 5);
   const double in_step = std::max(0.0, pace * steps_[step_].plan().seconds - (now_seconds() - step_started_));
   const double left = std::max(1.0, in_step + pace * planned_seconds(steps_, step_ + 1));
-  const std::string line = fmt::format("[{}/{}] {}, about {:.0f} s left", step_ + 1, steps_.size(), printable(steps_[step_].title()), left);
+  const std::string line = fmt::format("[{}/{}] {}, about {:.0f} s left", step_ + 1, steps_.size(),
+                                       printable(steps_[step_].title()), left);
   std::cerr << "\r" + line.substr(0, terminal_width(fileno(stderr), 80) - 1) + "\x1b[K";
 }
 

@@ -19,11 +19,15 @@ std::string find_python() {
   std::vector<std::string> candidates{"python3", "/usr/bin/python3"};
   if (const auto chosen = environment("HWLIMITS_PYTHON"); !chosen.empty()) candidates = {chosen};
   for (const auto& python : candidates) {
-    const char* has_libraries = "from importlib.util import find_spec as f; sys.exit(not (f('matplotlib') and f('jinja2')))";
+    const char* has_libraries =
+        "from importlib.util import find_spec as f; sys.exit(not (f('matplotlib') and f('jinja2')))";
     if (Child(python_command(python, has_libraries)).finish(60).succeeded()) return python;
   }
-  throw Error("a report needs Python 3 with matplotlib and Jinja2, and {} lacks them; install them, set HWLIMITS_PYTHON, or draw "
-              "the result on another machine", join(candidates, " or "));
+  throw Error(
+      "a report needs Python 3 with matplotlib and Jinja2, and {} lacks them; install them, set HWLIMITS_PYTHON, "
+      "or draw "
+      "the result on another machine",
+      join(candidates, " or "));
 }
 
 }  // namespace
@@ -32,12 +36,15 @@ int report_command(const Path& file, const Path& output) {
   catch_stop_signals();
   const Result result = load_result(file);
   const std::string extension = lower_case(output.extension().string());
-  if (extension != ".html" && extension != ".htm") throw BadInput("-o {}: a report's name must end in .html", output.string());
+  if (extension != ".html" && extension != ".htm")
+    throw BadInput("-o {}: a report's name must end in .html", output.string());
   std::error_code error;
-  if (std::filesystem::equivalent(file, output, error)) throw BadInput("-o {}: that is the result itself; name another file", output.string());
+  if (std::filesystem::equivalent(file, output, error))
+    throw BadInput("-o {}: that is the result itself; name another file", output.string());
   require_writable(output);
 
-  auto command = python_command(find_python(), "sys.path.insert(0, sys.argv[1]); from hwlimits_report.page import main; main()");
+  auto command = python_command(find_python(),
+                                "sys.path.insert(0, sys.argv[1]); from hwlimits_report.page import main; main()");
   command.push_back(own_executable().parent_path().parent_path() / "share/hwlimits");
   const Outcome outcome = Child(command, to_json(result)).finish(600);
   if (!outcome.succeeded()) throw Error("drawing the report {}", outcome.describe());

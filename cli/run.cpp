@@ -27,13 +27,16 @@ std::string utc_now() {
 
 std::string default_stem(const Result& result) {
   std::string name = result.name.substr(0, 64);
-  std::replace_if(name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; },
+      '_');
   std::string time = result.started;
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
   return fmt::format("hwlimits-{}-{}", name, time);
 }
 
-/// Saves after each benchmark. A failure is kept for the end, so that the measuring goes on and the summary appears.
+/// Saves after each benchmark. A failure is kept for the end, so that the measuring goes on and the summary
+/// appears.
 class ResultFile {
  public:
   explicit ResultFile(const std::optional<std::string>& chosen) : path_(chosen) {}
@@ -68,7 +71,8 @@ void take_outcome(const Outcome& outcome, BenchmarkRun& run, Result& result) {
     const BenchmarkRun& reported = part.benchmarks.at(0);
     if (reported.status != Status::failed && !outcome.succeeded()) throw Error("{}", outcome.describe());
     for (const auto& metric : part.metrics) {
-      if (result.metric(metric.id, metric.on) != nullptr) throw Error("another benchmark already gave {}", metric.id);
+      if (result.metric(metric.id, metric.on) != nullptr)
+        throw Error("another benchmark already gave {}", metric.id);
     }
     run.status = reported.status;
     run.reason = reported.reason;
@@ -79,7 +83,8 @@ void take_outcome(const Outcome& outcome, BenchmarkRun& run, Result& result) {
   }
 }
 
-BenchmarkRun run_step(const Step& step, const RunRequest& request, const Topology& topology, const Progress& progress, Result& result) {
+BenchmarkRun run_step(const Step& step, const RunRequest& request, const Topology& topology,
+                      const Progress& progress, Result& result) {
   const Description& description = step.entry.description;
   BenchmarkRun run{.id = description.id, .on = step.on, .method_version = description.method_version};
   for (const auto& [id, value] : step.plan().facts) result.set({id, host, value});
@@ -96,13 +101,15 @@ BenchmarkRun run_step(const Step& step, const RunRequest& request, const Topolog
   const auto cpus = ids_of(topology.cpus);
   const auto busy_before = user_and_stolen_seconds(cpus);
   const double started = now_seconds();
-  const Outcome outcome = Child(command).finish(request.timeout.value_or(120 + 10 * step.plan().seconds), [&] { progress.tick(); });
+  const Outcome outcome =
+      Child(command).finish(request.timeout.value_or(120 + 10 * step.plan().seconds), [&] { progress.tick(); });
   run.seconds = now_seconds() - started;
   take_outcome(outcome, run, result);
   if (run.status != Status::ok) return run;
   run.method = description.method;
   if (const auto busy = user_and_stolen_seconds(cpus); busy && busy_before) {
-    run.other_load = std::clamp((*busy - *busy_before - outcome.user_seconds) / run.seconds / static_cast<double>(cpus.size()), 0.0, 1.0);
+    run.other_load = std::clamp(
+        (*busy - *busy_before - outcome.user_seconds) / run.seconds / static_cast<double>(cpus.size()), 0.0, 1.0);
   }
   return run;
 }
@@ -123,7 +130,8 @@ void check_request(RunRequest& request, const Topology& topology) {
   }
   const Path output = request.output.value_or("./hwlimits-result.json");
   require_writable(output);
-  if (request.html && output.extension() == ".html") throw BadInput("-o names the result, not the report; end it in .json");
+  if (request.html && output.extension() == ".html")
+    throw BadInput("-o names the result, not the report; end it in .json");
   if (request.html) require_writable(Path(output).replace_extension(".html"));
 }
 
@@ -148,7 +156,8 @@ int measure(const RunRequest& request, const std::vector<Step>& steps, const Top
   const Path path = file.saved_path();
   std::cerr << "\nResult: " << printable(path.string()) << '\n';
   if (request.html && stop_signal() == 0) report_command(path, Path(path).replace_extension(".html"));
-  const bool failed = std::any_of(result.benchmarks.begin(), result.benchmarks.end(), [](const auto& run) { return run.status == Status::failed; });
+  const bool failed = std::any_of(result.benchmarks.begin(), result.benchmarks.end(),
+                                  [](const auto& run) { return run.status == Status::failed; });
   return failed ? exit_status::broken : exit_status::done;
 }
 
@@ -165,8 +174,11 @@ int run_command(RunRequest request) {
   result.started = utc_now();
   result.tool = request.tool;
   result.facts = host_facts(topology);
-  const bool needs_devices = std::any_of(entries.begin(), entries.end(), [](const Entry& entry) { return entry.description.scope != Scope::whole_host; });
-  if (!needs_devices && !request.options.devices.empty()) throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
+  const bool needs_devices = std::any_of(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.description.scope != Scope::whole_host;
+  });
+  if (!needs_devices && !request.options.devices.empty())
+    throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
   if (needs_devices) append(result.facts, probe_devices(request.options.devices, false));
   if (stop_signal() != 0) return exit_status::done;
 

@@ -25,9 +25,12 @@ std::string to_csv(const Result& result) {
   std::string text = "name,id,on,value,low,high,unit,statistic,better,limit,benchmark\n";
   for (const auto& metric : result.metrics) {
     const Figure& figure = metric.figure;
-    text += join({csv_text(result.name), csv_text(metric.id), csv_text(metric.on), csv_number(figure.value), csv_number(figure.low),
-                  csv_number(figure.high), csv_text(metric.unit), csv_text(figure.statistic), name_of(metric.better),
-                  csv_number(metric.limit), csv_text(metric.benchmark)}, ",") + "\n";
+    text +=
+        join({csv_text(result.name), csv_text(metric.id), csv_text(metric.on), csv_number(figure.value),
+              csv_number(figure.low), csv_number(figure.high), csv_text(metric.unit), csv_text(figure.statistic),
+              name_of(metric.better), csv_number(metric.limit), csv_text(metric.benchmark)},
+             ",") +
+        "\n";
   }
   return text;
 }
@@ -38,7 +41,9 @@ Result load_result(const Path& file) { return parse_result(read_user_file(file, 
 
 int show_command(const Path& file, Format format) {
   const Result result = load_result(file);
-  std::cout << (format == Format::csv ? to_csv(result) : format == Format::json ? to_json(result) : summary_of(result, Style::of_standard_output()));
+  std::cout << (format == Format::csv    ? to_csv(result)
+                : format == Format::json ? to_json(result)
+                                         : summary_of(result, Style::of_standard_output()));
   return exit_status::done;
 }
 

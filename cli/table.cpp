@@ -29,7 +29,8 @@ std::string render(const Table& table, const Style& style, bool has_header) {
   std::string text;
   for (const auto& row : table) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line += printable(row[i]) + std::string(widths[i] - display_width(row[i]) + 2, ' ');
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += printable(row[i]) + std::string(widths[i] - display_width(row[i]) + 2, ' ');
     line.erase(line.find_last_not_of(' ') + 1);
     text += (has_header && &row == &table.front() ? style.bold(line) : line) + "\n";
   }
@@ -53,7 +54,8 @@ std::string wrap(const std::string& lead, const std::string& text, const Style& 
 }
 
 void Reasons::add(const std::string& subject, const std::string& reason) {
-  auto group = std::find_if(groups_.begin(), groups_.end(), [&](const auto& known) { return known.first == reason; });
+  auto group =
+      std::find_if(groups_.begin(), groups_.end(), [&](const auto& known) { return known.first == reason; });
   if (group == groups_.end()) group = groups_.insert(group, {reason, {}});
   group->second.push_back(subject);
 }
@@ -62,7 +64,9 @@ std::string Reasons::render(const std::string& heading, const Style& style) cons
   if (groups_.empty()) return {};
   std::string text = "\n" + style.bold(heading) + "\n";
   for (const auto& [reason, subjects] : groups_) {
-    const std::string named = subjects.size() > 4 ? subjects.front() + " and " + std::to_string(subjects.size() - 1) + " more" : join(subjects, ", ");
+    const std::string named = subjects.size() > 4
+                                  ? subjects.front() + " and " + std::to_string(subjects.size() - 1) + " more"
+                                  : join(subjects, ", ");
     text += wrap("  - ", named + ": " + reason, style);
   }
   return text;

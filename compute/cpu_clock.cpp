@@ -12,7 +12,9 @@ void measure(Lab& lab) {
     for (int i = 0; i < 40; ++i) addition_seconds(loops);
     const auto seconds_each = [&](double (*chain)(std::uint64_t)) {
       // An interruption only ever adds time, and the difference would double it.
-      const auto undisturbed = [&](std::uint64_t count) { return std::min({chain(count), chain(count), chain(count)}); };
+      const auto undisturbed = [&](std::uint64_t count) {
+        return std::min({chain(count), chain(count), chain(count)});
+      };
       return (undisturbed(2 * loops) - undisturbed(loops)) / static_cast<double>(loops * chain_length);
     };
     const Figure clock = lab.sample([&] { return 1 / seconds_each(addition_seconds); });
@@ -23,13 +25,18 @@ void measure(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "cpu-clock",
-          .topic = "cpu",
-          .summary = "The core clock, measured",
-          .method = "Times a chain of dependent register additions, one cycle each, on one pinned core: 2N of them less N. "
-                    "A chain of multiplications cross-checks it and should take a whole number of cycles.",
-          .plan = [](const Lab& lab) { return Plan{.seconds = 0.5 * static_cast<double>(lab.topology.one_of_each_kind().size())}; },
-          .experiments = {{"clock", measure, {{"cpu.clock", unit::hertz, Better::higher, "Core clock"}}}}};
+  return {
+      .id = "cpu-clock",
+      .topic = "cpu",
+      .summary = "The core clock, measured",
+      .method =
+          "Times a chain of dependent register additions, one cycle each, on one pinned core: 2N of them less N. "
+          "A chain of multiplications cross-checks it and should take a whole number of cycles.",
+      .plan =
+          [](const Lab& lab) {
+            return Plan{.seconds = 0.5 * static_cast<double>(lab.topology.one_of_each_kind().size())};
+          },
+      .experiments = {{"clock", measure, {{"cpu.clock", unit::hertz, Better::higher, "Core clock"}}}}};
 }
 
 }  // namespace hwlimits

@@ -34,9 +34,13 @@ void measure_on(Lab& lab, const Cpus& cpus, const std::string& id, int element_b
   const auto kernels = fma_kernels(element_bits);
   const double seconds = lab.sample_seconds(10e-3);
   flops_of(team, kernels.back(), 5 * seconds);
-  const auto by_width = interleave(kernels.size(), lab.point_samples(), [&](std::size_t i) { return flops_of(team, kernels[i], seconds / 2); });
-  Curve& curve = lab.record({.id = id, .label = fmt::format("FP{} against the vector width in bits", element_bits), .x_unit = unit::number,
-                             .unit = unit::flops, .conditions = {{"threads", cpus.size()}}});
+  const auto by_width = interleave(kernels.size(), lab.point_samples(),
+                                   [&](std::size_t i) { return flops_of(team, kernels[i], seconds / 2); });
+  Curve& curve = lab.record({.id = id,
+                             .label = fmt::format("FP{} against the vector width in bits", element_bits),
+                             .x_unit = unit::number,
+                             .unit = unit::flops,
+                             .conditions = {{"threads", cpus.size()}}});
   std::size_t best = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     curve.points.push_back({static_cast<double>(kernels[i].vector_bits()), by_width[i]});
@@ -55,8 +59,11 @@ void measure_on(Lab& lab, const Cpus& cpus, const std::string& id, int element_b
     cores.insert(cpu.core);
     kinds.insert(cpu.kind);
   }
-  Metric& metric = lab.record(id, flops, {{"threads", cpus.size()}, {"cores", cores.size()},
-                                          {"kernel", fmt::format("{}-bit vectors, {} chains", kernels[best].vector_bits(), kernels[best].chains)}});
+  Metric& metric = lab.record(
+      id, flops,
+      {{"threads", cpus.size()},
+       {"cores", cores.size()},
+       {"kernel", fmt::format("{}-bit vectors, {} chains", kernels[best].vector_bits(), kernels[best].chains)}});
   // Kinds of core have different clocks.
   if (kinds.size() > 1) return;
   const double cycles = median(clocks) * static_cast<double>(cores.size());
@@ -66,7 +73,9 @@ void measure_on(Lab& lab, const Cpus& cpus, const std::string& id, int element_b
 }
 
 void measure(Lab& lab, int element_bits) {
-  lab.on_each_core_kind([&](const Cpu& cpu) { measure_on(lab, {cpu}, fmt::format("cpu.core_flops.fp{}", element_bits), element_bits); });
+  lab.on_each_core_kind([&](const Cpu& cpu) {
+    measure_on(lab, {cpu}, fmt::format("cpu.core_flops.fp{}", element_bits), element_bits);
+  });
   // One thread fills a core's pipes, so second hardware threads would add nothing.
   measure_on(lab, lab.topology.busy_cores(), fmt::format("cpu.flops.fp{}", element_bits), element_bits);
 }
@@ -74,21 +83,28 @@ void measure(Lab& lab, int element_bits) {
 Experiment experiment(int bits) {
   return {fmt::format("fp{}", bits),
           [=](Lab& lab) { measure(lab, bits); },
-          {{fmt::format("cpu.core_flops.fp{}", bits), unit::flops, Better::higher, fmt::format("FP{} peak, one core", bits)},
-           {fmt::format("cpu.flops.fp{}", bits), unit::flops, Better::higher, fmt::format("FP{} peak, all cores", bits)}}};
+          {{fmt::format("cpu.core_flops.fp{}", bits), unit::flops, Better::higher,
+            fmt::format("FP{} peak, one core", bits)},
+           {fmt::format("cpu.flops.fp{}", bits), unit::flops, Better::higher,
+            fmt::format("FP{} peak, all cores", bits)}}};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "cpu-flops",
-          .topic = "cpu",
-          .summary = "Peak FP64 and FP32 FLOP/s by vector width, on one core and on all",
-          .method = "Runs 12 or 24 independent multiply-add chains at each vector width, at two FLOP a lane, then measures "
-                    "the best width afresh. The chains count their own steps, which is verified. FLOP per cycle and the "
-                    "limit use the clock measured right after each sample.",
-          .plan = [](const Lab& lab) { return Plan{.seconds = 0.7 * static_cast<double>(1 + lab.topology.one_of_each_kind().size())}; },
-          .experiments = {experiment(64), experiment(32)}};
+  return {
+      .id = "cpu-flops",
+      .topic = "cpu",
+      .summary = "Peak FP64 and FP32 FLOP/s by vector width, on one core and on all",
+      .method =
+          "Runs 12 or 24 independent multiply-add chains at each vector width, at two FLOP a lane, then measures "
+          "the best width afresh. The chains count their own steps, which is verified. FLOP per cycle and the "
+          "limit use the clock measured right after each sample.",
+      .plan =
+          [](const Lab& lab) {
+            return Plan{.seconds = 0.7 * static_cast<double>(1 + lab.topology.one_of_each_kind().size())};
+          },
+      .experiments = {experiment(64), experiment(32)}};
 }
 
 }  // namespace hwlimits

@@ -26,7 +26,9 @@ struct alignas(64) Tiles {
 };
 
 int small_integer(std::size_t index, std::uint32_t seed) { return static_cast<int>(pattern(index, seed) % 7) - 3; }
-std::uint16_t bfloat16(int value) { return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16U); }
+std::uint16_t bfloat16(int value) {
+  return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16U);
+}
 
 Tiles operands() {
   Tiles tiles{};
@@ -59,7 +61,8 @@ void multiply([[maybe_unused]] Tiles& tiles) {
       "tilestored %%tmm2, 2048(%[sums],%[row],1)\n tilestored %%tmm3, 3072(%[sums],%[row],1)\n"
       "tilerelease"
       : [left] "+&r"(left)
-      : [layout] "r"(layout.data()), [a] "r"(tiles.a.data()), [b] "r"(tiles.b.data()), [sums] "r"(tiles.sums.data()), [row] "r"(std::uint64_t{64})
+      : [layout] "r"(layout.data()), [a] "r"(tiles.a.data()), [b] "r"(tiles.b.data()),
+        [sums] "r"(tiles.sums.data()), [row] "r"(std::uint64_t{64})
       : "memory", "cc");
 #endif
 }
@@ -104,15 +107,18 @@ Plan plan(const Lab& /*lab*/) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "cpu-matrix",
-          .topic = "cpu",
-          .summary = "Peak BF16 FLOP/s of the AMX matrix unit",
-          .method = "Repeats a 16 x 16 x 32 tile product on small random integers into four FP32 accumulators, with no "
-                    "memory traffic. Every element of the result is verified.",
-          .plan = plan,
-          .experiments = {{"bf16", measure,
-                           {{"cpu.core_flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, one core"},
-                            {"cpu.flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, all cores"}}}}};
+  return {
+      .id = "cpu-matrix",
+      .topic = "cpu",
+      .summary = "Peak BF16 FLOP/s of the AMX matrix unit",
+      .method =
+          "Repeats a 16 x 16 x 32 tile product on small random integers into four FP32 accumulators, with no "
+          "memory traffic. Every element of the result is verified.",
+      .plan = plan,
+      .experiments = {{"bf16",
+                       measure,
+                       {{"cpu.core_flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, one core"},
+                        {"cpu.flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, all cores"}}}}};
 }
 
 }  // namespace hwlimits

@@ -4,8 +4,8 @@
 #define FMA_KERNEL(name, Real, SPLAT, FMA, TOTAL)                                               \
   KERNEL(name, (u32 rounds, GLOBAL const Real* ones, GLOBAL u32* counts, GLOBAL u64* stamps)) { \
     START_CLOCK();                                                                              \
-    const Real factor = ones[0];                                                             \
-    const Real term = ones[1];                                                          \
+    const Real factor = ones[0];                                                                \
+    const Real term = ones[1];                                                                  \
     u32 count = 0;                                                                              \
     NO_UNROLL for (u32 round = 0; round < rounds; ++round) {                                    \
       Real x[8];                                                                                \

@@ -23,16 +23,20 @@ void measure_streams(Lab& lab) {
     });
   };
 
-  Curve& curve = lab.record({.id = "gpu.concurrency", .label = "Kernels running at once against streams",
-                             .x_unit = unit::number, .unit = unit::number});
+  Curve& curve = lab.record({.id = "gpu.concurrency",
+                             .label = "Kernels running at once against streams",
+                             .x_unit = unit::number,
+                             .unit = unit::number});
   Fields conditions;
   Point best{0, {}};
   for (std::uint32_t count = 1; count <= most; count *= 2) {
     while (streams.size() < count) streams.push_back(gpu.device->new_stream());
-    const Figure at_once = lab.sample([&] {
-      const double alone = seconds_on(1);
-      return count * alone / seconds_on(count);
-    }, lab.point_samples());
+    const Figure at_once = lab.sample(
+        [&] {
+          const double alone = seconds_on(1);
+          return count * alone / seconds_on(count);
+        },
+        lab.point_samples());
     const auto by_timestamps = spin.verify(count);
     curve.points.push_back({static_cast<double>(count), at_once});
     if (at_once.value > best.figure.value * 1.1) {
@@ -73,7 +77,8 @@ void measure_sharing(Lab& lab) {
   const double alone = lab.sample(batch_seconds, lab.point_samples()).value;
 
   Child other(lab.helper_command("occupy"));
-  if (!other.wait_for_output("busy", 120)) throw Skip("a second process cannot use the card: it {}", other.finish(1).describe());
+  if (!other.wait_for_output("busy", 120))
+    throw Skip("a second process cannot use the card: it {}", other.finish(1).describe());
   const Figure slowdown = lab.sample([&] { return batch_seconds() / alone; });
   const Figure launch = lab.sample([&] { return gpu.host_seconds([&] { blink.enqueue(*gpu.stream); }); });
   if (!other.running()) throw Error("the second process {}", other.finish(1).describe());
@@ -86,19 +91,24 @@ void measure_sharing(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-concurrency",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "Kernels that run at once, and the cost of sharing the card",
-          .method = "Puts one single-thread kernel of fixed length on each of 1 to 128 streams; concurrency is their number "
-                    "times the time of one, over the time of all. For sharing, a second process keeps the card busy with "
-                    "such kernels, which would fit side by side, so any slowdown is the card switching between processes.",
-          .plan = [](const Lab&) { return Plan{.seconds = 3}; },
-          .experiments = {{"streams", measure_streams, {{"gpu.concurrency", unit::number, Better::higher, "Kernels at once"}}},
-                          {"sharing", measure_sharing,
-                           {{"gpu.sharing.slowdown", unit::number, Better::lower, "Slowdown when shared"},
-                            {"gpu.sharing.launch", unit::seconds, Better::lower, "Launch when shared"}}}},
-          .helper = occupy};
+  return {
+      .id = "gpu-concurrency",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Kernels that run at once, and the cost of sharing the card",
+      .method =
+          "Puts one single-thread kernel of fixed length on each of 1 to 128 streams; concurrency is their number "
+          "times the time of one, over the time of all. For sharing, a second process keeps the card busy with "
+          "such kernels, which would fit side by side, so any slowdown is the card switching between processes.",
+      .plan = [](const Lab&) { return Plan{.seconds = 3}; },
+      .experiments = {{"streams",
+                       measure_streams,
+                       {{"gpu.concurrency", unit::number, Better::higher, "Kernels at once"}}},
+                      {"sharing",
+                       measure_sharing,
+                       {{"gpu.sharing.slowdown", unit::number, Better::lower, "Slowdown when shared"},
+                        {"gpu.sharing.launch", unit::seconds, Better::lower, "Launch when shared"}}}},
+      .helper = occupy};
 }
 
 }  // namespace hwlimits

@@ -47,17 +47,20 @@ Peak run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std:
 
   const double flop = 2.0 * static_cast<double>(shape.total()) * rounds * steps_per_round * chains * lanes;
   std::vector<double> clocks;
-  const Figure flops = gpu.lab.sample([&] {
-    const double rate = flop / gpu.seconds(enqueue);
-    if (const auto clock = gpu.clock_of(*stamps)) clocks.push_back(*clock);
-    return rate;
-  }, samples);
+  const Figure flops = gpu.lab.sample(
+      [&] {
+        const double rate = flop / gpu.seconds(enqueue);
+        if (const auto clock = gpu.clock_of(*stamps)) clocks.push_back(*clock);
+        return rate;
+      },
+      samples);
 
   std::vector<std::uint32_t> expected;
   for (std::uint32_t thread = 0; thread < 8; ++thread) expected.push_back(expected_count(thread, rounds, lanes));
   const auto found = gpu.download<std::uint32_t>(*counts);
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (found[i] != expected[i % shape.threads % 8]) throw Error("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
+    if (found[i] != expected[i % shape.threads % 8])
+      throw Error("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
   }
   return {flops, clocks.empty() ? std::nullopt : std::optional(median(clocks))};
 }
@@ -70,29 +73,36 @@ void measure(Lab& lab, const std::string& precision) {
     if (gpu.device->find_kernel(fmt::format("fma_{}_{}", precision, lanes)) != nullptr) packings.push_back(lanes);
   }
   if (packings.empty()) throw Skip("the driver offers no {} arithmetic", precision);
-  const auto lanes = fastest(packings, [&](std::uint32_t trial) { return run(gpu, precision, trial, 1, 4e-3).flops.value; });
+  const auto lanes =
+      fastest(packings, [&](std::uint32_t trial) { return run(gpu, precision, trial, 1, 4e-3).flops.value; });
   const Peak peak = run(gpu, precision, lanes, lab.samples(), 15e-3);
-  Metric& metric = lab.record("gpu.flops." + precision, peak.flops, {{"kernel", counted(lanes, "lane") + " a thread, 8 chains"}});
+  Metric& metric = lab.record("gpu.flops." + precision, peak.flops,
+                              {{"kernel", counted(lanes, "lane") + " a thread, 8 chains"}});
   if (peak.clock) metric.conditions["clock"] = *peak.clock;
   metric.limit = peak_flops(gpu.info, precision, peak.clock);
 }
 
 Experiment experiment(const std::string& precision, const char* label) {
-  return {precision, [=](Lab& lab) { measure(lab, precision); }, {{"gpu.flops." + precision, unit::flops, Better::higher, label}}};
+  return {precision,
+          [=](Lab& lab) { measure(lab, precision); },
+          {{"gpu.flops." + precision, unit::flops, Better::higher, label}}};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-flops",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "Peak FP64, FP32 and FP16 FLOP/s",
-          .method = "Eight independent multiply-add chains a thread fill every unit, at two FLOP a lane. The chains count "
-                    "their own steps, and every thread's count is verified. The limit uses the clock that the kernel "
-                    "itself measured.",
-          .plan = [](const Lab&) { return Plan{.seconds = 2}; },
-          .experiments = {experiment("fp64", "FP64 peak"), experiment("fp32", "FP32 peak"), experiment("fp16", "FP16 peak")}};
+  return {
+      .id = "gpu-flops",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Peak FP64, FP32 and FP16 FLOP/s",
+      .method =
+          "Eight independent multiply-add chains a thread fill every unit, at two FLOP a lane. The chains count "
+          "their own steps, and every thread's count is verified. The limit uses the clock that the kernel "
+          "itself measured.",
+      .plan = [](const Lab&) { return Plan{.seconds = 2}; },
+      .experiments = {experiment("fp64", "FP64 peak"), experiment("fp32", "FP32 peak"),
+                      experiment("fp16", "FP16 peak")}};
 }
 
 }  // namespace hwlimits

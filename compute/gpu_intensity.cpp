@@ -11,8 +11,11 @@ void measure(Lab& lab) {
   const auto array = gpu.filled(size, 1);
   const std::uint32_t rounds = gpu.block_size() == 1 ? 256 : 4;
   const Bytes tile = Bytes{64} * rounds * gpu.block_size();
-  Curve& curve = lab.record({.id = "gpu.intensity", .label = "FP32 rate against FLOP per byte", .x_unit = unit::number,
-                             .unit = unit::flops, .conditions = gpu.working_set(size)});
+  Curve& curve = lab.record({.id = "gpu.intensity",
+                             .label = "FP32 rate against FLOP per byte",
+                             .x_unit = unit::number,
+                             .unit = unit::flops,
+                             .conditions = gpu.working_set(size)});
   std::optional<double> streaming_seconds;
   for (std::uint32_t steps = 1; steps <= (lab.verifying() ? 16 : 1024); steps *= 2) {
     // An odd number of tiles, or the steps would add a multiple of 2^32 to the checksum and go unchecked.
@@ -39,14 +42,16 @@ void measure(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-intensity",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "A sweep of arithmetic intensity that traces the roofline",
-          .method = "Reads floats from device memory and gives each 1 to 1,024 multiply-adds. A checksum verifies both the "
-                    "data and the number of steps.",
-          .plan = [](const Lab&) { return Plan{.seconds = 1}; },
-          .experiments = {{"sweep", measure}}};
+  return {
+      .id = "gpu-intensity",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "A sweep of arithmetic intensity that traces the roofline",
+      .method =
+          "Reads floats from device memory and gives each 1 to 1,024 multiply-adds. A checksum verifies both the "
+          "data and the number of steps.",
+      .plan = [](const Lab&) { return Plan{.seconds = 1}; },
+      .experiments = {{"sweep", measure}}};
 }
 
 }  // namespace hwlimits

@@ -30,7 +30,8 @@ Instruction instruction_for(const DeviceInfo& info) {
     const auto number = leading_integer(target.substr(3)).value_or(0);
     if (number >= 80) return {"mma.sync.m16n8k16", "mma_k16", 16, 8, 16, 32, 4, number > 90 && number / 10 != 12};
   }
-  if (target.starts_with("gfx9")) return {"v_mfma_f32_16x16x16f16", "amdmatrix_16", 16, 16, 16, 64, 4, target == "gfx950"};
+  if (target.starts_with("gfx9"))
+    return {"v_mfma_f32_16x16x16f16", "amdmatrix_16", 16, 16, 16, 64, 4, target == "gfx950"};
   if (target.starts_with("gfx11")) return {"v_wmma_f32_16x16x16_f16", "amdmatrix_16", 16, 16, 16, 32, 4};
   if (target.starts_with("OpenCL")) throw Skip("OpenCL has no matrix instructions");
   throw Skip("no matrix kernel for {}", target);
@@ -63,7 +64,9 @@ void measure(Lab& lab) {
   const auto totals = gpu.zeroed(shape.total() * sizeof(std::int32_t));
   const auto stamps = gpu.zeroed(16);
   std::uint32_t steps = 0;
-  const auto enqueue = [&] { gpu.launch(instruction.kernel, shape, {*a.halves, *b.halves, steps, *totals, *stamps}); };
+  const auto enqueue = [&] {
+    gpu.launch(instruction.kernel, shape, {*a.halves, *b.halves, steps, *totals, *stamps});
+  };
   const auto seconds_of = [&](std::uint64_t loops) {
     steps = 16 * static_cast<std::uint32_t>(loops);
     return gpu.seconds(enqueue);
@@ -73,7 +76,8 @@ void measure(Lab& lab) {
   gpu.warm_up(enqueue);
 
   const std::uint64_t groups = shape.total() / instruction.group;
-  const double flop = 2.0 * instruction.m * instruction.n * instruction.k * instruction.chains * steps * static_cast<double>(groups);
+  const double flop = 2.0 * instruction.m * instruction.n * instruction.k * instruction.chains * steps *
+                      static_cast<double>(groups);
   std::vector<double> clocks;
   const Figure flops = lab.sample([&] {
     const double rate = flop / gpu.seconds(enqueue);
@@ -84,7 +88,8 @@ void measure(Lab& lab) {
   const auto once = std::inner_product(a.sum_at_k.begin(), a.sum_at_k.end(), b.sum_at_k.begin(), std::int64_t{0});
   const auto found = gpu.download<std::int32_t>(*totals);
   for (auto group = found.begin(); group != found.end(); group += instruction.group) {
-    if (once == 0 || std::accumulate(group, group + instruction.group, std::int64_t{0}) != once * steps * instruction.chains) {
+    if (once == 0 ||
+        std::accumulate(group, group + instruction.group, std::int64_t{0}) != once * steps * instruction.chains) {
       throw Error("{} on {} gave a wrong product", instruction.name, gpu.info.id);
     }
   }
@@ -104,11 +109,13 @@ Benchmark define_benchmark() {
           .topic = "gpu",
           .scope = Scope::each_device,
           .summary = "Peak FP16 FLOP/s of the matrix units",
-          .method = "Repeats one dense matrix instruction on small random integers, with FP32 accumulation and no memory "
-                    "traffic, at 2 m n k FLOP each. Every warp's sum is verified. Real products move data and draw more "
-                    "power, so they run slower than this roof.",
+          .method =
+              "Repeats one dense matrix instruction on small random integers, with FP32 accumulation and no memory "
+              "traffic, at 2 m n k FLOP each. Every warp's sum is verified. Real products move data and draw more "
+              "power, so they run slower than this roof.",
           .plan = [](const Lab&) { return Plan{.seconds = 1}; },
-          .experiments = {{"fp16", measure, {{"gpu.flops.matrix.fp16", unit::flops, Better::higher, "FP16 matrix peak"}}}}};
+          .experiments = {
+              {"fp16", measure, {{"gpu.flops.matrix.fp16", unit::flops, Better::higher, "FP16 matrix peak"}}}}};
 }
 
 }  // namespace hwlimits

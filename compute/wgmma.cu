@@ -1,8 +1,9 @@
 // Hopper's warp-group matrix instruction, the only way to its full rate: four warps add A (64 x 16, in registers)
 // times B (16 x 128, in shared memory) to their accumulators. Built for sm_90a alone.
 
-#define EIGHT(d, i) \
-  "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
+#define EIGHT(d, i)                                                                                           \
+  "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), \
+      "+f"(d[i + 7])
 
 FUNCTION void accumulate(float (&d)[64], const u32 (&a)[4], u64 b_descriptor) {
   asm volatile(

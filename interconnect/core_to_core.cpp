@@ -29,7 +29,8 @@ Cpus chosen_cores(const Lab& lab) {
 void take_turns(Line& line, std::uint64_t first, std::uint64_t end) {
   for (std::uint64_t turn = first; turn < end; turn += 2) {
     std::uint64_t spins = 0;
-    for (auto expected = turn; !line.turn.compare_exchange_weak(expected, turn + 1, std::memory_order_relaxed); expected = turn) {
+    for (auto expected = turn; !line.turn.compare_exchange_weak(expected, turn + 1, std::memory_order_relaxed);
+         expected = turn) {
       if (++spins == 1U << 29U) throw Error("the other core stopped answering");
     }
   }
@@ -63,7 +64,8 @@ void measure(Lab& lab) {
       lab.record("cpu.core_to_core.latency", latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
     }
   }
-  lab.record("cpu.core_to_core.latency", median_of(all), {{"cores", cores.size()}, {"operation", "compare-and-swap"}});
+  lab.record("cpu.core_to_core.latency", median_of(all),
+             {{"cores", cores.size()}, {"operation", "compare-and-swap"}});
 }
 
 Plan plan(const Lab& lab) {
@@ -77,10 +79,14 @@ Benchmark define_benchmark() {
   return {.id = "cpu-core-to-core",
           .topic = "cpu",
           .summary = "Latency between each pair of cores",
-          .method = "Two pinned threads take turns on one cache line with compare-and-swap; the figure is half a round trip, so "
-                    "each pair is measured once. Up to 32 cores are sampled, and the headline is the median over their pairs.",
+          .method =
+              "Two pinned threads take turns on one cache line with compare-and-swap; the figure is half a round "
+              "trip, so "
+              "each pair is measured once. Up to 32 cores are sampled, and the headline is the median over their "
+              "pairs.",
           .plan = plan,
-          .experiments = {{"pairs", measure, {{"cpu.core_to_core.latency", unit::seconds, Better::lower, "Core to core"}}}}};
+          .experiments = {
+              {"pairs", measure, {{"cpu.core_to_core.latency", unit::seconds, Better::lower, "Core to core"}}}}};
 }
 
 }  // namespace hwlimits

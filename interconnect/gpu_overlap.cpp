@@ -37,14 +37,16 @@ void measure_duplex(Lab& lab) {
     return static_cast<double>(lanes.size) * (mix.ups + mix.downs) / seconds;
   };
   // Where one direction is slower under load, an uneven mix keeps both busy to the end.
-  const Mix mix = lab.verifying() ? Mix{1, 1} : fastest<Mix>({{8, 8}, {7, 8}, {8, 7}, {6, 8}, {8, 6}, {4, 8}, {8, 4}}, rate_of);
+  const Mix mix =
+      lab.verifying() ? Mix{1, 1} : fastest<Mix>({{8, 8}, {7, 8}, {8, 7}, {6, 8}, {8, 6}, {4, 8}, {8, 4}}, rate_of);
   lanes.up.renew();
   lanes.down.renew();
   const Figure rate = lab.sample([&] { return rate_of(mix); });
   lanes.up.verify();
   lanes.down.verify();
   const double share_up = static_cast<double>(mix.ups) / (mix.ups + mix.downs);
-  lab.record("gpu.duplex", rate, {{"size", lanes.size}, {"h2d", rate.value * share_up}, {"d2h", rate.value * (1 - share_up)}});
+  lab.record("gpu.duplex", rate,
+             {{"size", lanes.size}, {"h2d", rate.value * share_up}, {"d2h", rate.value * (1 - share_up)}});
 }
 
 void measure_overlap(Lab& lab) {
@@ -77,16 +79,22 @@ void measure_overlap(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-overlap",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "Copies both ways at once, and copies beside a kernel",
-          .method = "Duplex runs pinned copies both ways on two streams and divides all bytes by the wall time. Overlap "
-                    "runs a copy and an equally long register-only kernel apart, then together, and gives the share of "
-                    "the shorter that was hidden. All data is verified.",
-          .plan = [](const Lab& lab) { return Plan{.seconds = 2, .memory = 2 * host_buffer_size(lab, wanted_size, 2)}; },
-          .experiments = {{"duplex", measure_duplex, {{"gpu.duplex", unit::bandwidth, Better::higher, "Both directions at once"}}},
-                          {"overlap", measure_overlap, {{"gpu.overlap", unit::number, Better::higher, "Copy and kernel overlap"}}}}};
+  return {
+      .id = "gpu-overlap",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Copies both ways at once, and copies beside a kernel",
+      .method =
+          "Duplex runs pinned copies both ways on two streams and divides all bytes by the wall time. Overlap "
+          "runs a copy and an equally long register-only kernel apart, then together, and gives the share of "
+          "the shorter that was hidden. All data is verified.",
+      .plan =
+          [](const Lab& lab) { return Plan{.seconds = 2, .memory = 2 * host_buffer_size(lab, wanted_size, 2)}; },
+      .experiments = {
+          {"duplex", measure_duplex, {{"gpu.duplex", unit::bandwidth, Better::higher, "Both directions at once"}}},
+          {"overlap",
+           measure_overlap,
+           {{"gpu.overlap", unit::number, Better::higher, "Copy and kernel overlap"}}}}};
 }
 
 }  // namespace hwlimits

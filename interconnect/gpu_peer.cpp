@@ -44,7 +44,8 @@ class Cards {
 Figure pair_rate(const Gpu& from, const Gpu& to, const Gpu& driver, Bytes size, std::size_t samples) {
   const auto source = from.filled(size, 1);
   const auto destination = to.filled(size, 2);
-  Figure rate = driver.rate(static_cast<double>(size), [&] { driver.stream->copy(*destination, *source, size); }, samples, 3e-3);
+  Figure rate = driver.rate(
+      static_cast<double>(size), [&] { driver.stream->copy(*destination, *source, size); }, samples, 3e-3);
   to.verify(*destination, {size / 4}, 1, "a copy from " + from.info.id);
   return rate;
 }
@@ -63,7 +64,8 @@ void measure_pair(Lab& lab, const Gpu& from, const Gpu& to, Bytes size) {
   const bool direct = set_access(true) == PeerPath::direct;
   const bool push = pair_rate(from, to, from, size, 1).value >= pair_rate(from, to, to, size, 1).value;
   lab.record("gpu.peer.bandwidth", pair_rate(from, to, push ? from : to, size, lab.point_samples()),
-             {{"size", size}, {"path", direct ? "direct" : "through the host"}, {"mode", push ? "push" : "pull"}}, place);
+             {{"size", size}, {"path", direct ? "direct" : "through the host"}, {"mode", push ? "push" : "pull"}},
+             place);
 }
 
 void measure_pairs(Lab& lab) {
@@ -102,26 +104,31 @@ Plan plan(const Lab& lab) {
   const std::size_t cards = lab.options.devices.empty() ? 2 : lab.options.devices.size();
   if (cards < 2) throw Skip("needs two GPUs");
   const auto buffers = 2 * static_cast<unsigned>(cards);
-  return {.seconds = 2 + 0.3 * static_cast<double>(cards * cards), .memory = buffers * host_buffer_size(lab, wanted_size, buffers)};
+  return {.seconds = 2 + 0.3 * static_cast<double>(cards * cards),
+          .memory = buffers * host_buffer_size(lab, wanted_size, buffers)};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-peer",
-          .topic = "gpu",
-          .scope = Scope::all_devices,
-          .summary = "GPU-to-GPU copies, and all cards copying at once",
-          .method = "Copies between each ordered pair with peer access off, then on, where the faster of push and pull is "
-                    "measured afresh. Then every card copies from, and to, pinned memory on its own NUMA node at once, and "
-                    "all bytes are divided by the wall time. All data is verified.",
-          .plan = plan,
-          .experiments = {{"pairs", measure_pairs,
-                           {{"gpu.peer.bandwidth", unit::bandwidth, Better::higher, "GPU to GPU"},
-                            {"gpu.peer.staged", unit::bandwidth, Better::higher, "GPU to GPU without peer access"}}},
-                          {"together", measure_together,
-                           {{"gpu.h2d.together", unit::bandwidth, Better::higher, "Host to all cards at once"},
-                            {"gpu.d2h.together", unit::bandwidth, Better::higher, "All cards to host at once"}}}}};
+  return {
+      .id = "gpu-peer",
+      .topic = "gpu",
+      .scope = Scope::all_devices,
+      .summary = "GPU-to-GPU copies, and all cards copying at once",
+      .method =
+          "Copies between each ordered pair with peer access off, then on, where the faster of push and pull is "
+          "measured afresh. Then every card copies from, and to, pinned memory on its own NUMA node at once, and "
+          "all bytes are divided by the wall time. All data is verified.",
+      .plan = plan,
+      .experiments = {{"pairs",
+                       measure_pairs,
+                       {{"gpu.peer.bandwidth", unit::bandwidth, Better::higher, "GPU to GPU"},
+                        {"gpu.peer.staged", unit::bandwidth, Better::higher, "GPU to GPU without peer access"}}},
+                      {"together",
+                       measure_together,
+                       {{"gpu.h2d.together", unit::bandwidth, Better::higher, "Host to all cards at once"},
+                        {"gpu.d2h.together", unit::bandwidth, Better::higher, "All cards to host at once"}}}}};
 }
 
 }  // namespace hwlimits

@@ -45,7 +45,8 @@ struct LinkUnderLoad {
 void record_link(Lab& lab) {
   const auto& state = lab.shared<LinkUnderLoad>().state;
   if (!state) {
-    if (lab.shared<Gpu>().info.behind_pcie) lab.unmeasured("pcie.generation", "the system does not show the card's link");
+    if (lab.shared<Gpu>().info.behind_pcie)
+      lab.unmeasured("pcie.generation", "the system does not show the card's link");
     return;
   }
   lab.fact("pcie.generation", state->slowest.generation);
@@ -68,7 +69,8 @@ std::vector<double> copy_seconds(const Gpu& gpu, const std::function<void()>& co
   };
   const auto copies = calibrate(seconds_of, gpu.lab.sample_seconds(1e-3), 256);
   std::vector<double> seconds;
-  while (seconds.size() < samples) seconds.push_back(std::max(seconds_of(copies) / static_cast<double>(copies), 1e-9));
+  while (seconds.size() < samples)
+    seconds.push_back(std::max(seconds_of(copies) / static_cast<double>(copies), 1e-9));
   return seconds;
 }
 
@@ -77,17 +79,21 @@ void sweep(Lab& lab, std::byte* memory, const std::string& kind) {
   const Gpu& gpu = buffers.gpu;
   const auto& link = lab.shared<LinkUnderLoad>().state;
   const auto start_curve = [&](const std::string& way, const char* label) {
-    return &lab.record({.id = fmt::format("gpu.{}.{}", way, kind), .label = fmt::format("{}, {}", label, kind),
-                        .x_unit = unit::bytes, .unit = unit::bandwidth});
+    return &lab.record({.id = fmt::format("gpu.{}.{}", way, kind),
+                        .label = fmt::format("{}, {}", label, kind),
+                        .x_unit = unit::bytes,
+                        .unit = unit::bandwidth});
   };
   Curve* up = start_curve("h2d", "Host to device");
   Curve* down = start_curve("d2h", "Device to host");
 
   for (Bytes size = 1; size <= buffers.size; size *= size < 4 * KiB ? 4 : 2) {
-    const std::size_t samples = size == 1 || (size == buffers.size && kind == "pinned") ? lab.samples() : lab.point_samples();
+    const std::size_t samples =
+        size == 1 || (size == buffers.size && kind == "pinned") ? lab.samples() : lab.point_samples();
     const auto add_point = [&](Curve& curve, const char* way, const std::function<void()>& copy) {
       auto rates = copy_seconds(gpu, copy, samples);
-      if (size == 1 && kind == "pinned") lab.record(fmt::format("gpu.{}.latency", way), median_of(rates), {{"size", size}});
+      if (size == 1 && kind == "pinned")
+        lab.record(fmt::format("gpu.{}.latency", way), median_of(rates), {{"size", size}});
       for (double& rate : rates) rate = static_cast<double>(size) / rate;
       curve.points.push_back({static_cast<double>(size), median_of(rates)});
     };
@@ -116,31 +122,39 @@ void measure_pinned(Lab& lab) {
   sweep(lab, buffers.gpu.device->allocate_pinned(buffers.size)->data, "pinned");
 }
 
-void measure_pageable(Lab& lab) { sweep(lab, Mapping(lab.shared<Buffers>().size, Pages::ordinary).data(), "pageable"); }
+void measure_pageable(Lab& lab) {
+  sweep(lab, Mapping(lab.shared<Buffers>().size, Pages::ordinary).data(), "pageable");
+}
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-transfer",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "Host and device copies by size, pinned and pageable, and the PCIe link",
-          .method = "Times single copies of 1 B to 512 MiB on the host's clock, through the final wait, from memory on the "
-                    "card's NUMA node. The headline is the largest copy. Every size makes a round trip that is verified "
-                    "byte by byte. The limit is the slowest link's rate after line encoding; packet headers take about a "
-                    "further 9%.",
-          .plan = [](const Lab& lab) { return Plan{.seconds = 5, .memory = host_buffer_size(lab, wanted_size(lab), 1)}; },
-          .experiments = {{"link", record_link},
-                          {"pinned", measure_pinned,
-                           {{"gpu.h2d.pinned", unit::bandwidth, Better::higher, "Host to device, pinned"},
-                            {"gpu.d2h.pinned", unit::bandwidth, Better::higher, "Device to host, pinned"},
-                            {"gpu.h2d.latency", unit::seconds, Better::lower, "Host to device, 1 B"},
-                            {"gpu.d2h.latency", unit::seconds, Better::lower, "Device to host, 1 B"},
-                            {"gpu.h2d.half_size", unit::bytes, Better::lower, "Host to device, size at half bandwidth"},
-                            {"gpu.d2h.half_size", unit::bytes, Better::lower, "Device to host, size at half bandwidth"}}},
-                          {"pageable", measure_pageable,
-                           {{"gpu.h2d.pageable", unit::bandwidth, Better::higher, "Host to device, pageable"},
-                            {"gpu.d2h.pageable", unit::bandwidth, Better::higher, "Device to host, pageable"}}}}};
+  return {
+      .id = "gpu-transfer",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Host and device copies by size, pinned and pageable, and the PCIe link",
+      .method =
+          "Times single copies of 1 B to 512 MiB on the host's clock, through the final wait, from memory on the "
+          "card's NUMA node. The headline is the largest copy. Every size makes a round trip that is verified "
+          "byte by byte. The limit is the slowest link's rate after line encoding; packet headers take about a "
+          "further 9%.",
+      .plan =
+          [](const Lab& lab) { return Plan{.seconds = 5, .memory = host_buffer_size(lab, wanted_size(lab), 1)}; },
+      .experiments = {
+          {"link", record_link},
+          {"pinned",
+           measure_pinned,
+           {{"gpu.h2d.pinned", unit::bandwidth, Better::higher, "Host to device, pinned"},
+            {"gpu.d2h.pinned", unit::bandwidth, Better::higher, "Device to host, pinned"},
+            {"gpu.h2d.latency", unit::seconds, Better::lower, "Host to device, 1 B"},
+            {"gpu.d2h.latency", unit::seconds, Better::lower, "Device to host, 1 B"},
+            {"gpu.h2d.half_size", unit::bytes, Better::lower, "Host to device, size at half bandwidth"},
+            {"gpu.d2h.half_size", unit::bytes, Better::lower, "Device to host, size at half bandwidth"}}},
+          {"pageable",
+           measure_pageable,
+           {{"gpu.h2d.pageable", unit::bandwidth, Better::higher, "Host to device, pageable"},
+            {"gpu.d2h.pageable", unit::bandwidth, Better::higher, "Device to host, pageable"}}}}};
 }
 
 }  // namespace hwlimits

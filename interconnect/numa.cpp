@@ -18,7 +18,8 @@ std::map<int, Cpus> cores_by_node(const Lab& lab) {
 using Cell = std::function<Figure(const Cpus& from, int to, const WorkingSet& ram)>;
 
 /// Records every pair, and the worst of them as the headline.
-void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(const Cpus&)>& working_set, const Cell& measure) {
+void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(const Cpus&)>& working_set,
+                    const Cell& measure) {
   std::vector<Metric> cells;
   for (const auto& [from, cores] : cores_by_node(lab)) {
     const WorkingSet ram = working_set(cores);
@@ -41,25 +42,27 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
 }
 
 void measure_latency(Lab& lab) {
-  measure_matrix(lab, "numa.latency", [&](const Cpus& cores) { return chain_working_set(lab, cores.front()); },
-                 [&](const Cpus& from, int to, const WorkingSet& ram) {
-                   const Pin pin(from.front());
-                   Chain chain(ram.size, lab.topology.line_size, Pages::huge, to);
-                   chain.link_random(ram.size);
-                   const auto loads = chain.loads_for(lab.sample_seconds(5e-3));
-                   return lab.sample([&] { return chain.seconds_per_load(loads); });
-                 });
+  measure_matrix(
+      lab, "numa.latency", [&](const Cpus& cores) { return chain_working_set(lab, cores.front()); },
+      [&](const Cpus& from, int to, const WorkingSet& ram) {
+        const Pin pin(from.front());
+        Chain chain(ram.size, lab.topology.line_size, Pages::huge, to);
+        chain.link_random(ram.size);
+        const auto loads = chain.loads_for(lab.sample_seconds(5e-3));
+        return lab.sample([&] { return chain.seconds_per_load(loads); });
+      });
 }
 
 void measure_bandwidth(Lab& lab) {
   std::optional<Variant> winner;
-  measure_matrix(lab, "numa.bandwidth", [&](const Cpus& cores) { return stream_working_set(lab, cores, 1); },
-                 [&](const Cpus& from, int to, const WorkingSet& ram) {
-                   Streamer streamer(lab, from, ram.size, false, to);
-                   // One kernel for all pairs, so that they differ only in their path.
-                   if (!winner) winner = streamer.search(Operation::read);
-                   return streamer.measure(*winner, lab.samples(), 5e-3);
-                 });
+  measure_matrix(
+      lab, "numa.bandwidth", [&](const Cpus& cores) { return stream_working_set(lab, cores, 1); },
+      [&](const Cpus& from, int to, const WorkingSet& ram) {
+        Streamer streamer(lab, from, ram.size, false, to);
+        // One kernel for all pairs, so that they differ only in their path.
+        if (!winner) winner = streamer.search(Operation::read);
+        return streamer.measure(*winner, lab.samples(), 5e-3);
+      });
 }
 
 Plan plan(const Lab& lab) {
@@ -67,22 +70,28 @@ Plan plan(const Lab& lab) {
   Bytes memory = 0;
   const auto sources = cores_by_node(lab);
   for (const auto& entry : sources) {
-    memory = std::max({memory, stream_working_set(lab, entry.second, 1).size, scaled(chain_working_set(lab, entry.second.front()).size, chain_copies)});
+    memory = std::max({memory, stream_working_set(lab, entry.second, 1).size,
+                       scaled(chain_working_set(lab, entry.second.front()).size, chain_copies)});
   }
-  return {.seconds = 0.3 + (0.3 + in_gib(memory)) * static_cast<double>(sources.size() * lab.topology.nodes.size()), .memory = memory};
+  return {.seconds = 0.3 + (0.3 + in_gib(memory)) * static_cast<double>(sources.size() * lab.topology.nodes.size()),
+          .memory = memory};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-numa",
-          .topic = "memory",
-          .summary = "Latency and read bandwidth between NUMA nodes",
-          .method = "Binds a buffer to each node in turn. One core of each node follows the chain of ram.latency through it, then "
-                    "all that node's cores read it. The headline is the worst pair.",
-          .plan = plan,
-          .experiments = {{"latency", measure_latency, {{"numa.latency", unit::seconds, Better::lower, "NUMA latency"}}},
-                          {"bandwidth", measure_bandwidth, {{"numa.bandwidth", unit::bandwidth, Better::higher, "NUMA read"}}}}};
+  return {
+      .id = "memory-numa",
+      .topic = "memory",
+      .summary = "Latency and read bandwidth between NUMA nodes",
+      .method =
+          "Binds a buffer to each node in turn. One core of each node follows the chain of ram.latency through it, "
+          "then "
+          "all that node's cores read it. The headline is the worst pair.",
+      .plan = plan,
+      .experiments = {
+          {"latency", measure_latency, {{"numa.latency", unit::seconds, Better::lower, "NUMA latency"}}},
+          {"bandwidth", measure_bandwidth, {{"numa.bandwidth", unit::bandwidth, Better::higher, "NUMA read"}}}}};
 }
 
 }  // namespace hwlimits

@@ -13,7 +13,8 @@ inline Bytes host_buffer_size(const Lab& lab, Bytes wanted, unsigned count) {
   return size;
 }
 
-/// The same, where `count` device buffers must fit as well. Those of a CPU or an integrated GPU are host memory too.
+/// The same, where `count` device buffers must fit as well. Those of a CPU or an integrated GPU are host memory
+/// too.
 inline Bytes transfer_size(const Gpu& gpu, Bytes wanted, unsigned count) {
   const unsigned on_host = gpu.info.kind == DeviceKind::discrete ? count : 2 * count;
   return gpu.fitting_size(host_buffer_size(gpu.lab, wanted, on_host), count);

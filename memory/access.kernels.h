@@ -1,8 +1,8 @@
 // Reads elements offset, offset + stride and so on, eight at a time. FOLD puts each element where it lies in its
 // 32-bit word, so that every width gives the same checksum.
 #define ACCESS_KERNEL(BYTES, Element, FOLD)                                                                   \
-  KERNEL(access_##BYTES, (GLOBAL const Element* __restrict__ in, u32 rounds, u32 stride, u32 offset,          \
-                          GLOBAL u32* checksum)) {                                                            \
+  KERNEL(access_##BYTES,                                                                                      \
+         (GLOBAL const Element* __restrict__ in, u32 rounds, u32 stride, u32 offset, GLOBAL u32* checksum)) { \
     u32 sum = 0;                                                                                              \
     const u32 step = BLOCK_SIZE * stride;                                                                     \
     u64 at = offset + tile_start(8 * rounds) * stride;                                                        \

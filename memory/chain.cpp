@@ -41,7 +41,8 @@ constexpr auto walkers(std::index_sequence<Count...> /*counts*/) {
 Chain::Chain(Bytes capacity, Bytes line_size, Pages pages, std::optional<int> numa_node)
     : memory_(capacity, pages), line_size_(line_size) {
   if (numa_node) bind_to_node(memory_.data(), capacity, *numa_node);
-  for (Bytes offset = 0, page = base_page_size(); offset < capacity; offset += page) memory_.data()[offset] = std::byte{1};
+  for (Bytes offset = 0, page = base_page_size(); offset < capacity; offset += page)
+    memory_.data()[offset] = std::byte{1};
   order_.reserve(capacity / line_size);
 }
 
@@ -90,7 +91,8 @@ void Chain::link() {
   *line(nodes() - 1) = line(0);
   // These loads do not wait for each other, so they are a lap at a tenth of the time. They also flush the stores.
   std::size_t right = 0;
-  for (std::size_t i = 0; i + 1 < nodes(); ++i) right += *static_cast<void* volatile*>(line(i)) == line(i + 1) ? 1 : 0;
+  for (std::size_t i = 0; i + 1 < nodes(); ++i)
+    right += *static_cast<void* volatile*>(line(i)) == line(i + 1) ? 1 : 0;
   if (right != nodes() - 1) throw Error("a chain's links did not read back as written");
   // The list has passed through the caches too, which real laps undo where it matters.
   seconds_per_load(std::min<std::uint64_t>(2 * nodes(), nodes() <= 131072 ? 262144 : 4096));
@@ -111,7 +113,9 @@ double Chain::seconds_per_load(std::uint64_t loads, std::size_t walks) {
 
 std::uint64_t Chain::loads_for(double seconds, std::size_t walks) {
   constexpr std::uint64_t batch = 512;
-  const auto seconds_of = [&](std::uint64_t batches) { return seconds_per_load(batches * batch, walks) * static_cast<double>(batches * batch); };
+  const auto seconds_of = [&](std::uint64_t batches) {
+    return seconds_per_load(batches * batch, walks) * static_cast<double>(batches * batch);
+  };
   return batch * calibrate(seconds_of, seconds);
 }
 

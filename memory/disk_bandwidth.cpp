@@ -22,18 +22,23 @@ struct Workload {
 class Driver {
  public:
   Driver(TestFile& test, Workload load)
-      : test_(test), load_(load), buffers_(load.block * load.depth, Pages::huge), offsets_(load.depth), queue_(IoQueue::open(test.file(), load.depth)) {
+      : test_(test),
+        load_(load),
+        buffers_(load.block * load.depth, Pages::huge),
+        offsets_(load.depth),
+        queue_(IoQueue::open(test.file(), load.depth)) {
     for (unsigned slot = 0; slot < load.depth; ++slot) TestFile::fill(buffer(slot), load.block, 0);
   }
 
   /// Requests a second, from the first submission until the last is done and, for writes, synced.
-  double run(double seconds) {
+  /// Finished requests are replaced up to `batch` at a time.
+  double run(double seconds, unsigned batch) {
     const double started = now_seconds();
     for (unsigned slot = 0; slot < load_.depth; ++slot) issue(slot);
     std::uint64_t finished = 0;
     std::vector<unsigned> done;
     for (unsigned in_flight = load_.depth; in_flight > 0; finished += done.size()) {
-      queue_->complete(done);
+      queue_->complete(done, batch);
       const bool more = now_seconds() - started < seconds;
       for (const unsigned slot : done) {
         if (!load_.write) TestFile::check_stamps(buffer(slot), load_.block, offsets_[slot]);
@@ -59,7 +64,8 @@ class Driver {
   std::byte* buffer(unsigned slot) const { return buffers_.data() + slot * load_.block; }
 
   void issue(unsigned slot) {
-    offsets_[slot] = load_.random ? test_.random_block() : std::exchange(next_, (next_ + load_.block) % test_.size());
+    offsets_[slot] =
+        load_.random ? test_.random_block() : std::exchange(next_, (next_ + load_.block) % test_.size());
     if (load_.write) TestFile::stamp(buffer(slot), load_.block, offsets_[slot]);
     queue_->add(slot, {load_.write, buffer(slot), load_.block, offsets_[slot]});
   }
@@ -77,9 +83,17 @@ Experiment experiment(const char* name, const MetricSpec& metric, Workload load)
     TestFile& test = lab.shared<Disk>().test;
     Driver driver(test, load);
     const double each = load.random ? 1 : static_cast<double>(load.block);
-    const Figure rate = lab.sample([&] { return each * driver.run(lab.sample_seconds(60e-3)); });
+    // Batches save system calls, but single requests keep the device's queue fuller.
+    const unsigned batch = fastest(load.random ? std::vector{1U, 4U, load.depth} : std::vector{1U},
+                                   [&](unsigned trial) { return driver.run(lab.sample_seconds(20e-3), trial); });
+    const Figure rate = lab.sample([&] { return each * driver.run(lab.sample_seconds(60e-3), batch); });
     driver.verify();
-    lab.record(metric.id, rate, {{"engine", driver.engine()}, {"block", load.block}, {"depth", load.depth}, {"file_size", test.size()}});
+    lab.record(metric.id, rate,
+               {{"engine", driver.engine()},
+                {"block", load.block},
+                {"depth", load.depth},
+                {"batch", batch},
+                {"file_size", test.size()}});
   };
   return {name, measure, {metric}};
 }
@@ -87,17 +101,25 @@ Experiment experiment(const char* name, const MetricSpec& metric, Workload load)
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "disk-bandwidth",
-          .topic = "disk",
-          .summary = "Disk read and write bandwidth, and random-read IOPS",
-          .method = "Direct I/O on a fully written scratch file, through io_uring or, where that is blocked, native AIO. Bandwidth "
-                    "uses sequential 1 MiB requests, 16 in flight, and each write sample ends with fdatasync. IOPS uses random "
-                    "4 KiB reads, 32 in flight, from one thread. The run is too short to exhaust an SSD's write cache or a cloud "
-                    "disk's burst allowance.",
-          .plan = [](const Lab& lab) { return TestFile::plan(lab, 4.5, wanted_size(lab)); },
-          .experiments = {experiment("read", {"disk.bandwidth.read", unit::bandwidth, Better::higher, "Disk read"}, {false, false, MiB, 16}),
-                          experiment("iops", {"disk.iops.read", unit::rate, Better::higher, "Disk random reads"}, {false, true, disk_block, 32}),
-                          experiment("write", {"disk.bandwidth.write", unit::bandwidth, Better::higher, "Disk write"}, {true, false, MiB, 16})}};
+  return {
+      .id = "disk-bandwidth",
+      .topic = "disk",
+      .summary = "Disk read and write bandwidth, and random-read IOPS",
+      .method =
+          "Direct I/O on a fully written scratch file, through io_uring or, where that is blocked, native AIO. "
+          "Bandwidth "
+          "uses sequential 1 MiB requests, 16 in flight, and each write sample ends with fdatasync. IOPS uses "
+          "random "
+          "4 KiB reads, 32 in flight, from one thread. The run is too short to exhaust an SSD's write cache or a "
+          "cloud "
+          "disk's burst allowance.",
+      .plan = [](const Lab& lab) { return TestFile::plan(lab, 4.5, wanted_size(lab)); },
+      .experiments = {experiment("read", {"disk.bandwidth.read", unit::bandwidth, Better::higher, "Disk read"},
+                                 {false, false, MiB, 16}),
+                      experiment("iops", {"disk.iops.read", unit::rate, Better::higher, "Disk random reads"},
+                                 {false, true, disk_block, 32}),
+                      experiment("write", {"disk.bandwidth.write", unit::bandwidth, Better::higher, "Disk write"},
+                                 {true, false, MiB, 16})}};
 }
 
 }  // namespace hwlimits

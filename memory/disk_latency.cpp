@@ -19,10 +19,12 @@ struct Disk {
 };
 
 /// Times of single operations follow each other closely, so the samples are the medians of batches.
-Figure in_batches(const Lab& lab, std::size_t least, std::vector<double>& all, const std::function<double()>& time_one) {
+Figure in_batches(const Lab& lab, std::size_t least, std::vector<double>& all,
+                  const std::function<double()>& time_one) {
   return lab.sample([&] {
     std::vector<double> batch;
-    for (const double until = now_seconds() + lab.sample_seconds(40e-3); batch.size() < least || now_seconds() < until;) {
+    for (const double until = now_seconds() + lab.sample_seconds(40e-3);
+         batch.size() < least || now_seconds() < until;) {
       batch.push_back(time_one());
     }
     all.insert(all.end(), batch.begin(), batch.end());
@@ -74,13 +76,16 @@ void measure_major_faults(Lab& lab) {
     const Mapping view(disk.test.size(), disk.test.file().descriptor());
     const auto before = faults_of_this_thread().major;
     std::vector<double> batch;
-    for (const double until = now_seconds() + lab.sample_seconds(30e-3); batch.size() < 8 || (batch.size() < 256 && now_seconds() < until);) {
+    for (const double until = now_seconds() + lab.sample_seconds(30e-3);
+         batch.size() < 8 || (batch.size() < 256 && now_seconds() < until);) {
       if (++next == pages.end()) next = pages.begin();
       const std::byte* address = view.data() + *next * page;
-      batch.push_back(seconds_for([&] { [[maybe_unused]] const std::byte first = *static_cast<const volatile std::byte*>(address); }));
+      batch.push_back(seconds_for(
+          [&] { [[maybe_unused]] const std::byte first = *static_cast<const volatile std::byte*>(address); }));
       TestFile::verify(address, disk_block, *next * page);
     }
-    if (const auto faults = static_cast<std::size_t>(faults_of_this_thread().major - before); faults * 10 < batch.size() * 9) {
+    if (const auto faults = static_cast<std::size_t>(faults_of_this_thread().major - before);
+        faults * 10 < batch.size() * 9) {
       throw Skip("only {} of {} touches went to the disk", faults, batch.size());
     }
     return median(batch);
@@ -94,15 +99,23 @@ Benchmark define_benchmark() {
   return {.id = "disk-latency",
           .topic = "disk",
           .summary = "A direct read, a synced write and a major page fault",
-          .method = "Times single random 4 KiB operations on a fully written scratch file: a direct read, a direct write with "
-                    "fdatasync, and the first touch of a mapped page that is not cached, confirmed by the kernel's fault count. "
-                    "All data read is verified.",
+          .method =
+              "Times single random 4 KiB operations on a fully written scratch file: a direct read, a direct write "
+              "with "
+              "fdatasync, and the first touch of a mapped page that is not cached, confirmed by the kernel's fault "
+              "count. "
+              "All data read is verified.",
           .plan = [](const Lab& lab) { return TestFile::plan(lab, 3, wanted_size(lab)); },
-          .experiments = {{"read", measure_reads,
+          .experiments = {{"read",
+                           measure_reads,
                            {{"disk.latency.read", unit::seconds, Better::lower, "Disk read, 4 KiB"},
                             {"disk.latency.read_p99", unit::seconds, Better::lower, "Disk read, 99th percentile"}}},
-                          {"sync", measure_synced_writes, {{"disk.latency.sync", unit::seconds, Better::lower, "Disk synced write"}}},
-                          {"major_fault", measure_major_faults, {{"fault.major.latency", unit::seconds, Better::lower, "Major page fault"}}}}};
+                          {"sync",
+                           measure_synced_writes,
+                           {{"disk.latency.sync", unit::seconds, Better::lower, "Disk synced write"}}},
+                          {"major_fault",
+                           measure_major_faults,
+                           {{"fault.major.latency", unit::seconds, Better::lower, "Major page fault"}}}}};
 }
 
 }  // namespace hwlimits

@@ -21,14 +21,16 @@ Figure checked_rate(const Array& array, Words words, const std::function<void(co
   const Gpu& gpu = array.gpu;
   const std::uint32_t sum = gpu.verify(*array.buffer, words, 1, "filling an array");
   Checksum checksum(gpu);
-  Figure rate = gpu.rate(4 * static_cast<double>(words.count), [&] { launch(checksum.expecting(sum)); },
-                         gpu.lab.point_samples(), 3e-3);
+  Figure rate = gpu.rate(
+      4 * static_cast<double>(words.count), [&] { launch(checksum.expecting(sum)); }, gpu.lab.point_samples(),
+      3e-3);
   checksum.verify("an access-pattern kernel");
   return rate;
 }
 
 /// Reads elements of `width` bytes across `span` bytes. Only 4-byte elements take a stride or an offset.
-Figure access_rate(const Array& array, Bytes span, std::uint32_t width, std::uint32_t stride, std::uint32_t offset) {
+Figure access_rate(const Array& array, Bytes span, std::uint32_t width, std::uint32_t stride,
+                   std::uint32_t offset) {
   const Gpu& gpu = array.gpu;
   const std::uint32_t rounds = gpu.lab.verifying() ? 1 : gpu.block_size() == 1 ? 512 : 8;
   const std::uint64_t tile = std::uint64_t{8} * rounds * gpu.block_size();
@@ -39,13 +41,17 @@ Figure access_rate(const Array& array, Bytes span, std::uint32_t width, std::uin
 }
 
 Curve& start_curve(const Array& array, const std::string& id, const char* label, const char* x_unit, Bytes span) {
-  return array.gpu.lab.record({.id = id, .label = label, .x_unit = x_unit, .unit = unit::bandwidth,
+  return array.gpu.lab.record({.id = id,
+                               .label = label,
+                               .x_unit = x_unit,
+                               .unit = unit::bandwidth,
                                .conditions = array.gpu.working_set(span)});
 }
 
 void measure_stride(Lab& lab) {
   const auto& array = lab.shared<Array>();
-  Curve& curve = start_curve(array, "gpu.stride", "Reads against the stride in 4-byte words", unit::number, array.size);
+  Curve& curve =
+      start_curve(array, "gpu.stride", "Reads against the stride in 4-byte words", unit::number, array.size);
   for (std::uint32_t stride = 1; stride <= 128; stride *= 2) {
     const Bytes span = std::min(array.size, array.part() * stride);
     curve.points.push_back({static_cast<double>(stride), access_rate(array, span, 4, stride, 0)});
@@ -54,7 +60,8 @@ void measure_stride(Lab& lab) {
 
 void measure_misalignment(Lab& lab) {
   const auto& array = lab.shared<Array>();
-  Curve& curve = start_curve(array, "gpu.offset", "Reads of 4-byte words against their offset from alignment", unit::bytes, array.part());
+  Curve& curve = start_curve(array, "gpu.offset", "Reads of 4-byte words against their offset from alignment",
+                             unit::bytes, array.part());
   for (const std::uint32_t offset : {0, 1, 2, 4, 8, 12, 16, 24, 31, 32}) {
     curve.points.push_back({4.0 * offset, access_rate(array, array.part(), 4, 1, offset)});
   }
@@ -62,7 +69,8 @@ void measure_misalignment(Lab& lab) {
 
 void measure_word_size(Lab& lab) {
   const auto& array = lab.shared<Array>();
-  Curve& curve = start_curve(array, "gpu.word_size", "Reads against the bytes in one load", unit::bytes, array.part());
+  Curve& curve =
+      start_curve(array, "gpu.word_size", "Reads against the bytes in one load", unit::bytes, array.part());
   for (const std::uint32_t width : {1, 2, 4, 8, 16}) {
     // A CPU that loads single bytes needs too long for the whole array, and no cache can help it.
     const Bytes span = array.gpu.block_size() == 1 && width < 4 ? array.part() / 4 : array.part();
@@ -78,8 +86,8 @@ void measure_occupancy(Lab& lab) {
   const std::uint32_t most = lab.verifying() ? 128 : cpu ? 8 : gpu.info.threads_per_unit.value_or(2048);
   const std::uint32_t units = lab.verifying() ? 2 : gpu.info.units;
   for (const std::uint32_t loads : {1, 4}) {
-    Curve& curve = start_curve(array, fmt::format("gpu.occupancy.{}", loads), "Reads against the threads on each unit",
-                               unit::number, array.part());
+    Curve& curve = start_curve(array, fmt::format("gpu.occupancy.{}", loads),
+                               "Reads against the threads on each unit", unit::number, array.part());
     curve.conditions["loads_in_flight"] = loads;
     for (const Bytes threads : size_sweep(gpu.block_size() == 1 ? 1 : 64, most, cpu ? 1 : 2)) {
       const auto block = static_cast<std::uint32_t>(threads % 128 == 0 ? 128 : threads % 32 == 0 ? 32 : 1);
@@ -101,8 +109,9 @@ Benchmark define_benchmark() {
           .topic = "gpu",
           .scope = Scope::each_device,
           .summary = "The cost of stride, misalignment, small words and low occupancy",
-          .method = "Reads an array far larger than the last cache in each pattern, and counts only the bytes asked for. "
-                    "Occupancy is set by a grid that is resident all at once. Every launch is verified by checksum.",
+          .method =
+              "Reads an array far larger than the last cache in each pattern, and counts only the bytes asked for. "
+              "Occupancy is set by a grid that is resident all at once. Every launch is verified by checksum.",
           .plan = [](const Lab&) { return Plan{.seconds = 2}; },
           .experiments = {{"stride", measure_stride},
                           {"misalignment", measure_misalignment},

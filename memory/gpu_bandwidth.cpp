@@ -43,6 +43,8 @@ std::vector<Variant> variants(const Gpu& gpu, Operation operation, const std::st
   if (gpu.lab.verifying()) rounds = {2};
   std::vector<Variant> found;
   if (operation == Operation::copy) found.push_back({0, 0, 0});
+  if (operation == Operation::read && gpu.info.kind == DeviceKind::cpu)
+    found.push_back({16, gpu.block_size(), rounds.front()});
   for (const std::uint32_t loads : {1, 2, 4, 8}) {
     for (const std::uint32_t threads : gpu.block_sizes()) {
       if (threads > gpu.kernel(fmt::format("stream_{}_{}", name, loads)).max_block) continue;
@@ -56,7 +58,12 @@ std::vector<Variant> variants(const Gpu& gpu, Operation operation, const std::st
 class Trial {
  public:
   Trial(Arrays& arrays, Operation operation, std::string name, Bytes size)
-      : arrays_(arrays), gpu_(arrays.gpu), operation_(operation), name_(std::move(name)), size_(size), checksum_(gpu_) {
+      : arrays_(arrays),
+        gpu_(arrays.gpu),
+        operation_(operation),
+        name_(std::move(name)),
+        size_(size),
+        checksum_(gpu_) {
     if (operation == Operation::read) sum_ = gpu_.verify(*arrays.b, {size / 4}, seed_b, "filling an array");
     gpu_.fill(*arrays.a, seed_poison);
   }
@@ -118,7 +125,8 @@ void measure(Lab& lab, Operation operation, const std::string& name, int arrays_
   });
 
   Trial afresh(arrays, operation, name, arrays.size);
-  const Figure rate = gpu.rate(static_cast<double>(arrays.size) * arrays_moved, [&] { afresh.enqueue(winner); }, lab.samples());
+  const Figure rate = gpu.rate(
+      static_cast<double>(arrays.size) * arrays_moved, [&] { afresh.enqueue(winner); }, lab.samples());
   afresh.verify();
   Metric& metric = lab.record("gpu.bandwidth." + name, rate, gpu.working_set(arrays.size));
   metric.conditions["kernel"] = winner.describe();
@@ -138,9 +146,10 @@ Benchmark define_benchmark() {
           .topic = "gpu",
           .scope = Scope::each_device,
           .summary = "Device memory bandwidth: read, write, copy and triad",
-          .method = "Streams hashed arrays far larger than the last cache with 16-byte accesses. Searches loads in "
-                    "flight, block size and tile length, then times the winner afresh with device events. Copy counts "
-                    "two arrays and triad three. Reads are verified by checksum, the rest word by word.",
+          .method =
+              "Streams hashed arrays far larger than the last cache with 16-byte accesses. Searches loads in "
+              "flight, block size and tile length, then times the winner afresh with device events. Copy counts "
+              "two arrays and triad three. Reads are verified by checksum, the rest word by word.",
           .plan = [](const Lab&) { return Plan{.seconds = 3}; },
           .experiments = {experiment(Operation::read, "read", 1), experiment(Operation::write, "write", 1),
                           experiment(Operation::copy, "copy", 2), experiment(Operation::triad, "triad", 3)}};

@@ -14,7 +14,8 @@ constexpr std::uint32_t hops_per_step = 32;
 
 class Chase {
  public:
-  Chase(const Gpu& gpu, Bytes largest) : gpu_(gpu), chain_(gpu.device->allocate(largest)), stamps_(gpu.zeroed(16)) {}
+  Chase(const Gpu& gpu, Bytes largest)
+      : gpu_(gpu), chain_(gpu.device->allocate(largest)), stamps_(gpu.zeroed(16)) {}
 
   /// Sizes must rise: the order grows by an inside-out shuffle.
   void link(Bytes size) {
@@ -68,7 +69,8 @@ Figure latency_at(const Lab& lab, Chase& chase, Bytes size, std::size_t samples)
   const std::uint64_t lap = size <= 512 * KiB ? size / node_size / hops_per_step + 1 : 1;
   const auto extra_seconds = [&](std::uint64_t steps) { return chase.seconds(lap + steps) - chase.seconds(lap); };
   const auto steps = calibrate(extra_seconds, lab.sample_seconds(2e-3), 1U << 17U);
-  Figure latency = lab.sample([&] { return extra_seconds(steps) / static_cast<double>(steps * hops_per_step); }, samples);
+  Figure latency =
+      lab.sample([&] { return extra_seconds(steps) / static_cast<double>(steps * hops_per_step); }, samples);
   chase.verify();
   return latency;
 }
@@ -79,9 +81,11 @@ void measure(Lab& lab) {
   Chase chase(gpu, largest);
   chase.link(2 * KiB);
   gpu.warm_up([&] { chase.seconds(1024); });
-  Curve& curve = lab.record({.id = "gpu.latency", .label = "Latency against working set", .x_unit = unit::bytes, .unit = unit::seconds});
+  Curve& curve = lab.record(
+      {.id = "gpu.latency", .label = "Latency against working set", .x_unit = unit::bytes, .unit = unit::seconds});
   for (const Bytes size : size_sweep(2 * KiB, largest, lab.verifying() ? 1 : lab.by_effort(2, 4, 8))) {
-    curve.points.push_back({static_cast<double>(size), latency_at(lab, chase, size, size == largest ? lab.samples() : lab.point_samples())});
+    curve.points.push_back({static_cast<double>(size),
+                            latency_at(lab, chase, size, size == largest ? lab.samples() : lab.point_samples())});
   }
   if (lab.verifying()) return;
 
@@ -104,7 +108,8 @@ void measure(Lab& lab) {
     record("gpu.latency.l1", caches.front().latency, {{"capacity", caches.front().capacity->value}});
     if (l2 != caches.end()) record("gpu.latency.l2", l2->latency, {{"capacity", l2->capacity->value}});
   }
-  for (const char* id : {"gpu.latency.l1", "gpu.latency.l2"}) lab.unmeasured(id, "unresolved: the curve shows no clear plateau");
+  for (const char* id : {"gpu.latency.l1", "gpu.latency.l2"})
+    lab.unmeasured(id, "unresolved: the curve shows no clear plateau");
 }
 
 }  // namespace
@@ -114,9 +119,10 @@ Benchmark define_benchmark() {
           .topic = "gpu",
           .scope = Scope::each_device,
           .summary = "GPU latency ladder from L1 to device memory",
-          .method = "One thread follows a single random cycle of 128-byte nodes, from 2 KiB to at least four times the "
-                    "last cache. A sample is a long launch less a short one. Cache levels are the curve's plateaus. The "
-                    "final node is verified. OpenCL chases offsets, which adds an addition to each hop.",
+          .method =
+              "One thread follows a single random cycle of 128-byte nodes, from 2 KiB to at least four times the "
+              "last cache. A sample is a long launch less a short one. Cache levels are the curve's plateaus. The "
+              "final node is verified. OpenCL chases offsets, which adds an addition to each hop.",
           .plan = [](const Lab&) { return Plan{.seconds = 3, .memory = 16 * MiB}; },
           .experiments = {{"ladder",
                            measure,

@@ -17,7 +17,8 @@ std::vector<L2Variant> l2_variants(const Gpu& gpu) {
   if (gpu.lab.verifying()) return {{64 * KiB, gpu.block_size()}};
   const Bytes l2 = std::bit_floor(gpu.info.l2_cache);
   std::vector<L2Variant> variants;
-  for (const Bytes size : l2 >= MiB ? std::vector{l2 / 8, l2 / 4, l2 / 2} : std::vector{256 * KiB, 512 * KiB, MiB}) {
+  for (const Bytes size :
+       l2 >= MiB ? std::vector{l2 / 8, l2 / 4, l2 / 2} : std::vector{256 * KiB, 512 * KiB, MiB}) {
     for (const std::uint32_t threads : gpu.block_sizes()) {
       if (threads <= gpu.kernel("onchip_l2").max_block) variants.push_back({size, threads});
     }
@@ -39,14 +40,16 @@ Figure l2_rate(const Gpu& gpu, L2Variant variant, std::size_t samples, double se
     });
   };
   const auto laps = calibrate(seconds_of, gpu.lab.sample_seconds(seconds), (1U << 21U) / tiles);
-  Figure rate = gpu.lab.sample([&] { return static_cast<double>(laps * variant.size) / seconds_of(laps); }, samples);
+  Figure rate =
+      gpu.lab.sample([&] { return static_cast<double>(laps * variant.size) / seconds_of(laps); }, samples);
   checksum.verify("the L2 kernel");
   return rate;
 }
 
 void measure_l2(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
-  const auto winner = fastest(l2_variants(gpu), [&](L2Variant variant) { return l2_rate(gpu, variant, 1, 2e-3).value; });
+  const auto winner =
+      fastest(l2_variants(gpu), [&](L2Variant variant) { return l2_rate(gpu, variant, 1, 2e-3).value; });
   lab.record("gpu.bandwidth.l2", l2_rate(gpu, winner, lab.samples(), 10e-3),
              {{"working_set", winner.size}, {"kernel", fmt::format("{} threads a block", winner.threads)}});
 }
@@ -66,14 +69,16 @@ std::uint32_t shared_sum(std::uint32_t element_bytes, std::uint32_t stride) {
   return sum;
 }
 
-Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t stride, std::size_t samples, double seconds) {
+Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t stride, std::size_t samples,
+                   double seconds) {
   const Shape shape = gpu.full_grid(std::max(64U, gpu.block_size()));
   const auto sum = shared_sum(element_bytes, stride) * static_cast<std::uint32_t>(shape.total() / 64);
   Checksum checksum(gpu);
   const auto seconds_of = [&](std::uint64_t periods) {
     const auto count = static_cast<std::uint32_t>(periods);
     return gpu.seconds([&] {
-      gpu.launch(fmt::format("onchip_shared_{}", element_bytes), shape, {stride, 1U, 64 * count, checksum.expecting(sum * count)});
+      gpu.launch(fmt::format("onchip_shared_{}", element_bytes), shape,
+                 {stride, 1U, 64 * count, checksum.expecting(sum * count)});
     });
   };
   const auto periods = calibrate(seconds_of, gpu.lab.sample_seconds(seconds), 1U << 20U);
@@ -85,15 +90,18 @@ Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t st
 
 void measure_shared(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
-  const auto width = fastest(std::vector{16U, 4U}, [&](std::uint32_t bytes) { return shared_rate(gpu, bytes, 1, 1, 2e-3).value; });
+  const auto width =
+      fastest(std::vector{16U, 4U}, [&](std::uint32_t bytes) { return shared_rate(gpu, bytes, 1, 1, 2e-3).value; });
   lab.record("gpu.bandwidth.shared", shared_rate(gpu, width, 1, lab.samples(), 10e-3),
              {{"kernel", fmt::format("{}-byte loads", width)}});
 }
 
 void measure_bank_conflicts(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
-  Curve& curve = lab.record({.id = "gpu.bank_conflicts", .label = "Shared-memory reads against the stride in 4-byte words",
-                             .x_unit = unit::number, .unit = unit::bandwidth});
+  Curve& curve = lab.record({.id = "gpu.bank_conflicts",
+                             .label = "Shared-memory reads against the stride in 4-byte words",
+                             .x_unit = unit::number,
+                             .unit = unit::bandwidth});
   // 0 is a broadcast, and the odd strides touch every bank: they are the controls.
   for (const std::uint32_t stride : {0, 1, 2, 3, 4, 8, 16, 32, 33}) {
     curve.points.push_back({static_cast<double>(stride), shared_rate(gpu, 4, stride, lab.point_samples(), 3e-3)});
@@ -103,16 +111,20 @@ void measure_bank_conflicts(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-onchip",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "L2 and shared-memory bandwidth, and bank conflicts",
-          .method = "For the L2, every block reads an array of at most half that cache with loads that bypass the L1. "
-                    "For shared memory, lane i reads element i x stride of a table. Every launch is verified by checksum.",
-          .plan = [](const Lab&) { return Plan{.seconds = 1.5}; },
-          .experiments = {{"l2", measure_l2, {{"gpu.bandwidth.l2", unit::bandwidth, Better::higher, "L2 read"}}},
-                          {"shared", measure_shared, {{"gpu.bandwidth.shared", unit::bandwidth, Better::higher, "Shared memory read"}}},
-                          {"bank_conflicts", measure_bank_conflicts}}};
+  return {
+      .id = "gpu-onchip",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "L2 and shared-memory bandwidth, and bank conflicts",
+      .method =
+          "For the L2, every block reads an array of at most half that cache with loads that bypass the L1. "
+          "For shared memory, lane i reads element i x stride of a table. Every launch is verified by checksum.",
+      .plan = [](const Lab&) { return Plan{.seconds = 1.5}; },
+      .experiments = {{"l2", measure_l2, {{"gpu.bandwidth.l2", unit::bandwidth, Better::higher, "L2 read"}}},
+                      {"shared",
+                       measure_shared,
+                       {{"gpu.bandwidth.shared", unit::bandwidth, Better::higher, "Shared memory read"}}},
+                      {"bank_conflicts", measure_bank_conflicts}}};
 }
 
 }  // namespace hwlimits

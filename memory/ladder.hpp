@@ -12,10 +12,11 @@
 
 namespace hwlimits {
 
-/// From 4 KiB. Past 64 MiB, where each size is costly to link, the steps are twice as wide.
+/// From 4 KiB. Past 64 MiB, where each size is costly to link, there is a quarter of the steps.
 std::vector<Bytes> ladder_sizes(Bytes largest, unsigned per_octave);
 
-/// Goes over all the sizes `passes` times, so that drift cannot imitate a step. The last size gets extra samples.
+/// Goes over all the sizes `passes` times, so that drift cannot imitate a step. Large sizes are costly to link
+/// and sit out some passes. The last size gets extra samples.
 std::vector<Point> sweep_latency(const Lab& lab, Chain& chain, const std::vector<Bytes>& sizes, std::size_t passes,
                                  const std::function<void(Bytes)>& link);
 

@@ -40,7 +40,8 @@ struct OneCore {
 struct AllCores {
   explicit AllCores(Lab& lab) {
     for (const Cpus& cpus : {lab.topology.busy_cores(), lab.topology.busy_threads()}) {
-      if (!by_threads.contains(cpus.size())) by_threads[cpus.size()] = cpus.size() == 1 ? lab.shared<OneCore>().bests : best_on(lab, cpus);
+      if (!by_threads.contains(cpus.size()))
+        by_threads[cpus.size()] = cpus.size() == 1 ? lab.shared<OneCore>().bests : best_on(lab, cpus);
     }
   }
   std::map<std::size_t, Bests> by_threads;
@@ -78,9 +79,12 @@ void measure_scaling(Lab& lab) {
     }
   }
   for (const Operation operation : {Operation::read, Operation::triad}) {
-    Curve& curve = lab.record({.id = "ram.scaling." + names.at(operation), .label = "RAM " + names.at(operation) + " against threads",
-                               .x_unit = unit::number, .unit = unit::bandwidth});
-    for (const auto& [count, bests] : by_threads) curve.points.push_back({static_cast<double>(count), bests.at(operation).figure});
+    Curve& curve = lab.record({.id = "ram.scaling." + names.at(operation),
+                               .label = "RAM " + names.at(operation) + " against threads",
+                               .x_unit = unit::number,
+                               .unit = unit::bandwidth});
+    for (const auto& [count, bests] : by_threads)
+      curve.points.push_back({static_cast<double>(count), bests.at(operation).figure});
   }
 }
 
@@ -88,7 +92,8 @@ std::vector<MetricSpec> metrics(const char* stem, const char* cores) {
   std::vector<MetricSpec> specs;
   specs.reserve(names.size());
   for (const auto& entry : names) {
-    specs.push_back({stem + entry.second, unit::bandwidth, Better::higher, fmt::format("RAM {}, {}", entry.second, cores)});
+    specs.push_back(
+        {stem + entry.second, unit::bandwidth, Better::higher, fmt::format("RAM {}, {}", entry.second, cores)});
   }
   return specs;
 }
@@ -106,9 +111,13 @@ Benchmark define_benchmark() {
   return {.id = "memory-bandwidth",
           .topic = "memory",
           .summary = "RAM read, write, copy and triad, on one core and against thread count",
-          .method = "Pinned threads stream arrays that they first touched, each at least 256 MiB and four times all the caches in "
-                    "use. Vector width, streams, streaming stores and prefetch are searched, then the winner is measured afresh "
-                    "and its output verified. Only useful bytes count, as in STREAM, from the earliest start to the latest finish.",
+          .method =
+              "Pinned threads stream arrays that they first touched, each at least 256 MiB and four times all the "
+              "caches in "
+              "use. Vector width, streams, streaming stores and prefetch are searched, then the winner is measured "
+              "afresh "
+              "and its output verified. Only useful bytes count, as in STREAM, from the earliest start to the "
+              "latest finish.",
           .plan = plan,
           .experiments = {{"one_core", measure_one_core, metrics("ram.core_bandwidth.", "one core")},
                           {"all_cores", measure_all_cores, metrics("ram.bandwidth.", "all cores")},

@@ -15,7 +15,8 @@ struct SizedCpus {
     if (cores.front().caches[0].size > 0) return;
     const Pin pin(cores.front());
     Chain chain(largest_size(lab), lab.topology.line_size, Pages::huge);
-    const auto curve = sweep_latency(lab, chain, ladder_sizes(largest_size(lab), 4), 2, [&](Bytes size) { chain.link_random(size); });
+    const auto curve = sweep_latency(lab, chain, ladder_sizes(largest_size(lab), 4), 2,
+                                     [&](Bytes size) { chain.link_random(size); });
     const Levels levels = name_levels(curve, {});
     for (auto& cpu : cores) {
       for (int level = 0; level < cache_levels; ++level) {
@@ -31,11 +32,13 @@ struct SizedCpus {
 void measure_on(Lab& lab, const Cpus& cpus, int level, const std::string& id) {
   const auto size = size_served_by(level, cpus);
   if (!size) {
-    return lab.unmeasured(id, cpus.front().caches[level].size == 0 ? "neither the OS nor the curve shows this level"
-                                                                    : "no working set fits this cache without fitting the one below");
+    return lab.unmeasured(id, cpus.front().caches[level].size == 0
+                                  ? "neither the OS nor the curve shows this level"
+                                  : "no working set fits this cache without fitting the one below");
   }
   // Each thread's buffer takes whole huge pages.
-  if ((*size + 2 * MiB) * cpus.size() > lab.memory_budget) return lab.unmeasured(id, "the memory limit is too low for its buffers");
+  if ((*size + 2 * MiB) * cpus.size() > lab.memory_budget)
+    return lab.unmeasured(id, "the memory limit is too low for its buffers");
   Streamer streamer(lab, cpus, *size * cpus.size(), false);
   const Variant winner = streamer.search(Operation::read);
   lab.record(id, streamer.measure(winner, lab.samples()), streamer.conditions(winner));
@@ -46,22 +49,28 @@ Experiment level_experiment(int level) {
   const std::string all = fmt::format("l{}.bandwidth.read", level + 1);
   const auto measure = [=](Lab& lab) {
     const Cpus& cores = lab.shared<SizedCpus>().cores;
-    lab.on_each_core_kind([&](const Cpu& cpu) { measure_on(lab, {cpu.caches[0].size > 0 ? cpu : cores.front()}, level, one); });
+    lab.on_each_core_kind(
+        [&](const Cpu& cpu) { measure_on(lab, {cpu.caches[0].size > 0 ? cpu : cores.front()}, level, one); });
     measure_on(lab, cores, level, all);
   };
-  return {fmt::format("l{}", level + 1), measure,
+  return {fmt::format("l{}", level + 1),
+          measure,
           {{one, unit::bandwidth, Better::higher, fmt::format("L{} read, one core", level + 1)},
            {all, unit::bandwidth, Better::higher, fmt::format("L{} read, all cores", level + 1)}}};
 }
 
 void measure_sweep(Lab& lab) {
-  Curve& curve = lab.record({.id = "memory.bandwidth", .label = "One core's reads against working set", .x_unit = unit::bytes, .unit = unit::bandwidth});
+  Curve& curve = lab.record({.id = "memory.bandwidth",
+                             .label = "One core's reads against working set",
+                             .x_unit = unit::bytes,
+                             .unit = unit::bandwidth});
   const StreamKernel widest = stream_kernels(Operation::read).front();
   const std::vector<Variant> variants{{Operation::read, widest, 1}, {Operation::read, widest, 4}};
   for (const Bytes size : ladder_sizes(largest_size(lab), lab.by_effort(1, 2, 4))) {
     if (size % stream_granule != 0) continue;
     Streamer streamer(lab, first_of(lab.topology.cpus, 1), size, false);
-    const Variant winner = fastest(variants, [&](const Variant& variant) { return streamer.rate(variant, lab.sample_seconds(0.5e-3)); });
+    const Variant winner = fastest(
+        variants, [&](const Variant& variant) { return streamer.rate(variant, lab.sample_seconds(0.5e-3)); });
     curve.points.push_back({static_cast<double>(size), streamer.measure(winner, lab.point_samples(), 2e-3)});
   }
 }
@@ -72,10 +81,17 @@ Benchmark define_benchmark() {
   return {.id = "memory-cache-bandwidth",
           .topic = "memory",
           .summary = "Read bandwidth of L1, L2 and L3, on one core and on all",
-          .method = "Each pinned thread rereads an array that overflows the level below and fits well inside its share of the "
-                    "level measured. Vector width, streams and prefetch are searched, then the winner is measured afresh. Every "
-                    "pass is verified by checksum.",
-          .plan = [](const Lab& lab) { return Plan{.seconds = 2.5 + 2 * in_gib(largest_size(lab)), .memory = scaled(largest_size(lab), chain_copies)}; },
+          .method =
+              "Each pinned thread rereads an array that overflows the level below and fits well inside its share "
+              "of the "
+              "level measured. Vector width, streams and prefetch are searched, then the winner is measured "
+              "afresh. Every "
+              "pass is verified by checksum.",
+          .plan =
+              [](const Lab& lab) {
+                return Plan{.seconds = 2.5 + 2 * in_gib(largest_size(lab)),
+                            .memory = scaled(largest_size(lab), chain_copies)};
+              },
           .experiments = {level_experiment(0), level_experiment(1), level_experiment(2), {"sweep", measure_sweep}}};
 }
 

@@ -23,8 +23,10 @@ void measure_minor_fault(Lab& lab) {
     const double seconds = seconds_for([&] {
       for (Bytes i = 0; i < pages; ++i) bytes[i * page] = std::byte{1};
     });
-    if (const auto faults = static_cast<Bytes>(faults_of_this_thread().minor - before); faults < pages || faults > pages + pages / 10) {
-      throw Skip("the kernel counted {} faults for {} pages, so the time is not that of one fault each", faults, pages);
+    if (const auto faults = static_cast<Bytes>(faults_of_this_thread().minor - before);
+        faults < pages || faults > pages + pages / 10) {
+      throw Skip("the kernel counted {} faults for {} pages, so the time is not that of one fault each", faults,
+                 pages);
     }
     unmapping.push_back(seconds_for([&] { fresh.reset(); }) / static_cast<double>(pages));
     return seconds / static_cast<double>(pages);
@@ -40,12 +42,18 @@ void fill(const Mapping& frame, int value) {
   }
 }
 
-std::size_t most_threads(const Lab& lab) { return std::min<std::size_t>(lab.topology.busy_cores().size(), lab.memory_budget / frame_size); }
+std::size_t most_threads(const Lab& lab) {
+  return std::min<std::size_t>(lab.topology.busy_cores().size(), lab.memory_budget / frame_size);
+}
 
 void measure_scaling(Lab& lab) {
   if (most_threads(lab) == 0) throw Skip("the memory limit leaves no room for a frame");
   const auto start_curve = [&](const char* id, const char* label) {
-    return &lab.record({.id = id, .label = label, .x_unit = unit::number, .unit = unit::bandwidth, .conditions = {{"frame", frame_size}}});
+    return &lab.record({.id = id,
+                        .label = label,
+                        .x_unit = unit::number,
+                        .unit = unit::bandwidth,
+                        .conditions = {{"frame", frame_size}}});
   };
   Curve* reused = start_curve("fault.scaling.reused", "Reused buffer");
   Curve* fresh = start_curve("fault.scaling.fresh", "New buffer each time");
@@ -54,10 +62,13 @@ void measure_scaling(Lab& lab) {
   for (const std::size_t threads : count_sweep(most_threads(lab))) {
     Team team(first_of(lab.topology.cpus, threads));
     const auto add_point = [&](Curve* curve, const Team::Job& job) {
-      curve->points.push_back({static_cast<double>(threads), lab.sample([&] {
-        value = value % 255 + 1;
-        return static_cast<double>(threads * frame_size) / team.run(job);
-      }, lab.point_samples())});
+      curve->points.push_back(
+          {static_cast<double>(threads), lab.sample(
+                                             [&] {
+                                               value = value % 255 + 1;
+                                               return static_cast<double>(threads * frame_size) / team.run(job);
+                                             },
+                                             lab.point_samples())});
     };
     add_point(fresh, [&](std::size_t) { fill(Mapping(frame_size, Pages::ordinary), value); });
     add_point(fresh_huge, [&](std::size_t) { fill(Mapping(frame_size, Pages::huge), value); });
@@ -70,21 +81,27 @@ void measure_scaling(Lab& lab) {
 Plan plan(const Lab& lab) {
   const std::size_t threads = std::max<std::size_t>(1, most_threads(lab));
   if (lab.memory_budget < 16 * MiB) throw Skip("the memory limit is too low for its buffers");
-  return {.seconds = 0.2 + 0.3 * static_cast<double>(count_sweep(threads).size()), .memory = std::min(lab.memory_budget, threads * frame_size)};
+  return {.seconds = 0.2 + 0.3 * static_cast<double>(count_sweep(threads).size()),
+          .memory = std::min(lab.memory_budget, threads * frame_size)};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-faults",
-          .topic = "memory",
-          .summary = "A minor page fault, and threads that reallocate against threads that reuse",
-          .method = "Writes one byte to each base page of a fresh mapping, and confirms one fault a page with the kernel's count. "
-                    "For scaling, each thread fills a 32 MiB frame that it either keeps, or maps and unmaps every time as "
-                    "malloc would.",
-          .plan = plan,
-          .experiments = {{"minor", measure_minor_fault, {{"fault.minor.latency", unit::seconds, Better::lower, "Minor page fault"}}},
-                          {"scaling", measure_scaling}}};
+  return {
+      .id = "memory-faults",
+      .topic = "memory",
+      .summary = "A minor page fault, and threads that reallocate against threads that reuse",
+      .method =
+          "Writes one byte to each base page of a fresh mapping, and confirms one fault a page with the kernel's "
+          "count. "
+          "For scaling, each thread fills a 32 MiB frame that it either keeps, or maps and unmaps every time as "
+          "malloc would.",
+      .plan = plan,
+      .experiments = {{"minor",
+                       measure_minor_fault,
+                       {{"fault.minor.latency", unit::seconds, Better::lower, "Minor page fault"}}},
+                      {"scaling", measure_scaling}}};
 }
 
 }  // namespace hwlimits

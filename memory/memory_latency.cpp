@@ -16,7 +16,8 @@ void record_levels(Lab& lab, const Cpu& cpu, const std::vector<Point>& curve, co
       lab.record(name + ".latency", plateau->latency, shared).conditions["cycles"] = plateau->latency.value * clock;
       continue;
     }
-    const char* reason = cpu.caches[level].size > 0 ? "unresolved: the curve shows no clear plateau" : "neither the OS nor the curve shows this level";
+    const char* reason = cpu.caches[level].size > 0 ? "unresolved: the curve shows no clear plateau"
+                                                    : "neither the OS nor the curve shows this level";
     lab.unmeasured(name + ".size", reason);
     lab.unmeasured(name + ".latency", reason);
   }
@@ -27,14 +28,19 @@ void measure_ladder(Lab& lab) {
     const WorkingSet ram = chain_working_set(lab, cpu);
     Chain chain(ram.size, lab.topology.line_size, Pages::huge);
     std::vector<double> clocks;
-    const auto points = sweep_latency(lab, chain, ladder_sizes(ram.size, lab.by_effort(4, 4, 8)), lab.by_effort(2, 6, 9), [&](Bytes size) {
-      clocks.push_back(clock_now());
-      chain.link_random(size);
-    });
+    const auto points = sweep_latency(lab, chain, ladder_sizes(ram.size, lab.by_effort(4, 4, 8)),
+                                      lab.by_effort(2, 6, 9), [&](Bytes size) {
+                                        clocks.push_back(clock_now());
+                                        chain.link_random(size);
+                                      });
     const double clock = median(clocks);
     const Fields shared{{"page_size", chain.memory().page_size_obtained()}, {"clock", clock}};
-    lab.record({.id = "memory.latency", .label = "Random, huge pages requested", .x_unit = unit::bytes, .unit = unit::seconds,
-                .conditions = shared, .points = points});
+    lab.record({.id = "memory.latency",
+                .label = "Random, huge pages requested",
+                .x_unit = unit::bytes,
+                .unit = unit::seconds,
+                .conditions = shared,
+                .points = points});
     record_levels(lab, cpu, points, shared, clock);
     Metric& latency = lab.record("ram.latency", points.back().figure, shared);
     latency.conditions.merge(ram.conditions());
@@ -45,11 +51,16 @@ void measure_ladder(Lab& lab) {
 void measure_base_pages(Lab& lab) {
   const Cpu& cpu = lab.topology.cpus.front();
   const Pin pin(cpu);
-  const Bytes largest = chain_working_set(lab, cpu).size;
+  const Bytes largest = std::min(chain_working_set(lab, cpu).size, 256 * MiB);
   Chain chain(largest, lab.topology.line_size, Pages::base);
   const auto record = [&](const char* id, const char* label, const std::function<void(Bytes)>& link) {
-    lab.record({.id = id, .label = label, .x_unit = unit::bytes, .unit = unit::seconds, .conditions = {{"page_size", base_page_size()}},
-                .points = sweep_latency(lab, chain, ladder_sizes(largest, lab.by_effort(1, 2, 4)), lab.by_effort(1, 2, 3), link)});
+    lab.record({.id = id,
+                .label = label,
+                .x_unit = unit::bytes,
+                .unit = unit::seconds,
+                .conditions = {{"page_size", base_page_size()}},
+                .points = sweep_latency(lab, chain, ladder_sizes(largest, lab.by_effort(1, 2, 4)),
+                                        lab.by_effort(1, 2, 3), link)});
   };
   record("memory.latency.base_pages", "Random, base pages", [&](Bytes size) { chain.link_random(size); });
   record("memory.latency.page_groups", "Random within 32 base pages at a time",
@@ -59,8 +70,10 @@ void measure_base_pages(Lab& lab) {
 std::vector<MetricSpec> ladder_metrics() {
   std::vector<MetricSpec> metrics;
   for (const int level : {1, 2, 3}) {
-    metrics.push_back({fmt::format("l{}.size", level), unit::bytes, Better::higher, fmt::format("L{} size", level)});
-    metrics.push_back({fmt::format("l{}.latency", level), unit::seconds, Better::lower, fmt::format("L{} latency", level)});
+    metrics.push_back(
+        {fmt::format("l{}.size", level), unit::bytes, Better::higher, fmt::format("L{} size", level)});
+    metrics.push_back(
+        {fmt::format("l{}.latency", level), unit::seconds, Better::lower, fmt::format("L{} latency", level)});
   }
   metrics.push_back({"ram.latency", unit::seconds, Better::lower, "RAM latency"});
   return metrics;
@@ -69,21 +82,24 @@ std::vector<MetricSpec> ladder_metrics() {
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
   const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
-  return {.seconds = (1 + 9 * in_gib(size)) * kinds + 8 * in_gib(size), .memory = scaled(size, chain_copies)};
+  return {.seconds = (3 + 2 * in_gib(size)) * kinds + 2, .memory = scaled(size, chain_copies)};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-latency",
-          .topic = "memory",
-          .summary = "The latency ladder from L1 to RAM, and each cache's size",
-          .method = "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB and four "
-                    "times its last cache, on huge pages where it can get them. The caches are the curve's plateaus, and a "
-                    "size is bracketed between the plateau's end and the point where half the loads miss. Every walk's last "
-                    "line is verified.",
-          .plan = plan,
-          .experiments = {{"ladder", measure_ladder, ladder_metrics()}, {"base_pages", measure_base_pages}}};
+  return {
+      .id = "memory-latency",
+      .topic = "memory",
+      .summary = "The latency ladder from L1 to RAM, and each cache's size",
+      .method =
+          "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB and "
+          "four "
+          "times its last cache, on huge pages where it can get them. The caches are the curve's plateaus, and a "
+          "size is bracketed between the plateau's end and the point where half the loads miss. Every walk's last "
+          "line is verified.",
+      .plan = plan,
+      .experiments = {{"ladder", measure_ladder, ladder_metrics()}, {"base_pages", measure_base_pages}}};
 }
 
 }  // namespace hwlimits

@@ -99,12 +99,17 @@ void measure(Lab& lab) {
     bandwidths[i].push_back(reading.bandwidth);
     return reading.latency;
   });
-  Curve& curve = lab.record({.id = "ram.loaded_latency", .label = "RAM latency against the other cores' read bandwidth",
-                             .x_unit = unit::bandwidth, .unit = unit::seconds});
+  Curve& curve = lab.record({.id = "ram.loaded_latency",
+                             .label = "RAM latency against the other cores' read bandwidth",
+                             .x_unit = unit::bandwidth,
+                             .unit = unit::seconds});
   for (std::size_t i = 0; i < duties.size(); ++i) curve.points.push_back({median(bandwidths[i]), latencies[i]});
   Metric& metric = lab.record("ram.loaded_latency", latencies.back(),
-                              {{"loaders", rig.loaders()}, {"load", "reads only"}, {"bandwidth", curve.points.back().x},
-                               {"idle", latencies.front().value}, {"page_size", rig.chain.memory().page_size_obtained()}});
+                              {{"loaders", rig.loaders()},
+                               {"load", "reads only"},
+                               {"bandwidth", curve.points.back().x},
+                               {"idle", latencies.front().value},
+                               {"page_size", rig.chain.memory().page_size_obtained()}});
   metric.conditions.merge(rig.ram.conditions());
   std::sort(curve.points.begin(), curve.points.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
 }
@@ -113,19 +118,24 @@ Plan plan(const Lab& lab) {
   const Cpus cores = lab.topology.busy_cores();
   if (cores.size() < 2) throw Skip("needs two cores");
   const Bytes chain = chain_working_set(lab, cores.front(), copies).size;
-  return {.seconds = 0.8 + 1.5 * in_gib(chain), .memory = scaled(chain, chain_copies) + stream_working_set(lab, cores, copies).size};
+  return {.seconds = 0.8 + 1.5 * in_gib(chain),
+          .memory = scaled(chain, chain_copies) + stream_working_set(lab, cores, copies).size};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-loaded-latency",
-          .topic = "memory",
-          .summary = "RAM latency against the bandwidth that other cores take",
-          .method = "One core follows the random chain of ram.latency while every other core reads buffers of its own for 0 to "
-                    "100% of the time. The figure is the latency at full load.",
-          .plan = plan,
-          .experiments = {{"loaded", measure, {{"ram.loaded_latency", unit::seconds, Better::lower, "RAM latency under load"}}}}};
+  return {
+      .id = "memory-loaded-latency",
+      .topic = "memory",
+      .summary = "RAM latency against the bandwidth that other cores take",
+      .method =
+          "One core follows the random chain of ram.latency while every other core reads buffers of its own for 0 "
+          "to "
+          "100% of the time. The figure is the latency at full load.",
+      .plan = plan,
+      .experiments = {
+          {"loaded", measure, {{"ram.loaded_latency", unit::seconds, Better::lower, "RAM latency under load"}}}}};
 }
 
 }  // namespace hwlimits

@@ -19,14 +19,19 @@ void measure(Lab& lab) {
   };
 
   const auto counts = count_sweep(max_parallel_walks);
-  const auto figures = interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
-  Curve& curve = lab.record({.id = "ram.parallelism", .label = "Misses in flight against independent chains", .x_unit = unit::number, .unit = unit::number});
+  const auto figures =
+      interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
+  Curve& curve = lab.record({.id = "ram.parallelism",
+                             .label = "Misses in flight against independent chains",
+                             .x_unit = unit::number,
+                             .unit = unit::number});
   std::size_t best = 0;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     curve.points.push_back({static_cast<double>(counts[i]), figures[i]});
     if (figures[i].value > figures[best].value) best = i;
   }
-  Metric& metric = lab.record("ram.parallelism", lab.sample([&] { return speedup(counts[best]); }), ram.conditions());
+  Metric& metric =
+      lab.record("ram.parallelism", lab.sample([&] { return speedup(counts[best]); }), ram.conditions());
   metric.conditions["chains"] = counts[best];
   metric.conditions["page_size"] = chain.memory().page_size_obtained();
   if (metric.figure.value > 0.85 * max_parallel_walks) metric.conditions["lower_bound"] = true;
@@ -40,13 +45,16 @@ Plan plan(const Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-parallelism",
-          .topic = "memory",
-          .summary = "RAM misses that one core keeps in flight",
-          .method = "Advances 1 to 32 independent random chases in one loop. The figure is one chase's time for a load over "
-                    "the best number's time for a load, measured afresh.",
-          .plan = plan,
-          .experiments = {{"chains", measure, {{"ram.parallelism", unit::number, Better::higher, "RAM misses in flight"}}}}};
+  return {
+      .id = "memory-parallelism",
+      .topic = "memory",
+      .summary = "RAM misses that one core keeps in flight",
+      .method =
+          "Advances 1 to 32 independent random chases in one loop. The figure is one chase's time for a load over "
+          "the best number's time for a load, measured afresh.",
+      .plan = plan,
+      .experiments = {
+          {"chains", measure, {{"ram.parallelism", unit::number, Better::higher, "RAM misses in flight"}}}}};
 }
 
 }  // namespace hwlimits

@@ -12,17 +12,17 @@ KERNEL(onchip_l2, (GLOBAL const u32x4* in, u32 rounds, u32 tiles, GLOBAL u32* ch
 
 // Lane l reads element l * stride of a table in shared memory, plus an amount that is the same for all lanes.
 // That amount changes with a run-time `step`, so no load can be hoisted out of the loop.
-#define SHARED_KERNEL(name, Element, SPAN, MAKE, SUM)                                          \
-  KERNEL(name, (u32 stride, u32 step, u32 rounds, GLOBAL u32 * checksum)) {                    \
-    SHARED Element table[SPAN + 16 * 32];                                                      \
-    for (u32 i = THREAD_ID; i < SPAN + 16 * 32; i += BLOCK_SIZE) table[i] = MAKE(i, 1);        \
-    BARRIER();                                                                                 \
-    u32 sum = 0;                                                                               \
-    NO_UNROLL for (u32 round = 0; round < rounds; ++round) {                                   \
-      const u32 first = (THREAD_ID % 64 * stride + round * step % 64) % SPAN;                  \
-      UNROLL for (u32 i = 0; i < 16; ++i) sum += SUM(LOAD(&table[first + 32 * i]));            \
-    }                                                                                          \
-    add_to_checksum(checksum, sum);                                                            \
+#define SHARED_KERNEL(name, Element, SPAN, MAKE, SUM)                                   \
+  KERNEL(name, (u32 stride, u32 step, u32 rounds, GLOBAL u32 * checksum)) {             \
+    SHARED Element table[SPAN + 16 * 32];                                               \
+    for (u32 i = THREAD_ID; i < SPAN + 16 * 32; i += BLOCK_SIZE) table[i] = MAKE(i, 1); \
+    BARRIER();                                                                          \
+    u32 sum = 0;                                                                        \
+    NO_UNROLL for (u32 round = 0; round < rounds; ++round) {                            \
+      const u32 first = (THREAD_ID % 64 * stride + round * step % 64) % SPAN;           \
+      UNROLL for (u32 i = 0; i < 16; ++i) sum += SUM(LOAD(&table[first + 32 * i]));     \
+    }                                                                                   \
+    add_to_checksum(checksum, sum);                                                     \
   }
 
 SHARED_KERNEL(onchip_shared_16, u32x4, 128, array_vector, sum_of)

@@ -56,7 +56,8 @@ std::uint64_t read(const StreamJob& job) {
   for_each_step(job, [&](std::size_t at, Bytes ahead) HWY_ATTR {
     if (ahead != 0) prefetch_step(b + at, ahead);
     const auto pair = [&](std::size_t i) HWY_ATTR {
-      return hn::Add(hn::BitCast(words, hn::Load(tag, b + at + i)), hn::BitCast(words, hn::Load(tag, b + at + i + Lanes)));
+      return hn::Add(hn::BitCast(words, hn::Load(tag, b + at + i)),
+                     hn::BitCast(words, hn::Load(tag, b + at + i + Lanes)));
     };
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < step; i += 8 * Lanes) {
@@ -84,7 +85,8 @@ std::uint64_t store(const StreamJob& job) {
     for (std::size_t i = 0; i < step; i += Lanes) {
       auto value = scalar;
       if constexpr (Kind == Operation::copy) value = hn::Load(tag, b + at + i);
-      if constexpr (Kind == Operation::triad) value = hn::MulAdd(scalar, hn::Load(tag, c + at + i), hn::Load(tag, b + at + i));
+      if constexpr (Kind == Operation::triad)
+        value = hn::MulAdd(scalar, hn::Load(tag, c + at + i), hn::Load(tag, b + at + i));
       if constexpr (Streaming) {
         hn::Stream(value, tag, a + at + i);
       } else {

@@ -28,18 +28,20 @@ int arrays_moved(Operation operation);
 /// while each byte still waits a whole lap for its next use.
 class Slice {
  public:
-  /// `size` is for each array, rounded down to whole windows. Touches everything, on the calling thread's NUMA node
+  /// `size` is for each array, rounded up to whole windows. Touches everything, on the calling thread's NUMA node
   /// unless another is named. Without `writable` there is only the array to read.
   Slice(Bytes size, Bytes largest_window, bool writable, std::optional<int> numa_node = {});
 
   /// Streams the next `windows`, and returns the useful bytes. Throws if a read's checksum is wrong.
   Bytes stream(const Variant& variant, std::uint64_t windows);
-  void poison();
-  /// Throws unless the operation's result fills the whole output array.
+  /// Changes what the operations write, so that earlier output cannot pass for theirs.
+  void renew();
+  /// Throws unless the operation's result fills every window streamed since renew().
   void verify(Operation operation) const;
 
   std::uint64_t windows() const { return sums_.size(); }
   Bytes size() const { return count_ * sizeof(double); }
+  Bytes window_size() const { return window_ * sizeof(double); }
   Bytes page_size() const { return memory_.page_size_obtained(); }
 
  private:
@@ -51,6 +53,9 @@ class Slice {
   double* a_ = nullptr;
   std::vector<std::uint64_t> sums_;
   std::uint64_t next_ = 0;
+  std::uint64_t streamed_ = 0;
+  double scalar_ = 3;
+  bool copies_c_ = false;
 };
 
 class Streamer {
@@ -71,8 +76,6 @@ class Streamer {
   const Lab& lab_;
   Team team_;
   std::vector<std::unique_ptr<Slice>> slices_;
-  /// The pace last seen, which sizes the next sample.
-  double bytes_per_thread_second_ = 1e9;
 };
 
 }  // namespace hwlimits

@@ -24,7 +24,8 @@ Plan TestFile::plan(const Lab& lab, double seconds, Bytes wanted) {
   } else if (!system.writable) {
     plan.skip = "the scratch folder is not writable; name another with --dir";
   } else if (size == 0) {
-    plan.skip = fmt::format("the scratch folder has only {} free; name another with --dir", format_bytes(system.free));
+    plan.skip =
+        fmt::format("the scratch folder has only {} free; name another with --dir", format_bytes(system.free));
   } else if (lab.memory_budget < smallest_file) {
     plan.skip = "the memory limit is too low for its buffers";
   } else {
@@ -33,7 +34,8 @@ Plan TestFile::plan(const Lab& lab, double seconds, Bytes wanted) {
   return plan;
 }
 
-TestFile::TestFile(Lab& lab, Bytes wanted) : size_(plan(lab, 0, wanted).scratch), file_(lab.options.directory, size_) {
+TestFile::TestFile(Lab& lab, Bytes wanted)
+    : size_(plan(lab, 0, wanted).scratch), file_(lab.options.directory, size_) {
   const Mapping buffer(chunk, Pages::huge);
   fill(buffer.data(), chunk, 0);
   const double deadline = now_seconds() + lab.by_effort(1.0, 3.0, 20.0);
@@ -51,7 +53,8 @@ void TestFile::require_device(Lab& lab, std::byte* buffer) {
   const auto before = bytes_read_from_devices();
   file_.read(buffer, chunk, 0);
   verify(buffer, chunk, 0);
-  if (before && FileSystem::at(lab.options.directory).counts_reads && bytes_read_from_devices() < *before + chunk / 2) {
+  if (before && FileSystem::at(lab.options.directory).counts_reads &&
+      bytes_read_from_devices() < *before + chunk / 2) {
     lab.fact("disk.backing", "memory");
     throw Skip("reads in the scratch folder come from memory, not from a disk");
   }
@@ -75,7 +78,8 @@ void TestFile::stamp(std::byte* buffer, Bytes size, Bytes offset) {
 void TestFile::check_stamps(const std::byte* buffer, Bytes size, Bytes offset) {
   for (const Bytes at : {Bytes{0}, size - disk_block}) {
     const std::uint64_t word = stamp_for(offset + at);
-    if (std::memcmp(buffer + at, &word, sizeof word) != 0) throw Error("the disk returned the wrong block at offset {}", offset + at);
+    if (std::memcmp(buffer + at, &word, sizeof word) != 0)
+      throw Error("the disk returned the wrong block at offset {}", offset + at);
   }
 }
 
@@ -83,7 +87,8 @@ void TestFile::verify(const std::byte* buffer, Bytes size, Bytes offset) {
   std::vector<std::byte> expected(disk_block);
   for (Bytes at = 0; at < size; at += disk_block) {
     fill(expected.data(), disk_block, offset + at);
-    if (std::memcmp(buffer + at, expected.data(), disk_block) != 0) throw Error("the disk returned wrong data at offset {}", offset + at);
+    if (std::memcmp(buffer + at, expected.data(), disk_block) != 0)
+      throw Error("the disk returned wrong data at offset {}", offset + at);
   }
 }
 

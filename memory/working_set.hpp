@@ -20,10 +20,11 @@ struct WorkingSet {
   }
 };
 
-/// Where `copies` buffers of that size must fit the budget.
-inline WorkingSet fit_working_set(const Lab& lab, Bytes cache, double copies) {
+/// Where `copies` buffers of that size must fit the budget, with room for each of the `threads` to round up.
+inline WorkingSet fit_working_set(const Lab& lab, Bytes cache, double copies, std::size_t threads) {
+  const Bytes room = lab.memory_budget - std::min(lab.memory_budget, lab.memory_budget / 50 + 2 * MiB * threads);
   const Bytes wanted = std::max(256 * MiB, 4 * cache);
-  const Bytes size = std::min(wanted, static_cast<Bytes>(static_cast<double>(lab.memory_budget) / copies)) / MiB * MiB;
+  const Bytes size = std::min(wanted, static_cast<Bytes>(static_cast<double>(room) / copies)) / MiB * MiB;
   if (size < 8 * MiB || size <= cache) {
     throw Skip("the memory limit allows buffers of only {}, which would measure a cache", format_bytes(size));
   }
@@ -34,7 +35,7 @@ inline WorkingSet fit_working_set(const Lab& lab, Bytes cache, double copies) {
 inline constexpr double chain_copies = 1.07;
 
 inline WorkingSet chain_working_set(const Lab& lab, const Cpu& cpu, double copies = chain_copies) {
-  return fit_working_set(lab, cpu.last_cache().size, copies);
+  return fit_working_set(lab, cpu.last_cache().size, copies, 1);
 }
 
 /// An L3 that excludes the L2 caches adds to them, so both count.
@@ -44,7 +45,7 @@ inline WorkingSet stream_working_set(const Lab& lab, const Cpus& cpus, double co
   for (const auto& cpu : cpus) {
     if (cpu.caches[2].size > 0 && counted.insert(cpu.caches[1].instance).second) cache += cpu.caches[1].size;
   }
-  return fit_working_set(lab, cache, copies);
+  return fit_working_set(lab, cache, copies, cpus.size());
 }
 
 inline Bytes scaled(Bytes size, double copies) { return static_cast<Bytes>(static_cast<double>(size) * copies); }

@@ -116,10 +116,10 @@ FUNCTION u64 nanosecond_count() {
 #define START_CLOCK()                    \
   const u64 first_cycle = cycle_count(); \
   const u64 first_nanosecond = nanosecond_count()
-#define STOP_CLOCK(stamps)                                 \
-  if (GLOBAL_ID == 0) {                                    \
-    (stamps)[0] = cycle_count() - first_cycle;             \
-    (stamps)[1] = nanosecond_count() - first_nanosecond;   \
+#define STOP_CLOCK(stamps)                               \
+  if (GLOBAL_ID == 0) {                                  \
+    (stamps)[0] = cycle_count() - first_cycle;           \
+    (stamps)[1] = nanosecond_count() - first_nanosecond; \
   }
 
 // A block owns BLOCK_SIZE * per_thread consecutive elements. A thread starts here and steps by BLOCK_SIZE, so

@@ -15,7 +15,8 @@ namespace {
 /// A back end, loaded and probed on first use: naming cuda:0 must not start the others' drivers.
 class Plugin {
  public:
-  Plugin(std::string name, const Path& folder) : name(std::move(name)), path_(folder / ("libhwlimits-" + this->name + ".so")) {}
+  Plugin(std::string name, const Path& folder)
+      : name(std::move(name)), path_(folder / ("libhwlimits-" + this->name + ".so")) {}
 
   const Probe& probe() {
     if (!probe_) probe_ = load();
@@ -30,7 +31,10 @@ class Plugin {
     if (!std::filesystem::exists(path_)) return {{}, "not in this build"};
     const Library library(path_);
     auto* create = library.find<decltype(hwlimits_new_backend)>("hwlimits_new_backend");
-    if (create == nullptr) return {{}, fmt::format("its runtime is not installed ({})", library.error().substr(0, library.error().find(':')))};
+    if (create == nullptr)
+      return {
+          {},
+          fmt::format("its runtime is not installed ({})", library.error().substr(0, library.error().find(':')))};
     try {
       backend_ = create(name.c_str());
       Probe probe = backend_->probe();
@@ -81,7 +85,8 @@ bool same_card(const DeviceInfo& a, const DeviceInfo& b) {
 std::vector<DeviceInfo> each_gpu_once() {
   std::vector<DeviceInfo> chosen;
   for (const auto& device : all_devices()) {
-    const bool seen = std::any_of(chosen.begin(), chosen.end(), [&](const auto& other) { return same_card(other, device); });
+    const bool seen =
+        std::any_of(chosen.begin(), chosen.end(), [&](const auto& other) { return same_card(other, device); });
     if (!seen && device.unusable.empty() && device.kind != DeviceKind::cpu) chosen.push_back(device);
   }
   return chosen;
@@ -100,8 +105,9 @@ std::string why_no_gpu() {
   for (auto& plugin : plugins()) {
     const auto& devices = plugin.probe().devices;
     const bool only_cpu = !devices.empty() && devices.front().kind == DeviceKind::cpu;
-    reasons.push_back(plugin.name + ": " +
-                      (only_cpu ? fmt::format("only a CPU, which --device {} selects", devices.front().id) : state_of(plugin)));
+    reasons.push_back(
+        plugin.name + ": " +
+        (only_cpu ? fmt::format("only a CPU, which --device {} selects", devices.front().id) : state_of(plugin)));
   }
   return fmt::format("no usable GPU ({})", join(reasons, "; "));
 }
@@ -124,7 +130,9 @@ void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
     if (value) add(id, *value);
   };
   add("gpu.name", device.name.empty() ? "unnamed" : device.name);
-  add("gpu.kind", device.kind == DeviceKind::cpu ? "cpu" : device.kind == DeviceKind::integrated ? "integrated" : "discrete");
+  add("gpu.kind", device.kind == DeviceKind::cpu          ? "cpu"
+                  : device.kind == DeviceKind::integrated ? "integrated"
+                                                          : "discrete");
   add("gpu.architecture", device.architecture);
   add("gpu.driver", device.driver);
   add("gpu.pci_address", device.pci_address);
@@ -141,7 +149,8 @@ void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
 }
 
 Plugin* plugin_for(const std::string& id) {
-  const auto found = std::find_if(plugins().begin(), plugins().end(), [&](const Plugin& plugin) { return plugin.name == backend_of(id); });
+  const auto found = std::find_if(plugins().begin(), plugins().end(),
+                                  [&](const Plugin& plugin) { return plugin.name == backend_of(id); });
   return found == plugins().end() ? nullptr : &*found;
 }
 
@@ -160,8 +169,8 @@ DeviceInfo device_info(const std::string& id) {
   for (const auto& device : all_devices()) {
     if (device.unusable.empty()) usable.push_back(label(device));
   }
-  throw BadInput(R"(--device: no usable device "{}"{}; this machine has {})", id, problem.empty() ? "" : " (" + problem + ")",
-                 usable.empty() ? "none" : join(usable, ", "));
+  throw BadInput(R"(--device: no usable device "{}"{}; this machine has {})", id,
+                 problem.empty() ? "" : " (" + problem + ")", usable.empty() ? "none" : join(usable, ", "));
 }
 
 void require_devices(const std::vector<std::string>& ids) {
@@ -192,7 +201,8 @@ std::vector<Fact> device_facts(const std::vector<std::string>& requested, bool l
   for (const auto& device : list_all ? all_devices() : gpus) {
     if (!device.unusable.empty()) continue;
     describe(device, facts);
-    if (auto reason = fallback_reason(device); !reason.empty()) facts.push_back({"gpu.fallback_reason", device.id, reason});
+    if (auto reason = fallback_reason(device); !reason.empty())
+      facts.push_back({"gpu.fallback_reason", device.id, reason});
   }
   return facts;
 }

@@ -4,7 +4,8 @@
 
 namespace hwlimits {
 
-std::optional<double> peak_flops(const DeviceInfo& device, const std::string& precision, std::optional<double> clock) {
+std::optional<double> peak_flops(const DeviceInfo& device, const std::string& precision,
+                                 std::optional<double> clock) {
   // FLOP per clock and multiprocessor, from the CUDA programming guide's throughput table and NVIDIA's
   // architecture papers. Rates that differ between products of one architecture are left out.
   static const std::map<std::string, std::map<std::string, double>> rates{

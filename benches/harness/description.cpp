@@ -9,38 +9,45 @@ namespace hwlimits {
 NLOHMANN_JSON_SERIALIZE_ENUM(Scope, {{Scope::whole_host, "host"},
                                      {Scope::each_device, "each_device"},
                                      {Scope::all_devices, "all_devices"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Better, {{Better::neither, "neither"}, {Better::higher, "higher"}, {Better::lower, "lower"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Better,
+                             {{Better::neither, "neither"}, {Better::higher, "higher"}, {Better::lower, "lower"}})
 // NOLINTEND
 
 std::string to_json(const Description& description) {
   Json metrics = Json::array();
   for (const auto& metric : description.metrics) {
-    metrics.push_back({{"id", metric.id}, {"unit", metric.unit}, {"better", metric.better}, {"label", metric.label}});
+    metrics.push_back(
+        {{"id", metric.id}, {"unit", metric.unit}, {"better", metric.better}, {"label", metric.label}});
   }
   const Plan& plan = description.plan;
-  return dump(
-      {{"id", description.id},
-       {"topic", description.topic},
-       {"scope", description.scope},
-       {"method_version", description.method_version},
-       {"summary", description.summary},
-       {"method", description.method},
-       {"metrics", metrics},
-       {"plan", {{"seconds", plan.seconds}, {"memory", plan.memory}, {"scratch", plan.scratch}, {"skip", plan.skip}, {"facts", plan.facts}}}});
+  return dump({{"id", description.id},
+               {"topic", description.topic},
+               {"scope", description.scope},
+               {"method_version", description.method_version},
+               {"summary", description.summary},
+               {"method", description.method},
+               {"metrics", metrics},
+               {"plan",
+                {{"seconds", plan.seconds},
+                 {"memory", plan.memory},
+                 {"scratch", plan.scratch},
+                 {"skip", plan.skip},
+                 {"facts", plan.facts}}}});
 }
 
 Description parse_description(std::string_view text) {
   try {
     const Json json = Json::parse(text);
     const Json& plan = json.at("plan");
-    Description description{.id = json.at("id"),
-                            .topic = json.at("topic"),
-                            .scope = json.at("scope"),
-                            .method_version = json.at("method_version"),
-                            .summary = json.at("summary"),
-                            .method = json.at("method"),
-                            .metrics = {},
-                            .plan = {plan.at("seconds"), plan.at("memory"), plan.at("scratch"), plan.at("skip"), plan.at("facts")}};
+    Description description{
+        .id = json.at("id"),
+        .topic = json.at("topic"),
+        .scope = json.at("scope"),
+        .method_version = json.at("method_version"),
+        .summary = json.at("summary"),
+        .method = json.at("method"),
+        .metrics = {},
+        .plan = {plan.at("seconds"), plan.at("memory"), plan.at("scratch"), plan.at("skip"), plan.at("facts")}};
     for (const auto& metric : json.at("metrics")) {
       description.metrics.push_back({metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label")});
     }

@@ -104,7 +104,8 @@ double Gpu::host_seconds(const std::function<void()>& enqueue) const {
   return device->now() - started;
 }
 
-Figure Gpu::rate(double amount, const std::function<void()>& enqueue, std::size_t samples, double sample_seconds) const {
+Figure Gpu::rate(double amount, const std::function<void()>& enqueue, std::size_t samples,
+                 double sample_seconds) const {
   const auto seconds_of = [&](std::uint64_t repeats) {
     return seconds([&] {
       for (std::uint64_t i = 0; i < repeats; ++i) enqueue();

@@ -59,10 +59,12 @@ class Gpu {
   /// Host time until the stream has finished that work.
   double host_seconds(const std::function<void()>& enqueue) const;
   /// `amount` per second for work that `enqueue` does once, repeated to fill each sample.
-  Figure rate(double amount, const std::function<void()>& enqueue, std::size_t samples, double sample_seconds = 10e-3) const;
+  Figure rate(double amount, const std::function<void()>& enqueue, std::size_t samples,
+              double sample_seconds = 10e-3) const;
   /// Repeats work until its pace stops improving, as clocks climb from idle.
   void warm_up(const std::function<void()>& enqueue) const;
-  /// Hertz from the cycle and nanosecond counts that a kernel's STOP_CLOCK stored; nothing where it has no counters.
+  /// Hertz from the cycle and nanosecond counts that a kernel's STOP_CLOCK stored; nothing where it has no
+  /// counters.
   std::optional<double> clock_of(const Buffer& stamps) const;
 
   template <class Element>

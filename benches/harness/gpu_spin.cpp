@@ -23,7 +23,9 @@ Spin::Spin(const Gpu& gpu, double seconds, std::uint32_t slots)
   for (std::uint32_t i = 0; i < steps_; ++i) expected_ = (expected_ ^ (expected_ >> 7U)) * factor + 1;
 }
 
-void Spin::enqueue(Stream& stream, std::uint32_t slot) const { stream.launch(kernel_, {1, 1}, {steps_, factor, slot, *records_}); }
+void Spin::enqueue(Stream& stream, std::uint32_t slot) const {
+  stream.launch(kernel_, {1, 1}, {steps_, factor, slot, *records_});
+}
 
 std::optional<std::size_t> Spin::verify(std::uint32_t slots) {
   auto records = gpu_.download<Record>(*records_);

@@ -47,7 +47,9 @@ Lab::Lab(Options options, Topology topology, std::string benchmark, std::vector<
       started_(now_seconds()) {}
 
 std::size_t Lab::samples() const { return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51); }
-std::size_t Lab::point_samples() const { return verifying() ? 1 : by_effort<std::size_t>(min_samples, min_samples, 17); }
+std::size_t Lab::point_samples() const {
+  return verifying() ? 1 : by_effort<std::size_t>(min_samples, min_samples, 17);
+}
 double Lab::sample_seconds(double normal) const { return verifying() ? 0 : normal * by_effort(0.4, 1.0, 2.0); }
 
 Figure Lab::sample(const std::function<double()>& measure, std::size_t count) const {
@@ -62,7 +64,8 @@ Figure Lab::sample(const std::function<double()>& measure, std::size_t count) co
 }
 
 Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, const std::string& on) {
-  const auto spec = std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
+  const auto spec =
+      std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
   if (spec == declared_.end()) throw Error("{} records {} without declaring it", benchmark_, id);
   metrics_.push_back({id, on.empty() ? place : on, std::move(figure), spec->unit, spec->better, spec->label,
                       benchmark_, std::move(conditions)});

@@ -86,7 +86,8 @@ class Session {
     if (status == Status::skipped) result.unmeasured.clear();
     result.name = machine_name();
     result.complete = true;
-    result.benchmarks.push_back({.id = definition_.id, .on = place_, .status = status, .reason = failed() ? failure_ : skip_});
+    result.benchmarks.push_back(
+        {.id = definition_.id, .on = place_, .status = status, .reason = failed() ? failure_ : skip_});
     return result;
   }
 
@@ -101,10 +102,13 @@ class Session {
   }
 
   void publish(benchmark::State& state, const Result& records) const {
-    const auto name = [&](const auto& record) { return record.on == place_ ? record.id : record.id + "@" + record.on; };
+    const auto name = [&](const auto& record) {
+      return record.on == place_ ? record.id : record.id + "@" + record.on;
+    };
     for (const auto& metric : records.metrics) state.counters[name(metric)] = metric.figure.value;
     for (const auto& curve : records.curves) {
-      for (const auto& point : curve.points) state.counters[fmt::format("{}/{}", name(curve), point.x)] = point.figure.value;
+      for (const auto& point : curve.points)
+        state.counters[fmt::format("{}/{}", name(curve), point.x)] = point.figure.value;
     }
     state.SetLabel(place_);
   }
@@ -136,7 +140,8 @@ int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& w
 
   Session session(definition, lab);
   for (const auto& experiment : definition.experiments) {
-    benchmark::RegisterBenchmark(experiment.name.c_str(), [&](benchmark::State& state) { session.run_case(state, experiment); })
+    benchmark::RegisterBenchmark(experiment.name.c_str(),
+                                 [&](benchmark::State& state) { session.run_case(state, experiment); })
         ->Iterations(1)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
@@ -162,7 +167,8 @@ int run(std::vector<std::string> words) {
   Lab lab(Options::take_from(words), Topology::detect(), definition.id, metrics_of(definition));
   if (std::erase(words, "--describe") > 0) {
     std::cout << to_json(Description{definition.id, definition.topic, definition.scope, definition.method_version,
-                                     definition.summary, definition.method, metrics_of(definition), plan_of(definition, lab)})
+                                     definition.summary, definition.method, metrics_of(definition),
+                                     plan_of(definition, lab)})
               << '\n';
     return 0;
   }

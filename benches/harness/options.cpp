@@ -36,7 +36,9 @@ Bytes parse_max_memory(const std::string& text) {
   return static_cast<Bytes>(std::min(parse_flag("--max-memory", text, unit::bytes, 64 * MiB), 1e18));
 }
 
-double parse_memory_peak(const std::string& text) { return parse_flag("--gpu-memory-peak", text, unit::bandwidth, 1e6); }
+double parse_memory_peak(const std::string& text) {
+  return parse_flag("--gpu-memory-peak", text, unit::bandwidth, 1e6);
+}
 
 std::vector<std::string> Options::flags() const {
   std::vector<std::string> words{"--dir=" + directory};
@@ -54,8 +56,10 @@ Options Options::take_from(std::vector<std::string>& words) {
   Options options;
   for (const auto& text : take_values(words, "--dir")) options.directory = text;
   for (const auto& text : take_values(words, "--max-memory")) options.max_memory = parse_max_memory(text);
-  for (const auto& text : take_values(words, "--gpu-memory-peak")) options.gpu_memory_peak = parse_memory_peak(text);
-  for (const auto& text : take_values(words, "--budget")) options.budget = parse_flag("--budget", text, unit::seconds, 0);
+  for (const auto& text : take_values(words, "--gpu-memory-peak"))
+    options.gpu_memory_peak = parse_memory_peak(text);
+  for (const auto& text : take_values(words, "--budget"))
+    options.budget = parse_flag("--budget", text, unit::seconds, 0);
   options.devices = take_values(words, "--device");
   if (std::erase(words, "--verify") > 0) options.effort = Effort::verify;
   if (std::erase(words, "--quick") > 0) options.effort = Effort::quick;

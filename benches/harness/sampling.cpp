@@ -42,7 +42,8 @@ std::size_t index_of_fastest(std::size_t count, const std::function<double(std::
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto play_round = [&] {
     for (const std::size_t i : leaders) rates[i].push_back(rate_of(i));
-    std::stable_sort(leaders.begin(), leaders.end(), [&](auto a, auto b) { return median(rates[a]) > median(rates[b]); });
+    std::stable_sort(leaders.begin(), leaders.end(),
+                     [&](auto a, auto b) { return median(rates[a]) > median(rates[b]); });
   };
   play_round();
   leaders.resize(std::min(count, std::max<std::size_t>(3, count / 4)));

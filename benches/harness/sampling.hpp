@@ -14,7 +14,8 @@ std::uint64_t calibrate(const std::function<double(std::uint64_t)>& seconds_of, 
                         std::uint64_t most = 1U << 30U);
 
 /// Samples `count` cases in turn, round after round, so that drift cannot imitate a step between them.
-std::vector<Figure> interleave(std::size_t count, std::size_t rounds, const std::function<double(std::size_t)>& measure);
+std::vector<Figure> interleave(std::size_t count, std::size_t rounds,
+                               const std::function<double(std::size_t)>& measure);
 
 /// The index of the highest rate: all get one try, and the leading quarter three more. The search favours lucky
 /// samples, so measure the winner afresh.

@@ -10,7 +10,8 @@ namespace hwlimits {
 
 Team::Team(Cpus cpus) : cpus_(std::move(cpus)), pin_(cpus_.at(0)), members_(cpus_.size()) {
   try {
-    for (std::size_t member = 1; member < size(); ++member) threads_.emplace_back([this, member] { serve(member); });
+    for (std::size_t member = 1; member < size(); ++member)
+      threads_.emplace_back([this, member] { serve(member); });
     // Reports a member that could not be pinned.
     run([](std::size_t) {});
   } catch (...) {

@@ -141,8 +141,10 @@ std::vector<Path> list_folder(const Path& folder) {
 std::string read_user_file(const Path& path, Bytes max_size) {
   auto text = read_up_to(path, max_size);
   if (!text) throw BadInput("cannot read {}: {}", path.string(), error_text(errno));
-  if (text->size() > max_size) throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
-  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) text = from_utf16(*text, (*text)[0] == '\xFE');
+  if (text->size() > max_size)
+    throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
+  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF"))
+    text = from_utf16(*text, (*text)[0] == '\xFE');
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
   return *text;
 }
@@ -163,8 +165,9 @@ void require_writable(const Path& path) {
 }
 
 void replace_file(const Path& path, std::string_view content) {
-  const bool written = is_stream(path) ? write_all(Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), content)
-                                       : ::rename(Draft(followed(path), content).name(), followed(path).c_str()) == 0;
+  const bool written = is_stream(path)
+                           ? write_all(Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), content)
+                           : ::rename(Draft(followed(path), content).name(), followed(path).c_str()) == 0;
   if (!written) throw Error("cannot write {}: {}", path.string(), error_text(errno));
 }
 

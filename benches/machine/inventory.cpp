@@ -54,7 +54,8 @@ bool is_virtual() {
   const std::string vendor = read_setting(system_path("/sys/class/dmi/id/sys_vendor"));
   const std::string product = read_setting(system_path("/sys/class/dmi/id/product_name"));
   return has_feature("hypervisor") || vendor == "QEMU" || product == "Virtual Machine" ||
-         product == "Google Compute Engine" || (vendor == "Amazon EC2" && product.find("metal") == std::string::npos);
+         product == "Google Compute Engine" ||
+         (vendor == "Amazon EC2" && product.find("metal") == std::string::npos);
 }
 
 /// udev copies the firmware's memory table to where every user can read it.
@@ -81,7 +82,9 @@ std::vector<Fact> host_facts(const Topology& topology) {
   const auto add = [&](const char* id, Value value) {
     if (value != Value("")) facts.push_back({id, host, std::move(value)});
   };
-  const auto add_setting = [&](const char* id, const std::string& path) { add(id, read_setting(system_path(path))); };
+  const auto add_setting = [&](const char* id, const std::string& path) {
+    add(id, read_setting(system_path(path)));
+  };
 
   std::set<int> packages;
   for (const auto& cpu : topology.cpus) packages.insert(cpu.package);

@@ -15,7 +15,8 @@ namespace {
 class UringQueue : public IoQueue {
  public:
   UringQueue(int file, unsigned depth) : file_(file), sizes_(depth) {
-    if (const int outcome = io_uring_queue_init(depth, &ring_, 0); outcome < 0) throw Skip("{}", error_text(-outcome));
+    if (const int outcome = io_uring_queue_init(depth, &ring_, 0); outcome < 0)
+      throw Skip("{}", error_text(-outcome));
     // Plain reads and writes came in Linux 5.6, together with this feature.
     if ((ring_.features & IORING_FEAT_RW_CUR_POS) == 0) {
       io_uring_queue_exit(&ring_);
@@ -32,17 +33,18 @@ class UringQueue : public IoQueue {
 
   void add(unsigned slot, const IoRequest& request) override {
     io_uring_sqe* entry = io_uring_get_sqe(&ring_);
-    io_uring_prep_rw(request.write ? IORING_OP_WRITE : IORING_OP_READ, entry, file_, request.buffer, static_cast<unsigned>(request.size), request.offset);
+    io_uring_prep_rw(request.write ? IORING_OP_WRITE : IORING_OP_READ, entry, file_, request.buffer,
+                     static_cast<unsigned>(request.size), request.offset);
     entry->user_data = slot;
     sizes_[slot] = request.size;
   }
 
-  void complete(std::vector<unsigned>& done) override {
+  void complete(std::vector<unsigned>& done, unsigned most) override {
     done.clear();
     const int submitted = io_uring_submit_and_wait(&ring_, 1);
     if (submitted < 0 && submitted != -EINTR) require_transferred(submitted, 0);
     in_flight_ += std::max(submitted, 0);
-    for (io_uring_cqe* entry = nullptr; io_uring_peek_cqe(&ring_, &entry) == 0;) {
+    for (io_uring_cqe* entry = nullptr; done.size() < most && io_uring_peek_cqe(&ring_, &entry) == 0;) {
       const int outcome = entry->res;
       done.push_back(static_cast<unsigned>(entry->user_data));
       io_uring_cqe_seen(&ring_, entry);
@@ -78,14 +80,15 @@ class AioQueue : public IoQueue {
     added_.push_back(&block);
   }
 
-  void complete(std::vector<unsigned>& done) override {
+  void complete(std::vector<unsigned>& done, unsigned most) override {
     done.clear();
     while (!added_.empty()) {
       const long submitted = syscall(SYS_io_submit, context_, added_.size(), added_.data());
       if (submitted < 0) require_transferred(-errno, 0);
       added_.erase(added_.begin(), added_.begin() + submitted);
     }
-    const long count = syscall(SYS_io_getevents, context_, 1L, events_.size(), events_.data(), nullptr);
+    const long count = syscall(SYS_io_getevents, context_, 1L, std::min<std::size_t>(most, events_.size()),
+                               events_.data(), nullptr);
     if (count < 0 && errno != EINTR) require_transferred(-errno, 0);
     for (long i = 0; i < count; ++i) {
       done.push_back(static_cast<unsigned>(events_[i].data));

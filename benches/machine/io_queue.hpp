@@ -15,7 +15,8 @@ struct IoRequest {
   Bytes offset;
 };
 
-/// Keeps many reads or writes of one file in flight. Destroying it waits for them, so it must end before their buffers.
+/// Keeps many reads or writes of one file in flight. Destroying it waits for them, so it must end before their
+/// buffers.
 class IoQueue {
  public:
   IoQueue() = default;
@@ -29,8 +30,8 @@ class IoQueue {
   virtual const char* engine() const = 0;
   /// `slot` is below the depth, and has no other request in flight.
   virtual void add(unsigned slot, const IoRequest& request) = 0;
-  /// Submits what was added, waits for at least one request, and lists the slots that are done.
-  virtual void complete(std::vector<unsigned>& done) = 0;
+  /// Submits what was added, waits for at least one request, and lists up to `most` slots that are done.
+  virtual void complete(std::vector<unsigned>& done, unsigned most) = 0;
 };
 
 }  // namespace hwlimits

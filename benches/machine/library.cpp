@@ -8,6 +8,8 @@ Library::Library(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_NO
   if (handle_ == nullptr) error_ = dlerror();
 }
 
-void* Library::address_of(const char* symbol) const { return handle_ != nullptr ? dlsym(handle_, symbol) : nullptr; }
+void* Library::address_of(const char* symbol) const {
+  return handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;
+}
 
 }  // namespace hwlimits

@@ -81,9 +81,11 @@ Bytes installed_memory() {
   const Bytes usable = usable_memory();
   // A container may show the host's blocks beside its own smaller total.
   if (total >= usable && total <= usable + usable / 2) return total;
-  // Firmware and the kernel keep a few percent, and modules add up to round sizes.
-  const Bytes step = std::max(std::bit_floor(usable) / 8, 128 * MiB);
-  return (usable + step - 1) / step * step;
+  // Firmware and the kernel keep up to a tenth, and modules add up to round sizes: take the roundest in reach.
+  for (Bytes step = std::bit_floor(usable); step > 0; step /= 2) {
+    if (const Bytes rounded = (usable + step - 1) / step * step; rounded <= usable + usable / 10) return rounded;
+  }
+  return usable;
 }
 
 std::optional<Bytes> cgroup_memory_limit() {
@@ -96,7 +98,8 @@ std::optional<double> cpu_quota() {
   std::optional<double> tightest;
   for (const auto& folder : cgroup_folders("cpu")) {
     auto words = split(read_setting(folder / "cpu.max"), ' ');
-    if (words.size() != 2) words = {read_setting(folder / "cpu.cfs_quota_us"), read_setting(folder / "cpu.cfs_period_us")};
+    if (words.size() != 2)
+      words = {read_setting(folder / "cpu.cfs_quota_us"), read_setting(folder / "cpu.cfs_period_us")};
     const auto quota = leading_integer(words[0]).value_or(0);
     const auto period = leading_integer(words[1]).value_or(0);
     if (quota <= 0 || period <= 0) continue;
@@ -116,7 +119,8 @@ std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
     constexpr int user = 1;
     constexpr int nice = 2;
     constexpr int steal = 8;
-    for (const int column : {user, nice, steal}) ticks = ticks.value_or(0) + leading_integer(words[column]).value_or(0);
+    for (const int column : {user, nice, steal})
+      ticks = ticks.value_or(0) + leading_integer(words[column]).value_or(0);
   }
   if (!ticks) return {};
   return static_cast<double>(*ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));

@@ -116,7 +116,8 @@ void Child::reap() {
   wait4(std::exchange(id_, 0), &status, WNOHANG, &usage);
   outcome_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome_.exit_status = WEXITSTATUS(status);
-  outcome_.user_seconds = static_cast<double>(usage.ru_utime.tv_sec) + 1e-6 * static_cast<double>(usage.ru_utime.tv_usec);
+  outcome_.user_seconds =
+      static_cast<double>(usage.ru_utime.tv_sec) + 1e-6 * static_cast<double>(usage.ru_utime.tv_usec);
 }
 
 bool Child::wait_for_output(const std::string& text, double timeout_seconds) {

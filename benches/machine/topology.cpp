@@ -43,7 +43,8 @@ std::vector<int> thread_binding() {
     hwloc_bitmap_copy(bound.get(), hwloc_topology_get_allowed_cpuset(machine()));
   }
   std::vector<int> ids;
-  for (int id = hwloc_bitmap_first(bound.get()); id >= 0; id = hwloc_bitmap_next(bound.get(), id)) ids.push_back(id);
+  for (int id = hwloc_bitmap_first(bound.get()); id >= 0; id = hwloc_bitmap_next(bound.get(), id))
+    ids.push_back(id);
   return ids;
 }
 
@@ -64,7 +65,8 @@ void assign_kinds(Cpus& cpus) {
     const int rank = hwloc_cpukinds_get_by_cpuset(machine(), bitmap_of({cpu.id}).get(), 0);
     unsigned count = 0;
     hwloc_info_s* infos = nullptr;
-    if (rank >= 0) hwloc_cpukinds_get_info(machine(), static_cast<unsigned>(rank), nullptr, nullptr, &count, &infos, 0);
+    if (rank >= 0)
+      hwloc_cpukinds_get_info(machine(), static_cast<unsigned>(rank), nullptr, nullptr, &count, &infos, 0);
     std::map<std::string, std::string> traits;
     for (unsigned i = 0; i < count; ++i) traits[infos[i].name] = infos[i].value;
     const std::string type = traits.contains("CoreType") ? traits["CoreType"] : traits["LinuxCapacity"];
@@ -142,8 +144,9 @@ Topology Topology::detect() {
 
   const bool sizes_known = hwloc_get_root_obj(machine())->total_memory > 0;
   for (hwloc_obj_t node : objects(HWLOC_OBJ_NUMANODE)) {
-    topology.nodes.push_back({static_cast<int>(node->os_index),
-                              sizes_known ? std::optional<Bytes>(node->attr->numanode.local_memory) : std::nullopt});
+    topology.nodes.push_back(
+        {static_cast<int>(node->os_index),
+         sizes_known ? std::optional<Bytes>(node->attr->numanode.local_memory) : std::nullopt});
   }
   if (const auto quota = topology.is_this_machine ? cpu_quota() : std::nullopt) {
     const auto whole = std::max<std::size_t>(1, static_cast<std::size_t>(*quota));

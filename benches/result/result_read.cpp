@@ -53,9 +53,7 @@ class Node {
     expect(json_.is_boolean(), "true or false");
     return json_.get<bool>();
   }
-  Value value() const {
-    return value_of(json_).value_or(dump(json_));
-  }
+  Value value() const { return value_of(json_).value_or(dump(json_)); }
 
   std::string text_or_empty(const char* key) const { return has(key) ? (*this)[key].text() : ""; }
   std::optional<double> number_if_present(const char* key) const {
@@ -88,7 +86,8 @@ class Node {
     if (!has(key)) return items;
     const Node array = (*this)[key];
     array.expect(array.json_.is_array(), "a list");
-    for (const auto& item : array.json_) items.push_back(read({item, fmt::format("{}[{}]", array.path_, items.size())}));
+    for (const auto& item : array.json_)
+      items.push_back(read({item, fmt::format("{}[{}]", array.path_, items.size())}));
     return items;
   }
 
@@ -106,9 +105,9 @@ Figure read_figure(const Node& node) {
                 .low = node.number_if_present("low"),
                 .high = node.number_if_present("high"),
                 .samples = node.list("samples", [](const Node& sample) { return sample.number(); })};
-  node["value"].expect(figure.low.value_or(figure.value) <= figure.value &&
-                           figure.value <= figure.high.value_or(figure.value),
-                       "between low and high");
+  node["value"].expect(
+      figure.low.value_or(figure.value) <= figure.value && figure.value <= figure.high.value_or(figure.value),
+      "between low and high");
   return figure;
 }
 

@@ -97,7 +97,8 @@ Json json_of(const Value& value) {
 }
 
 std::string to_json(const Result& result) {
-  const Json tool{{"version", result.tool.version}, {"commit", result.tool.commit}, {"command", result.tool.command}};
+  const Json tool{
+      {"version", result.tool.version}, {"commit", result.tool.commit}, {"command", result.tool.command}};
   return fmt::format("{{\"format\": \"hwlimits-result\", \"format_version\": {},\n", format_version) +
          fmt::format(" \"name\": {}, \"started\": {}, \"complete\": {},\n \"tool\": {}", dump(result.name),
                      dump(result.started), result.complete, dump(tool)) +

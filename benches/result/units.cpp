@@ -25,7 +25,9 @@ std::vector<Scale> prefixed(const std::vector<std::string>& prefixes, std::strin
   return scales;
 }
 
-std::vector<Scale> decimal(std::string_view symbol) { return prefixed({"", "k", "M", "G", "T", "P"}, symbol, 1000); }
+std::vector<Scale> decimal(std::string_view symbol) {
+  return prefixed({"", "k", "M", "G", "T", "P"}, symbol, 1000);
+}
 std::vector<Scale> binary(std::string_view symbol) { return prefixed({"", "Ki", "Mi", "Gi", "Ti"}, symbol, 1024); }
 
 std::vector<Scale> printed_scales(std::string_view base_unit) {

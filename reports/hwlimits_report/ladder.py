@@ -38,7 +38,9 @@ def ladder(place: Place) -> Picture | None:
         return None
     fastest, slowest = rungs[0][1]["value"], rungs[-1][1]["value"]
     figure, axes = new_axes(1 + 0.35 * len(rungs))
-    axes.set(xscale="log", xlim=(fastest / 3, slowest * max(4, (slowest / fastest) ** 0.3)), ylim=(len(rungs) - 0.4, -0.6))
+    axes.set(
+        xscale="log", xlim=(fastest / 3, slowest * max(4, (slowest / fastest) ** 0.3)), ylim=(len(rungs) - 0.4, -0.6)
+    )
     for row, (_, metric) in enumerate(rungs):
         value = metric["value"]
         low, high = metric.get("low", value), metric.get("high", value)

@@ -13,7 +13,9 @@ _SYMMETRIC = ("cpu.core_to_core.latency",)
 def heat_map(cells: list[Record]) -> Picture:
     first = cells[0]
     factor, symbol = scale_for(max(cell["value"] for cell in cells), first["unit"])
-    values = {(source, target): cell["value"] / factor for cell in cells for source, _, target in [cell["on"].partition(">")]}
+    values = {
+        (source, target): cell["value"] / factor for cell in cells for source, _, target in [cell["on"].partition(">")]
+    }
     if first["id"] in _SYMMETRIC:
         values = {(target, source): value for (source, target), value in values.items()} | values
     rows, columns = (sorted({pair[end] for pair in values}, key=lambda name: (len(name), name)) for end in (0, 1))
@@ -33,5 +35,7 @@ def heat_map(cells: list[Record]) -> Picture:
     if len(columns) <= 8:
         for (row, column), value in values.items():
             colour = "black" if value > 0.55 * most else "white"
-            axes.text(columns.index(column), rows.index(row), f"{value:.3g}", ha="center", va="center", color=colour, size=8.5)
+            axes.text(
+                columns.index(column), rows.index(row), f"{value:.3g}", ha="center", va="center", color=colour, size=8.5
+            )
     return Picture(f"{label_of(first)}, by pair", "Blank cells were not measured.", figure)

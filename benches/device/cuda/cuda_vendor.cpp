@@ -12,7 +12,8 @@ std::string why_none(cudaError_t status) {
   if (status == cudaErrorStubLibrary || driver == 0) return "no NVIDIA driver";
   if (status == cudaSuccess || status == cudaErrorNoDevice) return "the driver sees no device";
   if (status == cudaErrorInsufficientDriver) {
-    return fmt::format("the driver supports CUDA {} and this build needs {}", version_text(driver), version_text(CUDART_VERSION));
+    return fmt::format("the driver supports CUDA {} and this build needs {}", version_text(driver),
+                       version_text(CUDART_VERSION));
   }
   return cudaGetErrorString(status);
 }

@@ -25,7 +25,8 @@ std::string pci_address(cl_device_id device) {
     parts = device_value<decltype(parts)>(device, pci_bus_info_khr);
   } else if (has_extension(device, "cl_nv_device_attribute_query")) {
     const auto slot = device_value<cl_uint>(device, pci_slot_nv);
-    parts = {device_value<cl_uint>(device, pci_domain_nv), device_value<cl_uint>(device, pci_bus_nv), slot >> 3U, slot & 7U};
+    parts = {device_value<cl_uint>(device, pci_domain_nv), device_value<cl_uint>(device, pci_bus_nv), slot >> 3U,
+             slot & 7U};
   } else if (has_extension(device, "cl_amd_device_attribute_query")) {
     const auto topology = device_value<std::array<cl_uchar, 24>>(device, topology_amd);
     parts = {0, topology[21], topology[22], topology[23]};
@@ -39,12 +40,14 @@ void add_vendor_details(cl_device_id device, DeviceInfo& info) {
     // Older drivers leave the maker out.
     if (!info.name.starts_with("NVIDIA")) info.name = "NVIDIA " + info.name;
     if (const auto warp = device_value<cl_uint>(device, warp_size_nv); warp > 0) info.reported_warp = warp;
-    if (const auto engines = device_value<cl_uint>(device, copy_engines_nv); engines > 0) info.copy_engines = engines;
+    if (const auto engines = device_value<cl_uint>(device, copy_engines_nv); engines > 0)
+      info.copy_engines = engines;
     info.mig = info.name.find("MIG") != std::string::npos;
   }
   if (has_extension(device, "cl_amd_device_attribute_query")) {
     if (const auto board = device_text(device, board_name_amd); !board.empty()) info.name = board;
-    if (const auto width = device_value<cl_uint>(device, wavefront_width_amd); width > 0) info.reported_warp = width;
+    if (const auto width = device_value<cl_uint>(device, wavefront_width_amd); width > 0)
+      info.reported_warp = width;
   }
 }
 
@@ -54,7 +57,9 @@ DeviceInfo describe(cl_device_id device) {
   const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
   const bool unified = device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   // A simulator claims every type at once, and runs on the CPU.
-  info.kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu : unified ? DeviceKind::integrated : DeviceKind::discrete;
+  info.kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu
+              : unified                        ? DeviceKind::integrated
+                                               : DeviceKind::discrete;
   info.behind_pcie = info.kind == DeviceKind::discrete;
   const auto version = split(device_text(device, CL_DEVICE_VERSION), ' ');
   info.architecture = "OpenCL " + (version.size() > 1 ? version[1] : "");
@@ -65,7 +70,8 @@ DeviceInfo describe(cl_device_id device) {
   info.memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_allocation = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   // GPU drivers answer this query with their L1.
-  if (info.kind == DeviceKind::cpu) info.last_cache = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  if (info.kind == DeviceKind::cpu)
+    info.last_cache = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   info.units = std::max(1U, device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.max_block = static_cast<std::uint32_t>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   if (const auto megahertz = device_value<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY); megahertz > 1) {

@@ -51,6 +51,12 @@ struct ClKernel : Kernel {
 
 cl_mem memory_of(const Buffer& buffer) { return static_cast<const ClBuffer&>(buffer).memory.get(); }
 
+bool has_kernel(cl_program program, const std::string& name) {
+  std::string names(16 * KiB, '\0');
+  CHECKED(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, names.size(), names.data(), nullptr);
+  return (";" + trim(names) + ";").find(";" + name + ";") != std::string::npos;
+}
+
 class ClStream : public Stream {
  public:
   ClStream(cl_context context, cl_device_id device)
@@ -98,7 +104,8 @@ class ClStream : public Stream {
     cl_ulong started = 0;
     cl_ulong ended = 0;
     CHECKED(clGetEventProfilingInfo, first_.get(), CL_PROFILING_COMMAND_START, sizeof started, &started, nullptr);
-    CHECKED(clGetEventProfilingInfo, (last_ ? last_ : first_).get(), CL_PROFILING_COMMAND_END, sizeof ended, &ended, nullptr);
+    CHECKED(clGetEventProfilingInfo, (last_ ? last_ : first_).get(), CL_PROFILING_COMMAND_END, sizeof ended, &ended,
+            nullptr);
     return 1e-9 * static_cast<double>(ended - started);
   }
 
@@ -140,13 +147,11 @@ class ClDevice : public Device {
   const Kernel* find_kernel(const std::string& name) override {
     if (const auto loaded = kernels_.find(name); loaded != kernels_.end()) return &loaded->second;
     const std::string stem = name.substr(0, name.find('_'));
-    if (!kernel_sources().contains(stem)) return nullptr;
-    cl_int status = CL_SUCCESS;
-    Owned<cl_kernel, clReleaseKernel> handle(clCreateKernel(program(stem), name.c_str(), &status));
-    if (status == CL_INVALID_KERNEL_NAME) return nullptr;
-    require_cl(status, "clCreateKernel");
+    if (!kernel_sources().contains(stem) || !has_kernel(program(stem), name)) return nullptr;
+    Owned<cl_kernel, clReleaseKernel> handle(CREATED(clCreateKernel, program(stem), name.c_str()));
     std::size_t max_block = 0;
-    CHECKED(clGetKernelWorkGroupInfo, handle.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_block, &max_block, nullptr);
+    CHECKED(clGetKernelWorkGroupInfo, handle.get(), device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof max_block,
+            &max_block, nullptr);
     ClKernel& kernel = kernels_[name];
     kernel.kernel = std::move(handle);
     kernel.max_block = static_cast<std::uint32_t>(max_block);
@@ -162,7 +167,8 @@ class ClDevice : public Device {
     std::string options = "-w " + environment("HWLIMITS_OPENCL_OPTIONS");
     // Khronos sub-groups exist only from OpenCL C 2.0 on, and the default is 1.2.
     if (source.find("sub_group") != std::string::npos && has_extension(device_, "cl_khr_subgroups")) {
-      options += device_text(device_, CL_DEVICE_VERSION).starts_with("OpenCL 2") ? " -cl-std=CL2.0" : " -cl-std=CL3.0";
+      options +=
+          device_text(device_, CL_DEVICE_VERSION).starts_with("OpenCL 2") ? " -cl-std=CL2.0" : " -cl-std=CL3.0";
     }
     return options;
   }

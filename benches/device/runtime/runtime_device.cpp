@@ -71,9 +71,11 @@ class RuntimeStream : public Stream {
 
   void copy(const Buffer& to, const Buffer& from, Bytes size) override {
     if (own(to).device == own(from).device) {
-      CHECKED(MemcpyAsync, own(to).memory.handle, own(from).memory.handle, size, API(MemcpyDeviceToDevice), current());
+      CHECKED(MemcpyAsync, own(to).memory.handle, own(from).memory.handle, size, API(MemcpyDeviceToDevice),
+              current());
     } else {
-      CHECKED(MemcpyPeerAsync, own(to).memory.handle, own(to).device, own(from).memory.handle, own(from).device, size, current());
+      CHECKED(MemcpyPeerAsync, own(to).memory.handle, own(to).device, own(from).memory.handle, own(from).device,
+              size, current());
     }
   }
 
@@ -85,8 +87,8 @@ class RuntimeStream : public Stream {
       if (argument.buffer != nullptr) value = &own(*argument.buffer).memory.handle;
       values.at(count++) = const_cast<void*>(value);
     }
-    CHECKED(LaunchKernel, static_cast<const RuntimeKernel&>(kernel).function, dim3(static_cast<unsigned>(shape.blocks)),
-            dim3(shape.threads), values.data(), 0, current());
+    CHECKED(LaunchKernel, static_cast<const RuntimeKernel&>(kernel).function,
+            dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), values.data(), 0, current());
   }
 
   void wait() override { CHECKED(StreamSynchronize, current()); }
@@ -205,7 +207,9 @@ class RuntimeBackend : public Backend {
 
 }  // namespace
 
-bool register_kernel(const char* name, const void* function) { return compiled_kernels().emplace(name, function).second; }
+bool register_kernel(const char* name, const void* function) {
+  return compiled_kernels().emplace(name, function).second;
+}
 
 }  // namespace hwlimits
 

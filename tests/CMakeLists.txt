@@ -1,0 +1,42 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(unit_tests unit/curves_test.cpp unit/findings_test.cpp unit/harness_test.cpp unit/kernels_test.cpp
+               unit/machine_test.cpp unit/properties_test.cpp)
+target_link_libraries(unit_tests PRIVATE hwlimits_judge hwlimits_memory GTest::gtest_main rapidcheck)
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225 max_success=200")
+
+add_library(hwlimits-fake MODULE fake_device/emulator.cpp fake_device/fake_backend.cpp)
+target_link_libraries(hwlimits-fake PRIVATE hwlimits_core)
+target_compile_options(hwlimits-fake PRIVATE -O2 -fno-strict-aliasing)
+
+# The assembly that test_assembly.py reads.
+set(listings "")
+function(list_assembly extension suffix)
+  hwlimits_kernel_files(files ${extension})
+  list(FILTER files INCLUDE REGEX "/(stream|onchip|chase|fma|diverge|lanes|mma|wgmma|amdmatrix)\\.")
+  foreach(file ${files})
+    get_filename_component(stem ${file} NAME_WE)
+    list(APPEND listings ${CMAKE_CURRENT_BINARY_DIR}/assembly/${stem}.${suffix})
+    hwlimits_compile_kernels(${CMAKE_CURRENT_BINARY_DIR}/assembly/${stem}.${suffix} ${file} ${ARGN})
+  endforeach()
+  set(listings ${listings} PARENT_SCOPE)
+endfunction()
+if(HWLIMITS_CUDA_TARGETS)
+  list_assembly(cu ptx ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -ptx -gencode=arch=compute_90a,code=compute_90a)
+endif()
+foreach(target gfx90a gfx1030)
+  if(target IN_LIST HWLIMITS_HIP_TARGETS)
+    list_assembly(hip ${target} ${HWLIMITS_HIPCC} --offload-arch=${target} --cuda-device-only -S
+                  -Wno-unused-command-line-argument -x hip)
+  endif()
+endforeach()
+add_custom_target(assembly_listings ALL DEPENDS ${listings})
+
+set(HWLIMITS_TEST_PYTHON ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python CACHE FILEPATH "A Python with tests/requirements.txt")
+add_test(NAME commands COMMAND ${HWLIMITS_TEST_PYTHON} -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(commands PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1500)

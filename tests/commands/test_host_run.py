@@ -1,0 +1,161 @@
+"""Real runs on this machine. They check what must hold anywhere, never speed."""
+
+import ctypes
+import json
+import os
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, HWLIMITS, ROOT, Result, call, measure, require
+
+OPERATIONS = ("read", "write", "copy", "triad")
+ALWAYS = [
+    "cpu.clock",
+    *(f"cpu.{scope}.{precision}" for scope in ("flops", "core_flops") for precision in ("fp64", "fp32")),
+    *(f"ram.{scope}.{operation}" for scope in ("bandwidth", "core_bandwidth") for operation in OPERATIONS),
+    *("ram.latency", "ram.parallelism"),
+]
+WHERE_THE_HARDWARE_HAS_THEM = [
+    *(
+        f"l{level}.{name}"
+        for level in (1, 2, 3)
+        for name in ("size", "latency", "bandwidth.read", "core_bandwidth.read")
+    ),
+    *("cpu.flops.matrix.bf16", "cpu.core_to_core.latency", "ram.loaded_latency", "tlb.miss.latency"),
+    *("fault.minor.latency", "fault.major.latency", "disk.iops.read", "disk.bandwidth.read", "disk.bandwidth.write"),
+    *(f"disk.latency.{name}" for name in ("read", "read_p99", "sync")),
+]
+
+
+@pytest.fixture
+def disk_folder():
+    """Beside the build, because /tmp is often no disk."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        if "skip" in json.loads(call("run", "disk", "--dry-run", "--json", "--dir", folder).stdout)["benchmarks"][0]:
+            pytest.skip("the build folder is on no disk")
+        yield Path(folder)
+
+
+def declared():
+    benchmarks = json.loads(call("list", "--json").stdout)["benchmarks"]
+    return {metric["id"]: benchmark["id"] for benchmark in benchmarks for metric in benchmark["metrics"]}
+
+
+def test_a_quick_run_gives_every_metric_or_a_reason_and_a_report():
+    Path("keep.txt").write_text("mine")
+    summary = call("run", "cpu", "memory", "disk", "--quick", "--html", "-o", "r.json").stdout
+    assert sorted(os.listdir()) == ["keep.txt", "r.html", "r.json"]
+    result = Result("r.json")
+    metrics, owners = result.at("metrics"), declared()
+    assert result.data["complete"]
+    assert set(ALWAYS) <= set(metrics)
+    for name in WHERE_THE_HARDWARE_HAS_THEM:
+        assert (name in metrics) != (name in result.at("unmeasured") or result.statuses()[owners[name]] == "skipped")
+    assert all(
+        metric["low"] <= metric["value"] <= metric["high"] and metric["value"] > 0 for metric in metrics.values()
+    )
+    last_cache = max(
+        value for key, value in {"reported_size": 0, **result.values("facts")}.items() if "reported_size" in key
+    )
+    for name in ("ram.latency", "ram.bandwidth.read"):
+        conditions = metrics[name]["conditions"]
+        assert conditions["working_set"] >= max(256 << 20, 4 * last_cache) or conditions["short_working_set"]
+    assert call("show", "r.json").stdout == summary
+    assert all(
+        title in Path("r.html").read_text() for title in ("Roofline", "Latency ladder", "RAM bandwidth by threads")
+    )
+
+
+def test_no_metric_name_is_a_dotted_prefix_of_another():
+    names = list(declared())
+    assert [name for name in names if any(other.startswith(name + ".") for other in names)] == []
+
+
+def test_each_binary_is_an_ordinary_google_benchmark_program():
+    for program in BUILD.glob("bin/hwlimits-*"):
+        assert "/iterations:1" in call("--benchmark_list_tests", program=program).stdout
+    flags = ["--quick", "--benchmark_filter=fp32", "--benchmark_format=json"]
+    (case,) = json.loads(call(*flags, program=BUILD / "bin/hwlimits-cpu-flops").stdout)["benchmarks"]
+    assert case["cpu.flops.fp32"] > 0
+    assert "cpu.flops.fp64" not in case
+
+
+def test_one_cpu_is_used_and_reported_alone():
+    cpu = max(os.sched_getaffinity(0))
+    result = measure("cpu-flops", "cpu-core-to-core", preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
+    assert result.values("facts")["cpu.allowed"] == str(cpu)
+    assert result.at("metrics")["cpu.flops.fp64"]["conditions"]["threads"] == 1
+    assert result.at("benchmarks")["cpu-core-to-core"]["reason"] == "needs two cores"
+
+
+def test_max_memory_holds_and_its_cost_is_flagged():
+    watcher = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    words = ["-c", watcher, HWLIMITS, "run", "memory", "--quick", "--max-memory", "200MiB", "-o", "r.json"]
+    assert int(call(*words, program=sys.executable).stdout.split()[-1]) <= 200 * 1024
+    result = Result("r.json")
+    if "ram.latency" in result.at("metrics"):
+        assert "ram.latency" in result.at("findings")["metric.short_working_set"]["evidence"]["metrics"]
+    else:
+        assert "memory limit" in result.at("benchmarks")["memory-latency"]["reason"]
+
+
+def test_the_numa_matrix_covers_a_single_node_in_a_full_run():
+    call("run", "memory-numa", "--full", "-o", "r.json")
+    result = Result("r.json")
+    if result.statuses() == {"memory-numa": "skipped"}:
+        pytest.skip(result.at("benchmarks")["memory-numa"]["reason"])
+    headline = result.at("metrics")["numa.latency"]
+    assert result.values("metrics", headline["conditions"]["pair"])["numa.latency"] == headline["value"]
+
+
+def test_tmpfs_is_not_called_a_disk():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        result = measure("disk", "--dir", folder)
+    assert result.data["metrics"] == []
+    assert set(result.statuses().values()) == {"skipped"}
+    assert "disk.not_a_device" in result.at("findings")
+
+
+def refuse_io_uring():
+    """A seccomp filter on this child alone that answers io_uring_setup with EPERM, as Docker's does."""
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 425), (0x06, 0, 0, 0x00050001), (0x06, 0, 0, 0x7FFF0000)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc = ctypes.CDLL(None)
+    assert libc.prctl(38, 1, 0, 0, 0) == 0
+    assert libc.prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
+
+
+def test_native_aio_stands_in_where_io_uring_is_blocked(disk_folder):
+    metrics = measure("disk-bandwidth", "--dir", disk_folder, preexec_fn=refuse_io_uring).at("metrics")
+    assert [metric["conditions"]["engine"] for metric in metrics.values()] == ["native AIO"] * 3
+
+
+def test_a_killed_disk_benchmark_leaves_no_file(disk_folder):
+    with subprocess.Popen([BUILD / "bin/hwlimits-disk-bandwidth", "--full", "--dir", disk_folder]) as run:
+        while not any(str(disk_folder) in os.path.realpath(link) for link in Path(f"/proc/{run.pid}/fd").glob("[3-9]")):
+            assert run.poll() is None
+            time.sleep(0.05)
+        run.send_signal(signal.SIGKILL)
+    assert list(disk_folder.iterdir()) == []
+
+
+def test_the_bundle_is_small_and_runs_from_anywhere():
+    require(shutil.which("patchelf") and BUILD == ROOT / "build", "patchelf, and the build in build/")
+    call("-o", Path("dist").resolve(), program=ROOT / "scripts/bundle")
+    assert Path("dist/hwlimits.tar.gz").stat().st_size < 40e6
+    shutil.unpack_archive("dist/hwlimits.tar.gz", "a place")
+    shutil.rmtree("dist")
+    program = Path("a place/hwlimits/bin/hwlimits").resolve()
+    assert "cpu.clock" in measure("cpu-clock", "--html", program=program).at("metrics")
+    for line in call(program.with_name("hwlimits-cpu-flops"), program="ldd").stdout.splitlines():
+        assert ("a place" in line) == any(
+            name in line for name in ("hwlimits", "hwloc", "hwy", "benchmark", "fmt", "uring", "udev")
+        )

@@ -1,0 +1,121 @@
+"""How `run` treats benchmarks that crash, hang or are interrupted, shown with scripts in their place."""
+
+import json
+import os
+import pty
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, HWLIMITS, Result, call, measure
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """A copy of hwlimits beside one real benchmark, which runs first, and the scripts that a test adds."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(BUILD / "lib")
+    shutil.copy(HWLIMITS, tmp_path / "bin")
+    (tmp_path / "bin/hwlimits-cpu-clock").symlink_to(BUILD / "bin/hwlimits-cpu-clock")
+
+    def add(**scripts):
+        for name, body in scripts.items():
+            about = json.loads(call("--describe", program=BUILD / "bin/hwlimits-cpu-clock").stdout)
+            description = shlex.quote(json.dumps(about | {"id": name, "topic": "disk"}))
+            script = tmp_path / f"bin/hwlimits-{name}"
+            script.write_text(f'#!/bin/sh\nif [ "$1" = --describe ]; then echo {description}; exit; fi\n{body}\n')
+            script.chmod(0o755)
+        return tmp_path / "bin/hwlimits"
+
+    return add
+
+
+HANG = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def hung_child_is_gone():
+    try:
+        return ") Z " in Path(f"/proc/{int(Path('pid').read_text())}/stat").read_text()
+    except OSError:
+        return True
+
+
+def test_a_crash_a_hang_and_garbage_each_cost_one_benchmark(suite):
+    last = f"exec {shlex.quote(str(BUILD / 'bin/hwlimits-cpu-flops'))} --result --quick --benchmark_filter=fp64"
+    program = suite(crash="echo 'last words' >&2; kill -SEGV $$", garbage="echo hello", hang=HANG, last=last)
+    result = measure("--timeout", "4s", program=program, status=4)
+    assert result.data["complete"]
+    assert result.statuses() == {
+        "cpu-clock": "ok",
+        "crash": "failed",
+        "garbage": "failed",
+        "hang": "failed",
+        "last": "ok",
+    }
+    reasons = {key: run.get("reason") for key, run in result.at("benchmarks").items()}
+    assert reasons["crash"] == "was killed by signal 11 (Segmentation fault): last words"
+    assert "did not finish in time" in reasons["hang"]
+    assert hung_child_is_gone()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_keeps_what_was_measured_and_leaves_no_child(suite, stop):
+    with subprocess.Popen(
+        [suite(hang=HANG), "run", "--quick", "-o", "r.json"], stdout=subprocess.PIPE, text=True
+    ) as run:
+        wait_for(Path("pid").exists)
+        run.send_signal(stop)
+        summary = run.communicate(timeout=60)[0]
+    wait_for(hung_child_is_gone)
+    result = Result("r.json")
+    assert not result.data["complete"]
+    assert list(result.at("metrics")) == ["cpu.clock"]
+    if stop != signal.SIGKILL:
+        assert run.returncode == 128 + stop
+        assert "Incomplete" in summary
+
+
+def test_a_failed_save_still_prints_the_summary(suite):
+    Path("out").mkdir()
+    done = call("run", "--quick", "-o", "out/r.json", program=suite(spoiler="rm -r out"), status=4)
+    assert "Core clock" in done.stdout
+    assert "cannot write out/r.json" in done.stderr.splitlines()[-1]
+
+
+def test_default_names_never_overwrite_and_stay_in_the_folder():
+    runs = [subprocess.Popen([HWLIMITS, "run", "memory-numa", "--quick", "--name", "../a b"]) for _ in range(3)]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    assert [Result(path).data["name"] for path in Path().iterdir()] == ["../a b"] * 3
+
+
+def on_a_terminal(**env):
+    ours, theirs = pty.openpty()
+    variables = {key: value for key, value in os.environ.items() if key != "NO_COLOR"} | {"TERM": "xterm"} | env
+    subprocess.run([HWLIMITS, "run", "cpu-clock", "--quick"], stdout=theirs, stderr=theirs, env=variables, check=True)
+    text = b""
+    while b"Result:" not in text:
+        text += os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    return text.decode()
+
+
+def test_a_terminal_gets_the_time_left_and_a_log_gets_plain_lines():
+    assert "s left" in on_a_terminal()
+    assert "\x1b[1m" in on_a_terminal()
+    assert "\x1b[1m" not in on_a_terminal(NO_COLOR="1")
+    logged = call("run", "cpu-clock", "--quick")
+    assert logged.stderr.startswith("[1/1] cpu-clock: ")
+    assert "\x1b" not in logged.stdout + logged.stderr
