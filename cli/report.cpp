@@ -10,9 +10,9 @@
 namespace hwlimits {
 namespace {
 
-/// -I keeps the working folder out of the import path. The user's own packages are put back by hand.
+/// Python would otherwise import from the working folder first.
 std::vector<std::string> python_command(const std::string& python, const std::string& program) {
-  return {python, "-I", "-B", "-c", "import site, sys; site.addsitedir(site.getusersitepackages()); " + program};
+  return {python, "-B", "-c", "import sys; sys.path = [folder for folder in sys.path if folder]; " + program};
 }
 
 std::string find_python() {

@@ -17,7 +17,7 @@ std::string figure_text(const Metric& metric) {
       metric.id == "gpu.overlap" ? format_percent(figure.value) : format_quantity(figure.value, metric.unit);
   if (metric.conditions.contains("lower_bound")) text = "≥ " + text;
   if (figure.low && figure.statistic != "estimate") {
-    text += figure.spread() < 0.0095 ? fmt::format(" ±{:.1f}%", 100 * figure.spread())
+    text += figure.spread() < 0.0095 ? fmt::format(" ±{:.1f}%", std::max(0.1, 100 * figure.spread()))
                                      : " ±" + format_percent(figure.spread());
   }
   if (metric.limit) text += " [" + format_percent(figure.value / *metric.limit) + "]";

@@ -67,7 +67,7 @@ std::string Reasons::render(const std::string& heading, const Style& style) cons
     const std::string named = subjects.size() > 4
                                   ? subjects.front() + " and " + std::to_string(subjects.size() - 1) + " more"
                                   : join(subjects, ", ");
-    text += wrap("  - ", named + ": " + reason, style);
+    text += wrap("  - ", join({named, reason}, ": "), style);
   }
   return text;
 }

@@ -25,12 +25,8 @@ std::uint32_t expected_count(std::uint32_t thread, std::uint32_t rounds, std::ui
   return count * lanes;
 }
 
-struct Peak {
-  Figure flops;
-  std::optional<double> clock;
-};
-
-Peak run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std::size_t samples, double seconds) {
+ClockedRate run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std::size_t samples,
+                double seconds) {
   const std::string kernel = fmt::format("fma_{}_{}", precision, lanes);
   const Shape shape = gpu.full_grid(gpu.lab.verifying() ? 8 : gpu.block_size());
   const auto ones = ones_of(gpu, precision);
@@ -46,14 +42,7 @@ Peak run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std:
   if (samples > 1) gpu.warm_up(enqueue);
 
   const double flop = 2.0 * static_cast<double>(shape.total()) * rounds * steps_per_round * chains * lanes;
-  std::vector<double> clocks;
-  const Figure flops = gpu.lab.sample(
-      [&] {
-        const double rate = flop / gpu.seconds(enqueue);
-        if (const auto clock = gpu.clock_of(*stamps)) clocks.push_back(*clock);
-        return rate;
-      },
-      samples);
+  ClockedRate peak = gpu.clocked_rate(flop, enqueue, *stamps, samples);
 
   std::vector<std::uint32_t> expected;
   for (std::uint32_t thread = 0; thread < 8; ++thread) expected.push_back(expected_count(thread, rounds, lanes));
@@ -62,7 +51,7 @@ Peak run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std:
     if (found[i] != expected[i % shape.threads % 8])
       throw Error("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
   }
-  return {flops, clocks.empty() ? std::nullopt : std::optional(median(clocks))};
+  return peak;
 }
 
 void measure(Lab& lab, const std::string& precision) {
@@ -74,10 +63,10 @@ void measure(Lab& lab, const std::string& precision) {
   }
   if (packings.empty()) throw Skip("the driver offers no {} arithmetic", precision);
   const auto lanes =
-      fastest(packings, [&](std::uint32_t trial) { return run(gpu, precision, trial, 1, 4e-3).flops.value; });
-  const Peak peak = run(gpu, precision, lanes, lab.samples(), 15e-3);
-  Metric& metric = lab.record("gpu.flops." + precision, peak.flops,
-                              {{"kernel", counted(lanes, "lane") + " a thread, 8 chains"}});
+      fastest(packings, [&](std::uint32_t trial) { return run(gpu, precision, trial, 1, 4e-3).rate.value; });
+  const ClockedRate peak = run(gpu, precision, lanes, lab.samples(), 15e-3);
+  Metric& metric =
+      lab.record("gpu.flops." + precision, peak.rate, {{"kernel", counted(lanes, "lane") + " a thread, 8 chains"}});
   if (peak.clock) metric.conditions["clock"] = *peak.clock;
   metric.limit = peak_flops(gpu.info, precision, peak.clock);
 }

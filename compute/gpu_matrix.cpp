@@ -78,12 +78,7 @@ void measure(Lab& lab) {
   const std::uint64_t groups = shape.total() / instruction.group;
   const double flop = 2.0 * instruction.m * instruction.n * instruction.k * instruction.chains * steps *
                       static_cast<double>(groups);
-  std::vector<double> clocks;
-  const Figure flops = lab.sample([&] {
-    const double rate = flop / gpu.seconds(enqueue);
-    if (const auto clock = gpu.clock_of(*stamps)) clocks.push_back(*clock);
-    return rate;
-  });
+  const ClockedRate peak = gpu.clocked_rate(flop, enqueue, *stamps, lab.samples());
 
   const auto once = std::inner_product(a.sum_at_k.begin(), a.sum_at_k.end(), b.sum_at_k.begin(), std::int64_t{0});
   const auto found = gpu.download<std::int32_t>(*totals);
@@ -94,12 +89,10 @@ void measure(Lab& lab) {
     }
   }
 
-  Metric& metric = lab.record("gpu.flops.matrix.fp16", flops, {{"instruction", instruction.name}});
+  Metric& metric = lab.record("gpu.flops.matrix.fp16", peak.rate, {{"instruction", instruction.name}});
   if (instruction.lower_bound) metric.conditions["lower_bound"] = true;
-  if (!clocks.empty()) {
-    metric.conditions["clock"] = median(clocks);
-    metric.limit = peak_flops(gpu.info, "matrix.fp16", median(clocks));
-  }
+  if (peak.clock) metric.conditions["clock"] = *peak.clock;
+  metric.limit = peak_flops(gpu.info, "matrix.fp16", peak.clock);
 }
 
 }  // namespace

@@ -129,6 +129,21 @@ void find_in_warp(const Card& card) {
            widths);
 }
 
+void find_in_clock(const Card& card) {
+  const Metric* matrix = card.metric("gpu.flops.matrix.fp16");
+  const Metric* vector = card.metric("gpu.flops.fp32");
+  if (matrix == nullptr || vector == nullptr) return;
+  const auto loaded = number_in(matrix->conditions, "clock");
+  const auto usual = number_in(vector->conditions, "clock");
+  if (!loaded || !usual || *loaded > 0.92 * *usual) return;
+  card.add(
+      "gpu.clock_drop", note,
+      fmt::format(
+          "The clock falls from {} to {} under matrix load, probably to stay within the card's power limits, and "
+          "the matrix limit falls with it. Plan with the measured rate, not the datasheet's.",
+          format_quantity(*usual, unit::hertz), format_quantity(*loaded, unit::hertz)));
+}
+
 void find_in_setup(const Card& card) {
   if (const auto reason = card.text("gpu.fallback_reason"); !reason.empty()) {
     card.add("gpu.fallback", note,
@@ -168,7 +183,8 @@ void find_in_gpus(const Result& result, Findings& findings) {
           "This OpenCL device is a CPU, so its figures are not a GPU's. Use them only to test the benchmarks.");
       continue;
     }
-    for (const auto rule : {find_in_link, find_in_transfers, find_in_warp, find_in_setup}) rule(card);
+    for (const auto rule : {find_in_link, find_in_transfers, find_in_warp, find_in_clock, find_in_setup})
+      rule(card);
   }
 }
 

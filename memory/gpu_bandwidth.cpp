@@ -43,8 +43,10 @@ std::vector<Variant> variants(const Gpu& gpu, Operation operation, const std::st
   if (gpu.lab.verifying()) rounds = {2};
   std::vector<Variant> found;
   if (operation == Operation::copy) found.push_back({0, 0, 0});
-  if (operation == Operation::read && gpu.info.kind == DeviceKind::cpu)
-    found.push_back({16, gpu.block_size(), rounds.front()});
+  if (operation == Operation::read && gpu.info.kind == DeviceKind::cpu) {
+    for (const std::uint32_t count : gpu.lab.verifying() ? rounds : std::vector{256U, 2048U, 16384U})
+      found.push_back({16, gpu.block_size(), count});
+  }
   for (const std::uint32_t loads : {1, 2, 4, 8}) {
     for (const std::uint32_t threads : gpu.block_sizes()) {
       if (threads > gpu.kernel(fmt::format("stream_{}_{}", name, loads)).max_block) continue;

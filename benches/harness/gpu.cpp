@@ -132,6 +132,18 @@ std::optional<double> Gpu::clock_of(const Buffer& stamps) const {
   return 1e9 * static_cast<double>(counts[0]) / static_cast<double>(counts[1]);
 }
 
+ClockedRate Gpu::clocked_rate(double amount, const std::function<void()>& enqueue, const Buffer& stamps,
+                              std::size_t samples) const {
+  std::vector<double> clocks;
+  const auto measure = [&] {
+    const double elapsed = seconds(enqueue);
+    if (const auto clock = clock_of(stamps)) clocks.push_back(*clock);
+    return amount / elapsed;
+  };
+  const Figure figure = lab.sample(measure, samples);
+  return {figure, clocks.empty() ? std::nullopt : std::optional(median(clocks))};
+}
+
 void Gpu::fill(const Buffer& array, std::uint32_t seed) const {
   const std::uint64_t count = array.size / 4;
   launch("array_fill", shape_for_words(*this, count), {array, count, words_per_thread, seed});

@@ -18,6 +18,12 @@ struct Words {
   std::uint32_t offset = 0;
 };
 
+struct ClockedRate {
+  Figure rate;
+  /// Absent where the device has no counters.
+  std::optional<double> clock;
+};
+
 class Gpu {
  public:
   /// Opens the Lab's device, and keeps this thread, and so its buffers, on the card's NUMA node.
@@ -66,6 +72,9 @@ class Gpu {
   /// Hertz from the cycle and nanosecond counts that a kernel's STOP_CLOCK stored; nothing where it has no
   /// counters.
   std::optional<double> clock_of(const Buffer& stamps) const;
+  /// `amount` per second for one launch a sample, with the median clock during those launches.
+  ClockedRate clocked_rate(double amount, const std::function<void()>& enqueue, const Buffer& stamps,
+                           std::size_t samples) const;
 
   template <class Element>
   std::unique_ptr<Buffer> upload(const std::vector<Element>& elements) const {

@@ -19,6 +19,8 @@ class Chart:
     marks: dict[str, str] = field(default_factory=dict)
     # The metric whose limit is drawn as a level line.
     limit_of: str = ""
+    # For an x whose values have nothing between them.
+    bars: bool = False
 
 
 _CACHES = {"L1": "l1.size", "L2": "l2.size", "L3": "l3.size"}
@@ -69,7 +71,7 @@ CHARTS = (
     Chart("The cost of small words", "Eight loads in flight on each thread.",
           {"gpu.word_size": ""}, "Bytes in one load", "Bandwidth"),
     Chart("Bank conflicts", "Stride 0 is a broadcast; odd strides use every bank.",
-          {"gpu.bank_conflicts": ""}, "Stride (4-byte words)", "Shared-memory bandwidth", "linear"),
+          {"gpu.bank_conflicts": ""}, "Stride (4-byte words)", "Shared-memory bandwidth", "linear", bars=True),
     Chart("Divergence", "The time doubles while a warp holds both branches; the step is the warp's size.",
           {"gpu.divergence": ""}, "Neighbouring threads that branch alike", "Slowdown (times)"),
     Chart("Kernels at once", "One single-thread kernel on each stream.",

@@ -16,8 +16,13 @@ def _draw_curve(axes: Axes, chart: Chart, curve: Record, index: int) -> bool:
         if (chart.x_scale == "linear" or point["x"] > 0) and (chart.y_scale == "linear" or point["value"] > 0)
     ]
     xs, values = [point["x"] for point in points], [point["value"] for point in points]
-    style = {"color": COLOURS[index], "marker": MARKERS[index], "ls": DASHES[index], "ms": 3 if len(xs) > 20 else 4.5}
-    axes.plot(xs, values, lw=1.4, label=chart.curves[curve["id"]], **style)
+    if chart.bars:
+        axes.bar([f"{x:g}" for x in xs], values, color=COLOURS[index])
+        axes.grid(axis="x", visible=False)
+        return bool(points)
+    look = {"color": COLOURS[index], "marker": MARKERS[index], "linestyle": DASHES[index]}
+    (line,) = axes.plot(xs, values, lw=1.4, ms=3 if len(xs) > 20 else 4.5, label=chart.curves[curve["id"]])
+    line.set(**look)
     floor = min(values, default=0) / 2 if chart.y_scale == "log" else -float("inf")
     lows = [max(floor, point.get("low", point["value"])) for point in points]
     highs = [point.get("high", point["value"]) for point in points]
@@ -41,7 +46,10 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
         axes.text(0.01, limit, "theoretical limit", transform=axes.get_yaxis_transform(), va="bottom", color=MUTED)
     if chart.y_scale == "linear":
         axes.set_ylim(min(0, axes.dataLim.y0), axes.get_ylim()[1] * 1.06)
-    label_axis(axes, "x", chart.x_name, curves[0]["x_unit"], chart.x_scale, binary=curves[0]["id"] != "gpu.graph")
+    if chart.bars:
+        axes.set_xlabel(chart.x_name)
+    else:
+        label_axis(axes, "x", chart.x_name, curves[0]["x_unit"], chart.x_scale, binary=curves[0]["id"] != "gpu.graph")
     label_axis(axes, "y", chart.y_name, curves[0]["unit"], chart.y_scale)
     if len(chart.curves) > 1:
         legend_below(axes, 2 if len(curves) != 3 or max(map(len, chart.curves.values())) < 24 else 1)

@@ -42,10 +42,14 @@ def _label_roofs(axes: Axes, roofs: dict[str, Record], bandwidth: float) -> None
         lowest, highest = roofs[group[0]]["value"], roofs[group[-1]]["value"]
         text = ", ".join(f"{name} {figure_text(roofs[name])}" for name in group)
         corner = (axes.get_xlim()[1], highest)
-        axes.annotate(text, corner, xytext=(0, 1.5), textcoords="offset points", ha="right", va="bottom", size=8.5)
+        name_tag = axes.annotate(
+            text, corner, xytext=(0, 1.5), textcoords="offset points", ha="right", va="bottom", size=8.5
+        )
+        # A slope may pass behind the name.
+        name_tag.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.3})
         ridge = (lowest / bandwidth, lowest)
         text = ", ".join(quantity(roofs[name]["value"] / bandwidth, "1") for name in group)
-        axes.annotate(text, ridge, xytext=(2, -3), textcoords="offset points", va="top", size=8.5, weight="bold")
+        axes.annotate(text, ridge, xytext=(2, -4), textcoords="offset points", va="top", size=8.5, weight="bold")
 
 
 def roofline(place: Place) -> Picture | None:
@@ -57,15 +61,15 @@ def roofline(place: Place) -> Picture | None:
     peaks = [roof["value"] for roof in roofs.values()]
     bandwidth = slopes[main]["value"]
     # The right end leaves room for the roofs' names beyond the last labelled ridge point.
-    left, right = peaks[0] / max(rates) / 6, max(peaks[-1] / min(rates) * 4, peaks[-1] / bandwidth * 150)
+    left, right = peaks[0] / max(rates) / 6, max(peaks[-1] / min(rates) * 12, peaks[-1] / bandwidth * 150)
 
     figure, axes = new_axes(5.2)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(peaks[0] / 25, peaks[-1] * 2))
     for index, (name, slope) in enumerate(slopes.items()):
         ends = [left, peaks[-1] / slope["value"]]
-        style = {"lw": 2.4} if name == main else {"lw": 1.5, "ls": DASHES[1 + index % 3]}
+        width, dash = (2.4, "-") if name == main else (1.5, DASHES[1 + index % 3])
         label = f"{name} {figure_text(slope)}"
-        axes.plot(ends, [x * slope["value"] for x in ends], color=COLOURS[index], label=label, **style)
+        axes.plot(ends, [x * slope["value"] for x in ends], color=COLOURS[index], label=label, lw=width, ls=dash)
     for peak in peaks:
         axes.plot([peak / max(rates), right], [peak, peak], color=INK, lw=1)
     axes.plot([peak / bandwidth for peak in peaks], peaks, "o", color=INK, ms=5, label="Ridge point (FLOP/B)")

@@ -51,7 +51,7 @@ def interval_text(metric: Record) -> str:
     if metric["statistic"] == "estimate" or metric["value"] == 0:
         return f"{quantity(metric['low'], metric['unit'])} to {quantity(metric['high'], metric['unit'])}"
     spread = (metric["high"] - metric["low"]) / 2 / abs(metric["value"])
-    return f"±{spread:.1%}" if spread < 0.0095 else f"±{spread:.0%}"
+    return f"±{max(spread, 0.001):.1%}" if spread < 0.0095 else f"±{spread:.0%}"
 
 
 def named_value(name: str, value: Any, own_unit: str = "1") -> str:

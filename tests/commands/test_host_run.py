@@ -97,7 +97,10 @@ def test_one_cpu_is_used_and_reported_alone():
 
 
 def test_max_memory_holds_and_its_cost_is_flagged():
-    watcher = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    watcher = (
+        "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     words = ["-c", watcher, HWLIMITS, "run", "memory", "--quick", "--max-memory", "200MiB", "-o", "r.json"]
     assert int(call(*words, program=sys.executable).stdout.split()[-1]) <= 200 * 1024
     result = Result("r.json")

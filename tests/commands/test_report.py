@@ -88,7 +88,8 @@ def test_the_page_does_not_overflow_a_phone():
     call("report", RESULTS[-1], "-o", "r.html")
     Path("phone.html").write_text(
         '<iframe src="r.html" width="360" height="700" onload="const page = this.contentDocument.documentElement;'
-        'document.title = `overflow ${page.scrollWidth - page.clientWidth}, ${page.querySelectorAll(`img`).length > 0}`"></iframe>'
+        "document.title = `overflow ${page.scrollWidth - page.clientWidth}, "
+        '${page.querySelectorAll(`img`).length > 0}`"></iframe>'
     )
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     flags += ["--allow-file-access-from-files", "--user-data-dir=profile", "--dump-dom"]

@@ -80,6 +80,18 @@ TEST(Findings, PowersaveIsAFaultOnlyWhereItHoldsTheClockDown) {
   EXPECT_NE(said(result, "cpu.governor"), "");
 }
 
+TEST(Findings, AClockThatFallsUnderMatrixLoadIsExplained) {
+  Result result;
+  result.facts = {{"gpu.name", "cuda:0", "card"}};
+  result.metrics = {{"gpu.flops.fp32", "cuda:0", {}, unit::flops},
+                    {"gpu.flops.matrix.fp16", "cuda:0", {}, unit::flops}};
+  result.metrics[0].conditions["clock"] = 1.98e9;
+  result.metrics[1].conditions["clock"] = 1.95e9;
+  EXPECT_EQ(said(result, "gpu.clock_drop"), "");
+  result.metrics[1].conditions["clock"] = 1.65e9;
+  EXPECT_TRUE(said(result, "gpu.clock_drop").starts_with("The clock falls from 1.98 GHz to 1.65 GHz"));
+}
+
 TEST(Findings, ALinkThatTheDataOutrunsIsNotBlamed) {
   Result result;
   result.facts = {{"gpu.name", "cuda:0", "card"}, {"pcie.width", "cuda:0", 1}, {"pcie.card_width", "cuda:0", 16}};
