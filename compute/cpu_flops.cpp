@@ -11,22 +11,13 @@
 namespace hwlimits {
 namespace {
 
-/// Members work until a common deadline, so that slow cores do not leave fast ones idle.
 double flops_of(Team& team, const FmaKernel& kernel, double seconds) {
   constexpr std::uint32_t steps = 1U << 14U;
-  std::vector<std::uint64_t> calls(team.size());
-  const double elapsed = team.run([&](std::size_t member) {
-    std::uint64_t done = 0;
-    bool right = true;
-    for (const double until = now_seconds() + seconds; done == 0 || now_seconds() < until; ++done) {
-      right &= kernel.run(steps, 1, 1) == kernel.expected(steps);
-    }
-    if (!right) throw Error("the {}-bit multiply-add kernel miscounted its steps", kernel.vector_bits());
-    calls[member] = done;
+  return team.rate(seconds, [&](std::size_t) {
+    if (kernel.run(steps, 1, 1) != kernel.expected(steps))
+      throw Error("the {}-bit multiply-add kernel miscounted its steps", kernel.vector_bits());
+    return kernel.flop(steps);
   });
-  double flop = 0;
-  for (const std::uint64_t done : calls) flop += kernel.flop(steps) * static_cast<double>(done);
-  return flop / elapsed;
 }
 
 void measure_on(Lab& lab, const Cpus& cpus, const std::string& id, int element_bits) {

@@ -82,14 +82,11 @@ void verify(const Tiles& tiles) {
 void measure_on(Lab& lab, const Cpus& cpus, const char* id) {
   Team team(cpus);
   std::vector<Tiles> tiles(team.size(), operands());
-  const auto seconds_of = [&](std::uint64_t calls) {
-    return team.run([&](std::size_t member) {
-      for (std::uint64_t i = 0; i < calls; ++i) multiply(tiles[member]);
-    });
+  const auto step = [&](std::size_t member) {
+    multiply(tiles[member]);
+    return static_cast<double>(2 * rows * rows * depth * accumulators * steps);
   };
-  const auto calls = calibrate(seconds_of, lab.sample_seconds(15e-3));
-  const auto flop = static_cast<double>(2 * rows * rows * depth * accumulators * steps * calls * team.size());
-  const Figure flops = lab.sample([&] { return flop / seconds_of(calls); });
+  const Figure flops = lab.sample([&] { return team.rate(lab.sample_seconds(25e-3), step); });
   for (const auto& own : tiles) verify(own);
   lab.record(id, flops, {{"threads", team.size()}, {"instruction", "tdpbf16ps"}});
 }

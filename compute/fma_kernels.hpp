@@ -10,11 +10,10 @@ struct FmaKernel {
   int element_bits;
   int lanes;
   int chains;
-  /// Chain i starts at i. Returns the sum over all chains and lanes; `steps` is even and at most max_steps.
+  /// Chain i starts at i. Returns the sum over all chains and lanes; `steps` is even, and below 2^23 for
+  /// FP32 to count exactly.
   double (*run)(std::uint32_t steps, double factor, double term);
 
-  /// FP32 counts exactly up to 2^24.
-  static constexpr std::uint32_t max_steps = 1U << 23U;
   int vector_bits() const { return element_bits * lanes; }
   double flop(std::uint32_t steps) const { return 2.0 * lanes * chains * steps; }
   /// With factor and term both 1, each chain counts its steps, so skipped work shows.

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "harness/pattern.hpp"
 #include "harness/sampling.hpp"
-#include "machine/clock.hpp"
 #include "result/error.hpp"
 #include "result/text.hpp"
 
@@ -108,15 +106,8 @@ Streamer::Streamer(const Lab& lab, const Cpus& cpus, Bytes size, bool writable, 
 double Streamer::rate(const Variant& variant, double seconds) {
   // Enough between two readings of the clock to hide their cost.
   const std::uint64_t batch = std::max<Bytes>(1, 2 * MiB / slices_.front()->window_size());
-  std::vector<Bytes> moved(team_.size());
-  // Members work until a deadline, so that one slow core does not leave the others idle.
-  const double elapsed = team_.run([&](std::size_t member) {
-    Bytes bytes = 0;
-    for (const double until = now_seconds() + seconds; bytes == 0 || now_seconds() < until;)
-      bytes += slices_[member]->stream(variant, batch);
-    moved[member] = bytes;
-  });
-  return static_cast<double>(std::accumulate(moved.begin(), moved.end(), Bytes{0})) / elapsed;
+  return team_.rate(
+      seconds, [&](std::size_t member) { return static_cast<double>(slices_[member]->stream(variant, batch)); });
 }
 
 Variant Streamer::search(Operation operation) {

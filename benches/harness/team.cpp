@@ -1,6 +1,7 @@
 #include "harness/team.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -79,6 +80,17 @@ double Team::run(const Job& job) {
   }
   if (error) std::rethrow_exception(error);
   return finished - started;
+}
+
+double Team::rate(double seconds, const std::function<double(std::size_t)>& step) {
+  std::vector<double> totals(size());
+  const double elapsed = run([&](std::size_t member) {
+    const double until = now_seconds() + seconds;
+    double total = step(member);
+    while (now_seconds() < until) total += step(member);
+    totals[member] = total;
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0) / elapsed;
 }
 
 }  // namespace hwlimits

@@ -27,6 +27,9 @@ class Team {
   /// All members start together. Returns the seconds from the earliest start to the latest finish, and rethrows
   /// what a member threw.
   double run(const Job& job);
+  /// Each member repeats `step`, which returns the work that it did, for about that long. Returns all their work a
+  /// second. With fixed shares instead, one slow core would leave the others idle.
+  double rate(double seconds, const std::function<double(std::size_t member)>& step);
 
  private:
   struct alignas(128) Member {

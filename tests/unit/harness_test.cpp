@@ -35,6 +35,20 @@ TEST(Team, RunsEachMemberOnItsOwnCpuAndUnpinsAfterwards) {
   EXPECT_EQ(ids_of(Topology::detect().cpus), ids_of(cpus));
 }
 
+TEST(Team, ARateCountsAllWorkOverNoMoreThanTheWallTime) {
+  Team team(Topology::detect().cpus);
+  std::atomic<int> steps = 0;
+  double rate = 0;
+  const double wall = seconds_for([&] {
+    rate = team.rate(0.01, [&](std::size_t) {
+      ++steps;
+      return 3.0;
+    });
+  });
+  EXPECT_GE(rate, 3 * steps / wall);
+  EXPECT_LE(rate, 3 * steps / 0.01);
+}
+
 TEST(Team, PassesOnAMembersErrorAndGoesOn) {
   Team team(Topology::detect().cpus);
   EXPECT_THROW(team.run([&](std::size_t member) {
