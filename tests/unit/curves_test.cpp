@@ -30,7 +30,7 @@ TEST(Ladder, AHiddenLevelDoesNotPassOnItsName) {
     return size <= 32 * KiB ? 1e-9 : size <= 300 * KiB ? 6e-14 * size : size <= 16 * MiB ? 20e-9 : 100e-9;
   });
   const Levels levels = name_levels(curve, {{{32 * KiB}, {256 * KiB}, {16 * MiB}}});
-  EXPECT_EQ(levels[0].value().capacity.value().value, 32 * KiB);
+  EXPECT_EQ(levels[0].value().capacity.value().low, 32 * KiB);
   EXPECT_FALSE(levels[1]);
   EXPECT_EQ(levels[2].value().latency.value, 20e-9);
 }
