@@ -1,5 +1,5 @@
 // Each work-item stores its lane and how many lanes add up with it. Without sub-groups there is no probe.
-#if defined(cl_khr_subgroups) || defined(cl_intel_subgroups) || defined(__opencl_c_subgroups)
+#ifdef HAS_SUB_GROUPS
 #ifdef cl_khr_subgroups
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 #endif

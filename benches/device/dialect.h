@@ -6,13 +6,12 @@
 
 #define DIALECT_OPENCL 1
 #pragma OPENCL FP_CONTRACT ON
-#ifdef cl_khr_fp64
+// The back end defines these from the device's own list: some compilers claim extensions that the device lacks.
+#ifdef HAS_FP64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define HAS_FP64 1
 #endif
-#ifdef cl_khr_fp16
+#ifdef HAS_FP16
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#define HAS_FP16 1
 #endif
 
 typedef uchar u8;
@@ -54,7 +53,6 @@ typedef uint4 u32x4;
 #include "device/runtime/registry.hpp"
 
 #define HAS_FP64 1
-#define HAS_FP16 1
 
 typedef unsigned char u8;
 typedef unsigned short u16;
@@ -82,6 +80,13 @@ typedef u32 u32x4 __attribute__((ext_vector_type(4)));
 #define make_u32x4(a, b, c, d) (u32x4{a, b, c, d})
 #define LOAD_PAST_L1(address) (*(volatile const __attribute__((address_space(1))) u32x4*)(address))
 #define CHAIN_FOLLOW(chain, link) (*(const __attribute__((address_space(1))) u64*)(link))
+// Left to itself, the compiler splits some FP32 multiply-adds in two when it packs them.
+FUNCTION float fused(float x, float factor, float term) { return __builtin_fmaf(x, factor, term); }
+template <class Real>
+FUNCTION Real fused(Real x, Real factor, Real term) {
+  return x * factor + term;
+}
+#define MULTIPLY_ADD fused
 // AMD's counters differ in rate and width from one generation to the next.
 #define cycle_count() ((u64)0)
 #define nanosecond_count() ((u64)0)
@@ -105,7 +110,9 @@ FUNCTION u64 nanosecond_count() {
 #ifndef DIALECT_HOST
 #define LOAD(address) (*(address))
 #define STORE(address, value) (*(address) = (value))
+#ifndef MULTIPLY_ADD
 #define MULTIPLY_ADD(x, factor, term) ((x) * (factor) + (term))
+#endif
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #endif

@@ -62,8 +62,7 @@ def oclgrind_log(benchmark, *flags, status=0):
 @pytest.mark.parametrize("benchmark", PORTABLE)
 def test_kernels_have_no_race_and_stay_in_bounds(benchmark):
     # Oclgrind exits with 0 whatever it finds.
-    # It also offers FP16 but computes it wrongly, so that kernel, the same macro as the others, runs on PoCL 7.
-    assert oclgrind_log(benchmark, "--benchmark_filter=-fp16") == ""
+    assert oclgrind_log(benchmark) == ""
 
 
 def test_oclgrind_does_find_a_race(monkeypatch):
@@ -76,14 +75,6 @@ def pocl_7():
     if not POCL_7.exists():
         pytest.skip("needs PoCL 7, which scripts/test installs where there is micromamba or conda")
     return only(POCL_7 / "etc/OpenCL/vendors/pocl.icd")
-
-
-def test_the_fp16_kernel_counts_right(pocl_7):
-    flags = ["--verify", "--result", "--device=opencl:0", "--benchmark_filter=fp16"]
-    run = json.loads(call(*flags, program=BUILD / "bin/hwlimits-gpu-flops", env=pocl_7).stdout)["benchmarks"][0]
-    if run["status"] == "skipped":
-        pytest.skip(run["reason"])
-    assert run["status"] == "ok"
 
 
 @pytest.mark.parametrize("width", [8, 32, 64])

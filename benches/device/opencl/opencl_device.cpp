@@ -165,6 +165,10 @@ class ClDevice : public Device {
 
   std::string build_options(const std::string& source) const {
     std::string options = "-w " + environment("HWLIMITS_OPENCL_OPTIONS");
+    if (has_extension(device_, "cl_khr_fp64")) options += " -DHAS_FP64";
+    if (has_extension(device_, "cl_khr_fp16")) options += " -DHAS_FP16";
+    if (has_extension(device_, "cl_khr_subgroups") || has_extension(device_, "cl_intel_subgroups"))
+      options += " -DHAS_SUB_GROUPS";
     // Khronos sub-groups exist only from OpenCL C 2.0 on, and the default is 1.2.
     if (source.find("sub_group") != std::string::npos && has_extension(device_, "cl_khr_subgroups")) {
       options +=
