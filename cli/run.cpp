@@ -179,7 +179,12 @@ int run_command(RunRequest request) {
   });
   if (!needs_devices && !request.options.devices.empty())
     throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
-  if (needs_devices) append(result.facts, probe_devices(request.options.devices, false));
+  // This machine's cards say nothing of another's, and drivers that use hwloc themselves would misread it.
+  if (!topology.is_this_machine) {
+    result.set({"gpu.absent_reason", host, "GPUs are not planned for another machine's topology"});
+  } else if (needs_devices) {
+    append(result.facts, probe_devices(request.options.devices, false));
+  }
   if (stop_signal() != 0) return exit_status::done;
 
   const auto steps = plan_steps(entries, request.options, result);

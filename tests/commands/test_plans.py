@@ -29,6 +29,7 @@ def test_another_machine_can_be_planned_but_not_measured():
     assert planned["cpus"] == list(range(128))
     assert steps["memory-bandwidth"]["memory"] == 3 * 4 * (8 * 32 + 32) << 20
     assert "skip" not in steps["memory-numa"]
+    assert "GPUs are not planned" in call("run", "gpu", "--dry-run", env={"HWLOC_SYNTHETIC": shape}).stdout
     assert "another machine" in refusal("run", "cpu", env={"HWLOC_SYNTHETIC": shape})
 
 
