@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view prefix = "hwlimits-";
 
 std::ptrdiff_t rank_of(const Entry& entry) {
-  static const std::vector<std::string> order{"cpu", "memory", "disk", "gpu"};
+  static const std::vector<std::string> order{"cpu", "memory", "disk", "gpu", "mpi"};
   return std::find(order.begin(), order.end(), entry.description.topic) - order.begin();
 }
 
@@ -54,15 +54,14 @@ std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const O
   }
   if (entries.empty())
     throw Error("no hwlimits-* benchmarks in {}; keep them beside this program", folder.string());
-  const auto lists = [](const std::vector<std::string>& list, const std::string& name) {
-    return std::count(list.begin(), list.end(), name) > 0;
-  };
   for (const auto& name : what) {
-    if (!lists(names, name))
+    if (name == "mpi" && !contains(names, name))
+      throw BadInput("this hwlimits was built without MPI; install or load an MPI library and build it again");
+    if (!contains(names, name))
       throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
   }
   std::erase_if(entries, [&](const Entry& entry) {
-    return !what.empty() && !lists(what, entry.description.id) && !lists(what, entry.description.topic);
+    return !what.empty() && !contains(what, entry.description.id) && !contains(what, entry.description.topic);
   });
   std::stable_sort(entries.begin(), entries.end(),
                    [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/options.hpp"
+#include "judge/verdict.hpp"
 #include "machine/files.hpp"
 #include "result/result.hpp"
 
@@ -13,16 +14,25 @@ namespace hwlimits {
 
 namespace exit_status {
 inline constexpr int done = 0;
+inline constexpr int refused = 1;
 inline constexpr int bad_input = 2;
+inline constexpr int no_verdict = 3;
 inline constexpr int broken = 4;
 inline constexpr int signal_base = 128;
+
+inline int of(Verdict verdict) {
+  return verdict == Verdict::pass ? done : verdict == Verdict::fail ? refused : no_verdict;
+}
 }  // namespace exit_status
+
+enum class Format { text, json, csv, markdown, hostlist };
 
 struct RunRequest {
   std::vector<std::string> what;
   Options options;
   std::optional<std::string> output;
   std::optional<std::string> name;
+  std::optional<std::string> launcher;
   /// Replaces each benchmark's own deadline.
   std::optional<double> timeout;
   bool dry_run = false;
@@ -31,13 +41,31 @@ struct RunRequest {
   Tool tool;
 };
 
-enum class Format { text, json, csv };
+struct SlurmRequest {
+  Path folder;
+  /// For each node. Its scratch folder is empty unless the user names one.
+  RunRequest run;
+  double link_budget = 300;
+  /// How long the links may all be silent before one counts as hung.
+  double link_timeout = 60;
+  bool wait = false;
+  std::vector<std::string> sbatch_arguments;
+};
 
-int run_command(RunRequest request);
+struct ReportRequest {
+  std::vector<Path> inputs;
+  Path output;
+};
+
+int run_command(const RunRequest& request);
 int list_command(Format format);
 int info_command(Format format);
 int show_command(const Path& file, Format format);
-int report_command(const Path& file, const Path& output);
+int report_command(const ReportRequest& request);
+int slurm_command(const SlurmRequest& request, Format format);
+/// What the job script calls: "nodes", "links" or "suspects", and on each node "node" or "node-again".
+int slurm_stage_command(const std::string& stage, const SlurmRequest& request);
+int fleet_command(const Path& folder, Format format);
 
 /// Prints the device facts as a result. `run` and `info` call it in a child, so that a driver's crash or hang
 /// cannot take them along.

@@ -1,7 +1,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/summary.hpp"
+#include "cli/table.hpp"
+#include "judge/facts.hpp"
 #include "machine/inventory.hpp"
 #include "result/error.hpp"
 #include "result/json.hpp"

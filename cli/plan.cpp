@@ -21,7 +21,14 @@ std::string scratch_folder(const Options& options) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(options.directory));
 }
 
+bool needs_device(Scope scope) { return scope == Scope::each_device || scope == Scope::all_devices; }
+
 }  // namespace
+
+bool any_needs_device(const std::vector<Entry>& entries) {
+  return std::any_of(entries.begin(), entries.end(),
+                     [](const Entry& entry) { return needs_device(entry.description.scope); });
+}
 
 std::string Step::title() const { return on == host ? entry.description.id : entry.description.id + " on " + on; }
 
@@ -31,7 +38,7 @@ std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& o
   all_devices.devices = devices.devices();
   for (const auto& entry : entries) {
     const Scope scope = entry.description.scope;
-    if (scope == Scope::whole_host) {
+    if (!needs_device(scope)) {
       steps.push_back({entry, host, options});
       steps.back().options.devices.clear();
     } else if (all_devices.devices.empty()) {
@@ -92,6 +99,7 @@ std::string plan_as_json(const std::vector<Step>& steps, const Topology& topolog
                {"seconds", plan.seconds},         {"memory", plan.memory}, {"scratch", plan.scratch}};
     if (const auto& reason = step.entry.fault.empty() ? plan.skip : step.entry.fault; !reason.empty())
       entry["skip"] = reason;
+    if (!step.launcher.command.empty()) entry["launcher"] = step.launcher.command;
     benchmarks.push_back(entry);
   }
   return dump({{"cpus", cpus},

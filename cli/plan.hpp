@@ -4,15 +4,21 @@
 #include <vector>
 
 #include "cli/catalog.hpp"
+#include "cli/launcher.hpp"
 #include "machine/topology.hpp"
 
 namespace hwlimits {
+
+bool any_needs_device(const std::vector<Entry>& entries);
 
 /// One benchmark at one place.
 struct Step {
   Entry entry;
   std::string on;
   Options options;
+  Launcher launcher{};
+  /// The cases to run; none means all.
+  std::vector<std::string> experiments{};
 
   const Plan& plan() const { return entry.description.plan; }
   std::string title() const;

@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/fleet_folder.hpp"
+#include "cli/fleet_output.hpp"
 #include "machine/process.hpp"
 #include "result/error.hpp"
 #include "result/result_json.hpp"
@@ -32,9 +34,17 @@ std::string find_python() {
 
 }  // namespace
 
-int report_command(const Path& file, const Path& output) {
+int report_command(const ReportRequest& request) {
+  const Path& file = request.inputs.front();
+  const Path& output = request.output;
   catch_stop_signals();
-  const Result result = load_result(file);
+  std::string data;
+  if (std::filesystem::is_directory(file)) {
+    const Fleet fleet = FleetFolder{file}.load();
+    data = fleet_as_json(fleet, judge_fleet(fleet), true);
+  } else {
+    data = to_json(load_result(file));
+  }
   const std::string extension = lower_case(output.extension().string());
   if (extension != ".html" && extension != ".htm")
     throw BadInput("-o {}: a report's name must end in .html", output.string());
@@ -46,7 +56,7 @@ int report_command(const Path& file, const Path& output) {
   auto command = python_command(find_python(),
                                 "sys.path.insert(0, sys.argv[1]); from hwlimits_report.page import main; main()");
   command.push_back(own_executable().parent_path().parent_path() / "share/hwlimits");
-  const Outcome outcome = Child(command, to_json(result)).finish(600);
+  const Outcome outcome = Child(command, data).finish(600);
   if (!outcome.succeeded()) throw Error("drawing the report {}", outcome.describe());
   replace_file(output, outcome.output);
   std::cerr << "Report: " << printable(output.string()) << '\n';

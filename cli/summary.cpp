@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/facts.hpp"
 #include "result/text.hpp"
 #include "result/units.hpp"
 
@@ -194,15 +195,13 @@ std::string findings_text(const Result& result, const Style& style) {
 }
 
 std::string gaps_text(const Result& result, const Style& style) {
-  const auto subject = [](const auto& record) {
-    return record.on == host ? record.id : record.id + " on " + record.on;
-  };
   Reasons failed;
   Reasons skipped;
   for (const auto& run : result.benchmarks) {
-    if (run.status != Status::ok) (run.status == Status::failed ? failed : skipped).add(subject(run), run.reason);
+    if (run.status != Status::ok)
+      (run.status == Status::failed ? failed : skipped).add(subject_of(run), run.reason);
   }
-  for (const auto& gap : result.unmeasured) skipped.add(subject(gap), gap.reason);
+  for (const auto& gap : result.unmeasured) skipped.add(subject_of(gap), gap.reason);
   return failed.render("Failed", style) + skipped.render("Not measured", style);
 }
 
@@ -222,16 +221,6 @@ std::string summary_of(const Result& result, const Style& style) {
     text += "\n" + style.bold(printable(place)) + "\n" + host_section(result, place, style);
   for (const auto& place : devices) text += device_section(result, place, style);
   return text + pair_ranges(result, style) + findings_text(result, style) + gaps_text(result, style);
-}
-
-std::string format_fact(const Fact& fact) {
-  const auto number = fact.value.number();
-  const std::string& id = fact.id;
-  if (number && (id.ends_with("size") || id.starts_with("ram.") || id == "gpu.memory"))
-    return format_quantity(*number, unit::bytes);
-  if (number && id.ends_with("clock")) return format_quantity(*number, unit::hertz);
-  if (number && id == "gpu.memory_peak") return format_quantity(*number, unit::bandwidth);
-  return fact.value.text();
 }
 
 }  // namespace hwlimits

@@ -10,7 +10,4 @@ namespace hwlimits {
 /// About one screen: the figures, then the findings, then what was not measured and why.
 std::string summary_of(const Result& result, const Style& style);
 
-/// A fact's value with its unit, where its name implies one.
-std::string format_fact(const Fact& fact);
-
 }  // namespace hwlimits

@@ -1,5 +1,5 @@
-# Finds the GPU toolchains and builds one loadable library for each.
-foreach(backend CUDA HIP OPENCL)
+# Finds MPI and the GPU toolchains, and builds one loadable library for each toolchain.
+foreach(backend CUDA HIP OPENCL MPI)
   set(HWLIMITS_${backend} AUTO CACHE STRING "Build the ${backend} back end: AUTO, ON or OFF")
   set_property(CACHE HWLIMITS_${backend} PROPERTY STRINGS AUTO ON OFF)
   set(HWLIMITS_${backend}_SUMMARY "off")
@@ -63,6 +63,16 @@ if(HWLIMITS_OPENCL)
     set(HWLIMITS_OPENCL_SUMMARY "headers ${OpenCL_VERSION_STRING}")
   else()
     hwlimits_missing(OPENCL "OpenCL headers and loader")
+  endif()
+endif()
+
+if(HWLIMITS_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    set(HWLIMITS_MPI_SUMMARY "standard ${MPI_CXX_VERSION}, from ${MPI_CXX_COMPILER}")
+  else()
+    hwlimits_missing(MPI "MPI 3 library")
   endif()
 endif()
 

@@ -46,6 +46,15 @@ void find_in_cpu(const Result& result, Findings& findings) {
   }
 }
 
+void find_in_allocation(const Result& result, Findings& findings) {
+  if (const auto share = result.fact_text("slurm.partial"); !share.empty()) {
+    findings.push_back({"slurm.partial_allocation", host, warning,
+                        fmt::format("The job had only {}, so the figures are not the whole node's, and other jobs "
+                                    "may have disturbed them. Submit with --exclusive --mem=0.",
+                                    share)});
+  }
+}
+
 void find_in_caches(const Result& result, Findings& findings) {
   for (const int level : {1, 2, 3}) {
     const Metric* size = result.metric(fmt::format("l{}.size", level));
@@ -192,8 +201,8 @@ void find_in_disk(const Result& result, Findings& findings) {
 }  // namespace
 
 void find_in_host(const Result& result, Findings& findings) {
-  for (const auto rule :
-       {find_in_cpu, find_in_caches, find_saturation, find_in_pages, find_in_memory, find_in_disk}) {
+  for (const auto rule : {find_in_cpu, find_in_allocation, find_in_caches, find_saturation, find_in_pages,
+                          find_in_memory, find_in_disk}) {
     rule(result, findings);
   }
 }

@@ -27,5 +27,6 @@ inline bool above_limit(const Metric& metric) {
 
 void find_in_host(const Result& result, Findings& findings);
 void find_in_gpus(const Result& result, Findings& findings);
+void find_in_mpi(const Result& result, Findings& findings);
 
 }  // namespace hwlimits

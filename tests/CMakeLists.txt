@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(unit_tests unit/curves_test.cpp unit/findings_test.cpp unit/harness_test.cpp unit/kernels_test.cpp
-               unit/machine_test.cpp unit/properties_test.cpp)
+               unit/machine_test.cpp unit/mpi_test.cpp unit/properties_test.cpp)
 target_link_libraries(unit_tests PRIVATE hwlimits_judge hwlimits_memory GTest::gtest_main rapidcheck)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
@@ -13,6 +13,11 @@ set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225 max_su
 add_library(hwlimits-fake MODULE fake_device/emulator.cpp fake_device/fake_backend.cpp)
 target_link_libraries(hwlimits-fake PRIVATE hwlimits_core)
 target_compile_options(hwlimits-fake PRIVATE -O2 -fno-strict-aliasing)
+
+if(MPI_CXX_FOUND)
+  add_library(spoilt-mpi MODULE spoilt_mpi.cpp)
+  target_link_libraries(spoilt-mpi PRIVATE MPI::MPI_CXX)
+endif()
 
 # The assembly that test_assembly.py reads.
 set(listings "")

@@ -36,6 +36,8 @@ struct Benchmark {
   std::vector<Experiment> experiments;
   /// Runs instead of the experiments in a process started with Lab::helper_command.
   std::function<void(Lab&, const std::string& role)> helper{};
+  /// For Scope::ranks. On all but the first rank it serves that rank's orders until the end, and returns true.
+  std::function<bool(Lab&)> follow{};
 };
 
 /// Each benchmark's source file defines this.

@@ -8,7 +8,8 @@ namespace hwlimits {
 // NOLINTBEGIN: the library's macro
 NLOHMANN_JSON_SERIALIZE_ENUM(Scope, {{Scope::whole_host, "host"},
                                      {Scope::each_device, "each_device"},
-                                     {Scope::all_devices, "all_devices"}})
+                                     {Scope::all_devices, "all_devices"},
+                                     {Scope::ranks, "ranks"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Better,
                              {{Better::neither, "neither"}, {Better::higher, "higher"}, {Better::lower, "lower"}})
 // NOLINTEND
@@ -16,8 +17,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Better,
 std::string to_json(const Description& description) {
   Json metrics = Json::array();
   for (const auto& metric : description.metrics) {
-    metrics.push_back(
-        {{"id", metric.id}, {"unit", metric.unit}, {"better", metric.better}, {"label", metric.label}});
+    metrics.push_back({{"id", metric.id},
+                       {"unit", metric.unit},
+                       {"better", metric.better},
+                       {"label", metric.label},
+                       {"experiment", metric.experiment}});
   }
   const Plan& plan = description.plan;
   return dump({{"id", description.id},
@@ -49,7 +53,8 @@ Description parse_description(std::string_view text) {
         .metrics = {},
         .plan = {plan.at("seconds"), plan.at("memory"), plan.at("scratch"), plan.at("skip"), plan.at("facts")}};
     for (const auto& metric : json.at("metrics")) {
-      description.metrics.push_back({metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label")});
+      description.metrics.push_back(
+          {metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label"), metric.at("experiment")});
     }
     return description;
   } catch (const Json::exception&) {

@@ -16,6 +16,8 @@ struct MetricSpec {
   std::string unit;
   Better better;
   std::string label;
+  /// The case that measures it; the harness fills this in.
+  std::string experiment{};
 };
 
 /// What a run would take on this machine with these options.
@@ -30,7 +32,7 @@ struct Plan {
   std::map<std::string, std::string> facts{};
 };
 
-enum class Scope { whole_host, each_device, all_devices };
+enum class Scope { whole_host, each_device, all_devices, ranks };
 
 struct Description {
   std::string id;

@@ -18,7 +18,9 @@ constexpr int broken = 4;
 
 std::vector<MetricSpec> metrics_of(const Benchmark& definition) {
   std::vector<MetricSpec> metrics;
-  for (const auto& experiment : definition.experiments) append(metrics, experiment.metrics);
+  for (const auto& experiment : definition.experiments) {
+    for (const auto& metric : experiment.metrics) metrics.emplace_back(metric).experiment = experiment.name;
+  }
   return metrics;
 }
 
@@ -173,10 +175,11 @@ int run(std::vector<std::string> words) {
     return 0;
   }
   if (const auto roles = take_values(words, "--helper"); !roles.empty() && definition.helper) {
-    lab.place = lab.options.devices.at(0);
+    if (!lab.options.devices.empty()) lab.place = lab.options.devices.front();
     definition.helper(lab, roles.front());
     return 0;
   }
+  if (definition.follow && definition.follow(lab)) return 0;
   return run_cases(definition, lab, words);
 }
 

@@ -164,6 +164,12 @@ void require_writable(const Path& path) {
   }
 }
 
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw BadInput("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
 void replace_file(const Path& path, std::string_view content) {
   const bool written = is_stream(path)
                            ? write_all(Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), content)

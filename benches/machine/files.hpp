@@ -48,6 +48,8 @@ std::vector<Path> list_folder(const Path& folder);
 std::string read_user_file(const Path& path, Bytes max_size);
 /// Throws BadInput unless replace_file could write there. Leaves nothing behind.
 void require_writable(const Path& path);
+/// With its parents. Throws BadInput.
+void make_folder(const Path& folder);
 /// Readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content);
 /// Writes the first free name among stem.ext, stem-2.ext and so on.

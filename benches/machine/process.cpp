@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -61,11 +62,18 @@ std::string Outcome::describe() const {
   const std::string end = timed_out     ? "did not finish in time and was stopped"
                           : signal != 0 ? fmt::format("was killed by signal {} ({})", signal, strsignal(signal))
                                         : fmt::format("ended with status {}", exit_status);
-  const auto lines = split(errors, '\n');
+  auto lines = split(errors, '\n');
+  // MPI's launchers frame their complaints in rules, and follow them with remarks on the exit.
+  const auto is_rule = [](const std::string& line) { return line.starts_with("--------"); };
+  if (const auto rule = std::find_if(lines.begin(), lines.end(), is_rule); rule != lines.end()) {
+    if (rule == lines.begin())
+      return end + ": " + join({rule + 1, std::find_if(rule + 1, lines.end(), is_rule)}, " ").substr(0, 300);
+    lines.erase(rule, lines.end());
+  }
   return lines.empty() ? end : end + ": " + lines.back();
 }
 
-Child::Child(const std::vector<std::string>& command, std::string_view input) {
+Child::Child(const std::vector<std::string>& command, std::string_view input, Stop stop) : stop_(stop) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const auto& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -78,7 +86,7 @@ Child::Child(const std::vector<std::string>& command, std::string_view input) {
   if (id_ < 0) throw Error("cannot start {}: {}", command[0], error_text(errno));
   if (id_ == 0) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, stop == Stop::gently ? SIGTERM : SIGKILL);
     if (getppid() != parent) _exit(127);
     dup2(source.get(), STDIN_FILENO);
     dup2(output.write.get(), STDOUT_FILENO);
@@ -99,15 +107,19 @@ bool Child::running() const {
          ended.si_pid == 0;
 }
 
-void Child::collect_output() {
+void Child::collect_output(double wait_seconds) {
   std::array<pollfd, 2> pipes{{{output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
-  poll(pipes.data(), pipes.size(), output_ || errors_ ? 200 : 1);
+  poll(pipes.data(), pipes.size(), std::min(static_cast<int>(wait_seconds * 1000), output_ || errors_ ? 1000 : 1));
   drain(output_, outcome_.output);
   drain(errors_, outcome_.errors);
 }
 
 void Child::reap() {
   if (id_ <= 0) return;
+  if (stop_ == Stop::gently && running()) {
+    kill(id_, SIGTERM);
+    for (const double deadline = now_seconds() + 8; running() && now_seconds() < deadline;) collect_output(0.02);
+  }
   kill(-id_, SIGKILL);
   // A child stuck in a driver or on a dead mount cannot be killed, and must not hang its parent too.
   for (const double deadline = now_seconds() + 10; running() && now_seconds() < deadline;) usleep(1000);
@@ -118,6 +130,14 @@ void Child::reap() {
   outcome_.exit_status = WEXITSTATUS(status);
   outcome_.user_seconds =
       static_cast<double>(usage.ru_utime.tv_sec) + 1e-6 * static_cast<double>(usage.ru_utime.tv_usec);
+}
+
+std::vector<std::string> Child::take_lines(double wait_seconds) {
+  collect_output(wait_seconds);
+  const std::size_t whole = outcome_.output.rfind('\n') + 1;
+  auto lines = split(std::string_view(outcome_.output).substr(0, whole), '\n');
+  outcome_.output.erase(0, whole);
+  return lines;
 }
 
 bool Child::wait_for_output(const std::string& text, double timeout_seconds) {
@@ -139,6 +159,27 @@ Outcome Child::finish(double timeout_seconds, const std::function<void()>& tick)
   reap();
   collect_output();
   return outcome_;
+}
+
+bool program_exists(const std::string& name) {
+  const auto runs = [](const Path& file) {
+    std::error_code error;
+    return access(file.c_str(), X_OK) == 0 && !std::filesystem::is_directory(file, error);
+  };
+  if (name.find('/') != std::string::npos) return runs(name);
+  const auto folders = split(environment("PATH"), ':');
+  return std::any_of(folders.begin(), folders.end(), [&](const auto& folder) { return runs(Path(folder) / name); });
+}
+
+std::vector<std::string> environment_names() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) names.emplace_back(*entry, std::strcspn(*entry, "="));
+  return names;
+}
+
+void sleep_for(double seconds) {
+  for (const double end = now_seconds() + seconds; stop_signal() == 0 && now_seconds() < end;)
+    usleep(static_cast<useconds_t>(1e6 * std::clamp(end - now_seconds(), 0.0, 0.1)));
 }
 
 void catch_stop_signals() {

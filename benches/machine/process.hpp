@@ -23,10 +23,13 @@ struct Outcome {
   std::string describe() const;
 };
 
+/// A launcher needs SIGTERM and a moment to take its remote tasks along; SIGKILL would orphan them.
+enum class Stop { at_once, gently };
+
 /// A child in a process group of its own. It dies with this object, and with this process however that ends.
 class Child {
  public:
-  explicit Child(const std::vector<std::string>& command, std::string_view input = {});
+  explicit Child(const std::vector<std::string>& command, std::string_view input = {}, Stop stop = Stop::at_once);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -34,18 +37,27 @@ class Child {
   /// False when the child ended, or the time ran out, before printing `text`.
   bool wait_for_output(const std::string& text, double timeout_seconds);
   bool running() const;
+  /// The whole lines printed since the last call, after a wait of at most `wait_seconds` for more.
+  std::vector<std::string> take_lines(double wait_seconds);
   /// Waits for the end, calling `tick` about five times a second. A timeout or a stop signal kills the child.
   Outcome finish(double timeout_seconds, const std::function<void()>& tick = {});
 
  private:
-  void collect_output();
+  void collect_output(double wait_seconds = 0.2);
   void reap();
 
   int id_ = 0;
+  Stop stop_;
   Descriptor output_;
   Descriptor errors_;
   Outcome outcome_;
 };
+
+/// Whether a command of this name can be started, by its path or from PATH.
+bool program_exists(const std::string& name);
+/// The names of the environment's variables.
+std::vector<std::string> environment_names();
+void sleep_for(double seconds);
 
 /// From here on SIGINT, SIGTERM and SIGHUP only set stop_signal(), and a closed pipe is an error, not a death.
 void catch_stop_signals();

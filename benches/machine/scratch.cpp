@@ -59,6 +59,7 @@ FileSystem FileSystem::at(const Path& folder) {
           .in_memory = type == "tmpfs" || type == "ramfs" || type == "a RAM disk",
           .counts_reads = type == "ext4" || type == "xfs" || type == "btrfs" || type == "f2fs" || type == "zfs" ||
                           type == "overlay",
+          .on_network = contains(split("nfs lustre gpfs beegfs ceph 9p cifs smb fuse", ' '), type),
           .writable = access(folder.c_str(), W_OK | X_OK) == 0,
           .free = status.f_bavail * static_cast<Bytes>(status.f_bsize)};
 }

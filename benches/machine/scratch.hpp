@@ -14,6 +14,7 @@ struct FileSystem {
   bool in_memory = false;
   /// Whether reads that reach its device show in bytes_read_from_devices().
   bool counts_reads = false;
+  bool on_network = false;
   bool writable = false;
   Bytes free = 0;
 

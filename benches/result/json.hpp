@@ -17,4 +17,12 @@ inline std::string dump(const Json& json, int indent = -1) {
 
 Json json_of(const Value& value);
 
+/// An array, also when there are no items.
+template <class Items, class Convert>
+Json list_of(const Items& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
 }  // namespace hwlimits

@@ -53,6 +53,8 @@ const char* name_of(Status status) {
 const Metric* Result::metric(std::string_view id, std::string_view on) const { return find_at(metrics, id, on); }
 const Curve* Result::curve(std::string_view id, std::string_view on) const { return find_at(curves, id, on); }
 
+const Fact* Result::fact(std::string_view id, std::string_view on) const { return find_at(facts, id, on); }
+
 std::optional<double> Result::fact_number(std::string_view id, std::string_view on) const {
   const Fact* fact = find_at(facts, id, on);
   return fact != nullptr ? fact->value.number() : std::nullopt;

@@ -36,6 +36,7 @@ struct Value {
   std::optional<double> number() const;
   std::string text() const;
   bool operator==(const Value&) const = default;
+  bool operator<(const Value& other) const { return data < other.data; }
 };
 
 using Fields = std::map<std::string, Value>;
@@ -138,6 +139,7 @@ struct Result {
 
   const Metric* metric(std::string_view id, std::string_view on = host) const;
   const Curve* curve(std::string_view id, std::string_view on = host) const;
+  const Fact* fact(std::string_view id, std::string_view on = host) const;
   std::optional<double> fact_number(std::string_view id, std::string_view on = host) const;
   /// Empty when the fact is absent.
   std::string fact_text(std::string_view id, std::string_view on = host) const;

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "result/error.hpp"
 #include "result/result.hpp"
 #include "result/units.hpp"
 
@@ -12,6 +13,11 @@ inline constexpr Bytes max_result_bytes = 64 * MiB;
 
 /// Strict JSON in every locale, one record a line so that results diff well.
 std::string to_json(const Result& result);
+
+/// Sound JSON, but no result.
+struct OtherKind : BadInput {
+  using BadInput::BadInput;
+};
 
 /// Throws BadInput that names `source` and the place of the fault.
 Result parse_result(std::string_view text, const std::string& source);

@@ -25,15 +25,15 @@ std::optional<Value> value_of(const Json& json) {
 /// A JSON value that knows where it is, so that every complaint names the place.
 class Node {
  public:
-  Node(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
+  explicit Node(const Json& json, const Node* parent = nullptr, const char* key = nullptr, std::size_t index = 0)
+      : json_(json), parent_(parent), key_(key), index_(index) {}
 
   bool has(const char* key) const { return json_.contains(key) && !json_[key].is_null(); }
 
   Node operator[](const char* key) const {
     expect(json_.is_object(), "an object");
-    const std::string path = path_.empty() ? key : path_ + "." + key;
-    if (!has(key)) throw BadInput("{} is missing", path);
-    return {json_[key], path};
+    if (!has(key)) throw BadInput("{} is missing", Node(json_, this, key).path());
+    return Node(json_[key], this, key);
   }
 
   std::string text() const {
@@ -67,7 +67,7 @@ class Node {
       if (text() == name_of(choice)) return choice;
       names.emplace_back(name_of(choice));
     }
-    throw BadInput("{} must be one of {}", path_, join(names, ", "));
+    throw BadInput("{} must be one of {}", path(), join(names, ", "));
   }
 
   Fields fields(const char* key) const {
@@ -86,18 +86,26 @@ class Node {
     if (!has(key)) return items;
     const Node array = (*this)[key];
     array.expect(array.json_.is_array(), "a list");
-    for (const auto& item : array.json_)
-      items.push_back(read({item, fmt::format("{}[{}]", array.path_, items.size())}));
+    for (const auto& item : array.json_) items.push_back(read(Node(item, &array, nullptr, items.size())));
     return items;
   }
 
   void expect(bool holds, const char* what) const {
-    if (!holds) throw BadInput("{} must be {}", path_, what);
+    if (!holds) throw BadInput("{} must be {}", path(), what);
   }
 
  private:
+  std::string path() const {
+    if (parent_ == nullptr) return {};
+    if (key_ == nullptr) return fmt::format("{}[{}]", parent_->path(), index_);
+    return parent_->parent_ == nullptr ? key_ : parent_->path() + "." + key_;
+  }
+
   const Json& json_;
-  std::string path_;
+  const Node* parent_;
+  /// Null for a list's item.
+  const char* key_;
+  std::size_t index_;
 };
 
 Figure read_figure(const Node& node) {
@@ -233,9 +241,9 @@ Result parse_result(std::string_view text, const std::string& source) {
   try {
     const Json json = parse_json(text);
     if (!json.contains("format") || json["format"] != "hwlimits-result") {
-      throw BadInput("not a hwlimits result; give a file that `hwlimits run` wrote");
+      throw OtherKind("{}: not a hwlimits result; give a file that `hwlimits run` wrote", source);
     }
-    const Node root(json, "");
+    const Node root(json);
     if (const int version = root["format_version"].version(); version > format_version) {
       throw BadInput("format_version {} is newer than this hwlimits reads ({}); upgrade hwlimits", version,
                      format_version);
@@ -245,6 +253,8 @@ Result parse_result(std::string_view text, const std::string& source) {
     } catch (const BadInput& error) {
       throw BadInput("{}; restore the file or measure again", error.what());
     }
+  } catch (const OtherKind&) {
+    throw;
   } catch (const BadInput& error) {
     throw BadInput("{}: {}", source, error.what());
   }

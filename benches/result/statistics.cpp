@@ -32,7 +32,7 @@ double interpolate(const std::vector<double>& sorted, double quantile) {
   return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], position - std::floor(position));
 }
 
-Figure quantile_of(const std::vector<double>& samples, double quantile, const char* statistic) {
+Figure quantile_of(const std::vector<double>& samples, double quantile, const std::string& statistic) {
   if (!std::all_of(samples.begin(), samples.end(), [](double sample) { return std::isfinite(sample); })) {
     throw Error("a sample is not a finite number: the clock did not advance");
   }
@@ -59,7 +59,9 @@ double median(std::vector<double> samples) {
 }
 
 Figure median_of(const std::vector<double>& samples) { return quantile_of(samples, 0.5, "median"); }
-Figure p99_of(const std::vector<double>& samples) { return quantile_of(samples, 0.99, "p99"); }
+Figure percentile_of(const std::vector<double>& samples, int percent) {
+  return quantile_of(samples, percent / 100.0, fmt::format("p{}", percent));
+}
 Figure exactly(double value) { return {.value = value, .statistic = "exact"}; }
 
 Figure bracketed(double low, double value, double high) {

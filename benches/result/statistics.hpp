@@ -28,7 +28,8 @@ double median(std::vector<double> samples);
 /// Intervals come from order statistics, so they assume no distribution. They are absent where the samples
 /// are too few for 95%.
 Figure median_of(const std::vector<double>& samples);
-Figure p99_of(const std::vector<double>& samples);
+Figure percentile_of(const std::vector<double>& samples, int percent);
+inline Figure p99_of(const std::vector<double>& samples) { return percentile_of(samples, 99); }
 Figure exactly(double value);
 Figure bracketed(double low, double value, double high);
 

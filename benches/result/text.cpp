@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
+#include <utility>
+
+#include "result/error.hpp"
 
 namespace hwlimits {
 namespace {
@@ -15,12 +18,16 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   for (const char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      const std::size_t swapped = diagonal + (letter == to[i - 1] ? 0 : 1);
       diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+      row[i] = std::min({swapped, row[i] + 1, row[i - 1] + 1});
     }
   }
   return row.back();
+}
+
+bool is_alphanumeric(char letter) {
+  return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
 }  // namespace
@@ -57,6 +64,22 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
     joined += piece;
   }
   return joined;
+}
+
+std::string replaced(const std::string& text, std::string_view from, std::string_view to) {
+  std::string changed;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; !from.empty() && (at = text.find(from, copied)) != std::string::npos;
+       copied = at + from.size())
+    changed.append(text, copied, at - copied).append(to);
+  return changed.append(text, copied);
+}
+
+std::string first_few(const std::vector<std::string>& items, std::size_t most) {
+  if (items.size() <= most + 1) return join(items, ", ");
+  return fmt::format("{} and {} more",
+                     join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, ", "),
+                     items.size() - most);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -99,6 +122,69 @@ std::vector<int> parse_ranges(std::string_view text) {
     for (auto number = *first; number <= *last; ++number) numbers.push_back(static_cast<int>(number));
   }
   return numbers;
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  for (const auto& word : words) {
+    const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](char letter) {
+      return is_alphanumeric(letter) || contains(std::string_view("_-+=/.,:@%"), letter);
+    });
+    std::string text;
+    for (const char letter : word) text += letter == '\'' ? "'\\''" : std::string(1, letter);
+    quoted.push_back(plain ? text : "'" + text + "'");
+  }
+  return join(quoted, " ");
+}
+
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char letter = line[i];
+    if (quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+    } else {
+      words.back() += letter == '\\' && quote == 0 && i + 1 < line.size() ? line[++i] : letter;
+    }
+  }
+  if (quote != 0) throw BadInput("a quote is never closed in {}", line);
+  return words;
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  const auto take_number = [](std::string_view& text) {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(digits.size());
+    const std::string_view value = digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+    return std::pair(value.size(), value);
+  };
+  for (std::string_view left = a, right = b; !left.empty() || !right.empty();) {
+    if (left.empty() || right.empty()) return left.empty();
+    if (is_digit(left.front()) && is_digit(right.front())) {
+      if (const auto order = take_number(left) <=> take_number(right); std::is_neq(order)) return std::is_lt(order);
+    } else {
+      if (left.front() != right.front()) return left.front() < right.front();
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  return a < b;
+}
+
+std::string file_name_for(std::string_view name) {
+  std::string safe;
+  for (const char letter : name) {
+    const bool kept = is_alphanumeric(letter) || letter == '-' || letter == '_' || (letter == '.' && !safe.empty());
+    safe += kept ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return safe;
 }
 
 std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates) {

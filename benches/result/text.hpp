@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,11 +9,13 @@
 
 namespace hwlimits {
 
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 std::string trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// The non-empty pieces between separators, trimmed.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string replaced(const std::string& text, std::string_view from, std::string_view to);
 /// "1 core", "2 cores".
 std::string counted(std::size_t count, std::string_view noun);
 /// Control characters become spaces, so that a file's text cannot steer a terminal or break a line.
@@ -24,6 +27,29 @@ std::string format_ranges(std::vector<int> numbers);
 std::vector<int> parse_ranges(std::string_view text);
 /// `; did you mean "x"?` for the nearest candidate, or nothing when none is near.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates);
+
+/// As a POSIX shell would read them back: each word quoted where it must be.
+std::string shell_line(const std::vector<std::string>& words);
+/// Splits at spaces outside quotes, and expands nothing. Throws BadInput for an open quote.
+std::vector<std::string> shell_words(std::string_view line);
+/// Orders runs of digits by their value, so that node9 precedes node10.
+bool natural_less(std::string_view a, std::string_view b);
+/// Letters, digits, dots and dashes stay; other bytes become %XX, so that distinct names stay distinct.
+std::string file_name_for(std::string_view name);
+
+/// "a, b, c and 4 more".
+std::string first_few(const std::vector<std::string>& items, std::size_t most);
+
+template <class Items>
+void sort_and_dedupe(Items& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+template <class Items, class Item>
+bool contains(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
 
 template <class Into, class From>
 void append(Into& into, const From& from) {

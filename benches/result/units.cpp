@@ -40,7 +40,7 @@ std::vector<Scale> printed_scales(std::string_view base_unit) {
 
 std::vector<Scale> accepted_scales(std::string_view base_unit) {
   auto scales = printed_scales(base_unit);
-  if (base_unit == unit::seconds) scales.push_back({"us", 1e-6});
+  if (base_unit == unit::seconds) append(scales, std::vector<Scale>{{"us", 1e-6}, {"min", 60}, {"h", 3600}});
   if (base_unit == unit::bandwidth) append(scales, binary("B/s"));
   if (base_unit == unit::bytes) {
     append(scales, decimal("B"));

@@ -10,6 +10,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from .units import scale_for, tick
 
@@ -34,6 +35,7 @@ mpl.rcParams.update(
         # A name with dollar signs is text, not a formula.
         "text.parse_math": False,
         "svg.hashsalt": "hwlimits",
+        "savefig.dpi": 160,
     }
 )
 
@@ -87,4 +89,6 @@ def label_axis(axes: Axes, which: Literal["x", "y"], name: str, unit: str, scale
 
 
 def legend_below(axes: Axes, columns: int) -> None:
-    axes.legend(loc="upper center", bbox_to_anchor=(0.44, -0.2), ncol=columns, columnspacing=1.2)
+    """Half an inch under the axes, whatever the figure's height."""
+    drop = axes.transAxes + ScaledTranslation(0, -0.5, axes.figure.dpi_scale_trans)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.44, 0), bbox_transform=drop, ncol=columns, columnspacing=1.2)

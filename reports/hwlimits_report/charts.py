@@ -21,6 +21,10 @@ class Chart:
     limit_of: str = ""
     # For an x whose values have nothing between them.
     bars: bool = False
+    # Marks the sizes of the `mpi.step` findings.
+    steps: bool = False
+    # Its other curves have a chart of their own.
+    needs_first: bool = False
 
 
 _CACHES = {"L1": "l1.size", "L2": "l2.size", "L3": "l3.size"}
@@ -55,6 +59,15 @@ CHARTS = (
           _peaks("cpu.core_flops"), "Vector width (bits)", "Rate"),
     Chart("Peak rate by vector width, all cores", "The narrowest is scalar code.",
           _peaks("cpu.flops"), "Vector width (bits)", "Rate"),
+    Chart("MPI time by message size", "Half a round trip. Upright lines mark the steps, with their causes.",
+          {"mpi.latency": "Reused buffers", "mpi.latency_allocating": "One malloc a message",
+           "mpi.latency_echo": "Data just written"}, "Message size", "Time one way", y_scale="log", steps=True),
+    Chart("MPI percentiles", "Single trips, at the sizes where there were enough of them.",
+          {"mpi.latency_p99": "99th percentile", "mpi.latency_p90": "90th percentile", "mpi.latency": "Median"},
+          "Message size", "Time one way", y_scale="log", needs_first=True),
+    Chart("MPI bandwidth by message size", "Windows of nonblocking sends.",
+          {"mpi.bandwidth": "One way", "mpi.duplex": "Both ways, summed"}, "Message size", "Bandwidth"),
+    Chart("Allreduce by size", "The slowest rank's time.", {"mpi.allreduce": ""}, "Size", "Time", y_scale="log"),
     Chart("Copies by size", "One copy at a time, from the call until the data has arrived.",
           {"gpu.h2d.pinned": "To device, pinned", "gpu.d2h.pinned": "To host, pinned",
            "gpu.h2d.pageable": "To device, pageable", "gpu.d2h.pageable": "To host, pageable"},
@@ -80,5 +93,5 @@ CHARTS = (
 )
 # fmt: on
 
-# The roofline draws this one.
-DRAWN_ELSEWHERE = ("gpu.intensity",)
+# By how their ids start: the roofline draws the first, and the others are marks on the MPI curves.
+DRAWN_ELSEWHERE = ("gpu.intensity", "mpi.step.")

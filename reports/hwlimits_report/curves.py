@@ -30,9 +30,27 @@ def _draw_curve(axes: Axes, chart: Chart, curve: Record, index: int) -> bool:
     return bool(points)
 
 
+def _mark_steps(axes: Axes, steps: list[Record]) -> None:
+    """Steps too close for a name each share one."""
+    named = 0.0
+    for step in steps:
+        axes.axvline(step["size"], color=MUTED, lw=0.8, ls=":")
+        if step["size"] > 2.2 * named:
+            named = step["size"]
+            cause = " or ".join(
+                dict.fromkeys(other["cause"] for other in steps if named <= other["size"] <= 2.2 * named)
+            )
+            # The curves rise to the right, which leaves the top left and the bottom right free.
+            height, edge = (0.98, "top") if named < 2**17 else (0.02, "bottom")
+            where = axes.get_xaxis_transform()
+            axes.text(
+                named, height, cause.replace("_", " "), transform=where, rotation=90, ha="right", va=edge, size=8.5
+            )
+
+
 def _draw(place: Place, chart: Chart) -> Picture | None:
     curves = [place.curves[key] for key in chart.curves if key in place.curves]
-    if not curves:
+    if not curves or (chart.needs_first and next(iter(chart.curves)) not in place.curves):
         return None
     figure, axes = new_axes(3.5 if len(curves) == 1 else 4.1)
     axes.set(xscale=chart.x_scale, yscale=chart.y_scale)
@@ -41,6 +59,8 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
     for label, metric in place.present(chart.marks).items():
         axes.axvline(metric["value"], color=MUTED, lw=0.8, ls=":")
         axes.text(metric["value"], 1.01, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)
+    if chart.steps:
+        _mark_steps(axes, place.steps)
     if limit := place.metrics.get(chart.limit_of, {}).get("limit"):
         axes.axhline(limit, color=MUTED, lw=0.8, ls="--")
         axes.text(0.01, limit, "theoretical limit", transform=axes.get_yaxis_transform(), va="bottom", color=MUTED)
@@ -58,10 +78,10 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
 
 def curve_pictures(place: Place) -> Iterator[Picture]:
     """A curve that no chart names gets one of its own, so a new benchmark needs no entry."""
-    known = {key for chart in CHARTS for key in chart.curves}.union(DRAWN_ELSEWHERE)
+    known = {key for chart in CHARTS for key in chart.curves}
     others = [
         Chart(label_of(curve), "", {key: ""}, "x", key, "log" if curve["x_unit"] == "B" else "linear")
         for key, curve in place.curves.items()
-        if key not in known
+        if key not in known and not key.startswith(DRAWN_ELSEWHERE)
     ]
     return filter(None, (_draw(place, chart) for chart in (*CHARTS, *others)))

@@ -15,6 +15,7 @@ _RUNGS = {
     "numa.latency": "Farthest RAM",
     "fault.minor.latency": "Minor page fault",
     "fault.major.latency": "Major page fault",
+    "mpi.latency": "MPI message",
     "disk.latency.read": "Disk read",
     "disk.latency.read_p99": "Disk read, p99",
     "disk.latency.sync": "Synced write",

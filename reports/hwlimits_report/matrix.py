@@ -3,11 +3,11 @@
 import math
 
 from .canvas import Picture, new_axes
-from .result import Record, label_of
+from .result import Record, label_of, natural_key
 from .units import scale_for
 
 # Measured as a round trip, so one direction stands for both.
-_SYMMETRIC = ("cpu.core_to_core.latency",)
+_SYMMETRIC = ("cpu.core_to_core.latency", "mpi.link.latency")
 
 
 def heat_map(cells: list[Record]) -> Picture:
@@ -18,7 +18,7 @@ def heat_map(cells: list[Record]) -> Picture:
     }
     if first["id"] in _SYMMETRIC:
         values = {(target, source): value for (source, target), value in values.items()} | values
-    rows, columns = (sorted({pair[end] for pair in values}, key=lambda name: (len(name), name)) for end in (0, 1))
+    rows, columns = (sorted({pair[end] for pair in values}, key=natural_key) for end in (0, 1))
 
     figure, axes = new_axes(4.4 if len(rows) > 4 else 3.2)
     grid = [[values.get((row, column), math.nan) for column in columns] for row in rows]

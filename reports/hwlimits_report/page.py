@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from . import units
 from .canvas import Picture
 from .curves import curve_pictures
+from .fleet import fleet_context
 from .ladder import ladder
 from .matrix import heat_map
 from .result import HOST, Place, Record, label_of, matrices, places
@@ -19,7 +20,7 @@ _HEADLINES = (
     *("cpu.flops.fp64", "cpu.flops.fp32", "cpu.flops.matrix.bf16", "cpu.clock", "ram.bandwidth.triad"),
     *("ram.core_bandwidth.read", "ram.latency", "disk.bandwidth.read", "disk.iops.read", "disk.latency.read"),
     *("gpu.flops.fp64", "gpu.flops.fp32", "gpu.flops.matrix.fp16", "gpu.bandwidth.triad", "gpu.latency.dram"),
-    *("gpu.h2d.pinned", "gpu.h2d.pageable", "gpu.launch.sync", "gpu.warp.size"),
+    *("gpu.h2d.pinned", "gpu.h2d.pageable", "gpu.launch.sync", "gpu.warp.size", "mpi.latency", "mpi.bandwidth"),
 )
 
 
@@ -47,7 +48,7 @@ def _gaps(result: Record) -> dict[tuple[str, str], list[str]]:
     return gaps
 
 
-def render(result: Record) -> str:
+def fill(template: str, **context: object) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -55,7 +56,16 @@ def render(result: Record) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("page.html").render(
+    templates.globals.update(units=units, label_of=label_of)
+    return templates.get_template(template).render(context)
+
+
+def render(result: Record) -> str:
+    if "verdict" in result:
+        return fill("fleet.html", title="Cluster acceptance", **fleet_context(result))
+    return fill(
+        "page.html",
+        title=f"{result['name']}: measured limits",
         result=result,
         host=Place.of(result, HOST),
         sections=[_section(place) for place in places(result) if place.metrics or place.curves],
@@ -63,8 +73,6 @@ def render(result: Record) -> str:
         gaps=_gaps(result),
         methods={run["id"]: run for run in result["benchmarks"] if run["method"]},
         command=shlex.join(result["tool"]["command"]),
-        units=units,
-        label_of=label_of,
     )
 
 

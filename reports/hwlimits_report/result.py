@@ -1,5 +1,6 @@
 """A result file as `hwlimits report` hands it over, already checked."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ class Place:
     facts: dict[str, Any]
     metrics: dict[str, Record]
     curves: dict[str, Record]
+    # The evidence of each `mpi.step` finding, by size.
+    steps: list[Record]
 
     @staticmethod
     def of(result: Record, name: str) -> "Place":
@@ -23,7 +26,11 @@ class Place:
 
         facts = {key: fact["value"] for key, fact in here("facts").items()}
         curves = {key: curve for key, curve in here("curves").items() if curve["points"]}
-        return Place(name, facts, here("metrics"), curves)
+        found = [item["evidence"] for item in result["findings"] if (item["id"], item["on"]) == ("mpi.step", name)]
+        steps = [
+            step for step in found if isinstance(step.get("size"), int | float) and isinstance(step.get("cause"), str)
+        ]
+        return Place(name, facts, here("metrics"), curves, sorted(steps, key=lambda step: step["size"]))
 
     @property
     def is_device(self) -> bool:
@@ -53,6 +60,11 @@ def matrices(result: Record) -> dict[str, list[Record]]:
         if ">" in metric["on"]:
             cells.setdefault(metric["id"], []).append(metric)
     return cells
+
+
+def natural_key(name: str) -> list[tuple[str, int]]:
+    """Puts node9 before node10."""
+    return [(text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d{0,18})", name)]
 
 
 def label_of(record: Record) -> str:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support import BUILD
@@ -6,6 +8,11 @@ from support import BUILD
 @pytest.fixture(autouse=True)
 def _in_a_fresh_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # MPI stays on loopback, and no test takes this machine's Slurm for its own.
+    for name in [name for name in os.environ if name.startswith(("SLURM_", "SBATCH_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OMPI_MCA_btl_tcp_if_include", "lo")
+    monkeypatch.setenv("OMPI_MCA_oob_tcp_if_include", "lo")
 
 
 @pytest.fixture

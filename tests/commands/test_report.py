@@ -26,6 +26,10 @@ def pictures_of(path):
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.name)
 def test_no_label_overlaps_another_or_leaves_its_figure(path):
+    assert_labels_are_clear(path)
+
+
+def assert_labels_are_clear(path):
     for picture in pictures_of(path):
         FigureCanvasAgg(picture.figure).draw()
         axes = picture.figure.axes[0]

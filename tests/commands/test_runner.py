@@ -7,11 +7,11 @@ import shlex
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
+from cluster import wait_for
 from support import BUILD, HWLIMITS, Result, call, measure
 
 
@@ -36,13 +36,6 @@ def suite(tmp_path):
 
 
 HANG = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def hung_child_is_gone():

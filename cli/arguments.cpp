@@ -1,0 +1,243 @@
+// Every subcommand's flags. They share one file because the parser's header is slow to compile.
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/version.hpp"
+#include "result/error.hpp"
+#include "result/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+using Action = std::function<int()>;
+
+CLI::Option* add_text(CLI::App& command, const char* flag, const char* type, const char* help,
+                      const std::function<void(const std::string&)>& take) {
+  return command.add_option_function<std::string>(flag, take, help)->type_name(type);
+}
+
+/// For a string, a path or an optional one.
+template <class Target>
+CLI::Option* add_value(CLI::App& command, const char* flag, const char* type, const char* help, Target& target) {
+  return add_text(command, flag, type, help, [&](const std::string& text) { target = text; });
+}
+
+template <class Target>
+CLI::Option* add_quantity(CLI::App& command, const char* flag, const char* type, const char* help,
+                          const char* base_unit, double least, Target& target) {
+  return add_text(command, flag, type, help, [&target, flag, base_unit, least](const std::string& text) {
+    target = parse_flag(flag, text, base_unit, least);
+  });
+}
+
+CLI::Option* add_repeated(CLI::App& command, const char* flag, const char* type, const char* help,
+                          std::vector<std::string>& target) {
+  return command.add_option(flag, target, help)->type_name(type)->allow_extra_args(false);
+}
+
+CLI::Option* add_files(CLI::App& command, const char* name, const char* help, std::vector<Path>& target) {
+  return command
+      .add_option_function<std::vector<std::string>>(
+          name, [&](const auto& names) { target.assign(names.begin(), names.end()); }, help)
+      ->type_name("");
+}
+
+/// The flags that choose an output format exclude each other.
+void add_formats(CLI::App& command, Format& format, const std::vector<std::pair<Format, const char*>>& choices) {
+  static const std::map<Format, const char*> flags{{Format::json, "--json"},
+                                                   {Format::csv, "--csv"},
+                                                   {Format::markdown, "--markdown"},
+                                                   {Format::hostlist, "--hostlist"}};
+  std::vector<CLI::Option*> added;
+  for (const auto& choice : choices) {
+    auto* option = command.add_flag_callback(
+        flags.at(choice.first), [&format, chosen = choice.first] { format = chosen; }, choice.second);
+    for (auto* earlier : added) option->excludes(earlier);
+    added.push_back(option);
+  }
+}
+
+void add_measuring_options(CLI::App& command, RunRequest& request, const char* scratch_help) {
+  Options& options = request.options;
+  auto* quick = command.add_flag_callback(
+      "--quick", [&] { options.effort = Effort::quick; }, "Fewer and shorter samples");
+  command
+      .add_flag_callback(
+          "--full", [&] { options.effort = Effort::full; }, "More samples and finer sweeps")
+      ->excludes(quick);
+  add_value(command, "--dir", "DIR", scratch_help, options.directory);
+  add_repeated(command, "--device", "ID", "A device such as cuda:0; repeat it for several", options.devices);
+  add_text(command, "--max-memory", "SIZE", "The most host memory to use, such as 2GiB",
+           [&](const auto& text) { options.max_memory = parse_max_memory(text); });
+  add_text(command, "--gpu-memory-peak", "RATE", "The card's rated bandwidth, where its driver has it wrong",
+           [&](const auto& text) { options.gpu_memory_peak = parse_memory_peak(text); });
+  add_quantity(command, "--timeout", "TIME", "Stop any one benchmark after this long, such as 90s", unit::seconds,
+               1e-3, request.timeout);
+  add_value(command, "--launcher", "COMMAND", R"(What starts MPI ranks, such as "mpirun -np 2 --host a,b")",
+            request.launcher);
+}
+
+/// What the flags are read into. Each function declares one subcommand and returns what runs it.
+struct Arguments {
+  Format format = Format::text;
+  Path file;
+  RunRequest run;
+  SlurmRequest slurm;
+  ReportRequest report;
+  std::string stage;
+  bool list_all = false;
+
+  void add_json(CLI::App& command) { add_formats(command, format, {{Format::json, "Print JSON"}}); }
+
+  Action declare_run(CLI::App& command) {
+    command.add_option("WHAT", run.what, "Topics (cpu, memory, disk, gpu, mpi) or benchmarks; all by default")
+        ->type_name("");
+    add_value(command, "-o,--output", "FILE", "The result file; by default a new one in this folder", run.output);
+    add_value(command, "--name", "NAME", "The result's name; by default the node's", run.name);
+    add_measuring_options(command, run, "A folder on the disk to measure; by default this one");
+    command.add_flag("--dry-run", run.dry_run, "Print the plan and measure nothing");
+    command.add_flag("--html", run.html, "Also write the report beside the result");
+    command.add_flag("--json", run.json, "Print the plan or the result as JSON");
+    return [this] { return run_command(run); };
+  }
+
+  Action declare_list(CLI::App& command) {
+    add_json(command);
+    return [this] { return list_command(format); };
+  }
+
+  Action declare_info(CLI::App& command) {
+    add_json(command);
+    return [this] { return info_command(format); };
+  }
+
+  Action declare_show(CLI::App& command) {
+    add_value(command, "RESULT", "", "A file that `hwlimits run` wrote", file)->required();
+    add_formats(command, format, {{Format::json, "Print JSON"}, {Format::csv, "Print every metric as CSV"}});
+    return [this] { return show_command(file, format); };
+  }
+
+  void add_job_options(CLI::App& command) {
+    slurm.run.options.directory.clear();
+    add_value(command, "-o,--output", "DIR", "A folder that all nodes share; results already in it are kept",
+              slurm.folder)
+        ->required();
+    add_repeated(command, "--measure", "WHAT",
+                 "Topics or benchmarks for each node; by default cpu, memory, disk and gpu", slurm.run.what)
+        ->delimiter(',');
+    add_measuring_options(command, slurm.run, "Each node's scratch folder; by default a local one");
+    add_quantity(command, "--link-budget", "TIME",
+                 "Past this, links are only sampled; 0s leaves them out (default 5min)", unit::seconds, 0,
+                 slurm.link_budget);
+    add_quantity(command, "--link-timeout", "TIME",
+                 "How long a link may be silent before it counts as hung (default 60s)", unit::seconds, 1,
+                 slurm.link_timeout);
+  }
+
+  Action declare_slurm(CLI::App& command) {
+    add_job_options(command);
+    auto* wait = command.add_flag("--wait", slurm.wait, "Follow the job, and end with the fleet's verdict");
+    command.add_flag("--dry-run", slurm.run.dry_run, "Print the job script and submit nothing");
+    add_formats(command, format, {{Format::json, "Print the verdict as JSON"}});
+    command.get_option("--json")->needs(wait);
+    return [this] { return slurm_command(slurm, format); };
+  }
+
+  Action declare_stage(CLI::App& command) {
+    add_value(command, "STAGE", "", "", stage)
+        ->required()
+        ->check(CLI::IsMember({"nodes", "links", "suspects", "node", "node-again"}));
+    add_job_options(command);
+    return [this] { return slurm_stage_command(stage, slurm); };
+  }
+
+  Action declare_fleet(CLI::App& command) {
+    add_value(command, "DIR", "", "A folder of results, such as `hwlimits slurm` fills", file)->required();
+    add_formats(command, format,
+                {{Format::json, "Print JSON"}, {Format::hostlist, "Print only the nodes at fault, for scontrol"}});
+    return [this] { return fleet_command(file, format); };
+  }
+
+  Action declare_report(CLI::App& command) {
+    add_files(command, "RESULT", "A file that `hwlimits run` wrote, or a cluster's folder", report.inputs)
+        ->required();
+    add_value(command, "-o,--output", "FILE.html", "The page to write", report.output)->required();
+    return [this] { return report_command(report); };
+  }
+
+  Action declare_probe(CLI::App& command) {
+    command.add_option("--device", run.options.devices);
+    command.add_flag("--all", list_all);
+    return [this] { return probe_command(run.options.devices, list_all); };
+  }
+};
+
+struct Subcommand {
+  const char* name;
+  Action (Arguments::*declare)(CLI::App&);
+  /// Null for one that only hwlimits itself calls.
+  const char* help = nullptr;
+  const char* example = nullptr;
+};
+
+const std::vector<Subcommand> subcommands{
+    {"run", &Arguments::declare_run, "Measure this machine, print a summary and write a result",
+     "cpu memory --quick -o box.json"},
+    {"list", &Arguments::declare_list, "List the benchmarks and their metrics", "--json"},
+    {"info", &Arguments::declare_info, "Show this machine's inventory without measuring", "--json"},
+    {"show", &Arguments::declare_show, "Print a result's summary again", "box.json --csv"},
+    {"slurm", &Arguments::declare_slurm,
+     "Submit a job that measures every node and link; sbatch's options follow --",
+     "-o accept --wait -- -N 500 -p batch"},
+    {"fleet", &Arguments::declare_fleet, "Name a cluster's slow nodes and links", "accept --hostlist"},
+    {"report", &Arguments::declare_report, "Draw results as one offline page", "box.json -o box.html"},
+    {"slurm-stage", &Arguments::declare_stage},
+    {"probe-devices", &Arguments::declare_probe}};
+
+}  // namespace
+
+int dispatch(std::vector<std::string> words) {
+  Arguments arguments;
+  words.front() = "hwlimits";
+  arguments.run.tool = arguments.slurm.run.tool = {version, commit, words};
+  if (const auto mark = std::find(words.begin(), words.end(), "--"); mark != words.end() && words[1] == "slurm") {
+    arguments.slurm.sbatch_arguments.assign(mark + 1, words.end());
+    words.erase(mark, words.end());
+  }
+
+  CLI::App app("Finds a machine's real limits.", "hwlimits");
+  app.set_version_flag("--version", fmt::format("hwlimits {} ({})", version, commit));
+  app.require_subcommand(0, 1);
+  std::map<std::string, Action> actions;
+  std::vector<std::string> names;
+  for (const auto& [name, declare, help, example] : subcommands) {
+    CLI::App* command =
+        help == nullptr
+            ? app.add_subcommand(name)->group("")
+            : app.add_subcommand(name, help)->footer(fmt::format("Example: hwlimits {} {}", name, example));
+    actions[name] = (arguments.*declare)(*command);
+    if (help != nullptr) names.emplace_back(name);
+  }
+
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend() - 1));
+  } catch (const CLI::Success& wish) {
+    return app.exit(wish);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    if (chosen.empty() && words.size() > 1 && !words[1].starts_with('-'))
+      throw BadInput(R"(unknown command "{}"{} (see hwlimits --help))", words[1], suggestion(words[1], names));
+    const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+    throw BadInput("{}{} (see hwlimits {}--help)", error.what(),
+                   name == "slurm " && error.get_name() == "ExtrasError" ? "; put sbatch's options after --" : "",
+                   name);
+  }
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) return actions.at(chosen.front()->get_name())();
+  std::cerr << app.help();
+  return exit_status::bad_input;
+}
+
+}  // namespace hwlimits

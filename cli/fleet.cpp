@@ -1,0 +1,26 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "cli/fleet_folder.hpp"
+#include "cli/fleet_output.hpp"
+#include "result/hostlist.hpp"
+
+namespace hwlimits {
+
+int fleet_command(const Path& folder, Format format) {
+  const Fleet fleet = FleetFolder{folder}.load();
+  const FleetVerdict verdict = judge_fleet(fleet);
+  if (format == Format::hostlist) {
+    if (!verdict.bad_nodes.empty()) std::cout << printable(format_hostlist(verdict.nodes_at_fault())) << '\n';
+    for (const auto& message : fleet.damaged) std::cerr << "hwlimits: " << printable(message) << '\n';
+    // An empty list must not read as a clean bill.
+    if (verdict.bad_nodes.empty() && verdict.verdict() != Verdict::pass)
+      std::cerr << fleet_headline(fleet, verdict) << '\n';
+  } else {
+    std::cout << (format == Format::json ? fleet_as_json(fleet, verdict, false)
+                                         : fleet_as_text(fleet, verdict, Style::of_standard_output()));
+  }
+  return exit_status::of(verdict.verdict());
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "result/result.hpp"
+
+namespace hwlimits {
+
+/// A fact's value with its unit, where its name implies one.
+std::string format_fact(const Fact& fact);
+
+/// Sizes within 2% count as the same: what the kernel keeps for itself varies from boot to boot.
+bool same_value(const Fact& a, const Fact& b);
+
+/// The value as people would contrast it with another: of a list, only what it lacks and adds.
+std::string contrast_fact(const Fact& fact, const Fact& other);
+
+/// The record's id, with its place unless that is the host.
+template <class Record>
+std::string subject_of(const Record& record) {
+  return record.on == host ? record.id : record.id + " on " + record.on;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,78 @@
+// Streams of nonblocking sends. Each message in flight has its own part of the buffer, so that all can be verified;
+// a deep window therefore also takes more cache, and the best depth is searched for.
+#include "mpi/ranks.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr int deepest_window = 64;
+
+int window_for(Bytes size, Bytes room) {
+  return static_cast<int>(std::clamp<Bytes>(room / size, 1, deepest_window));
+}
+
+void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
+  auto& ranks = Ranks::leading(lab);
+  const double directions = exchange == Exchange::duplex ? 2 : 1;
+  const auto rate = [&](const Order& order) {
+    return directions * static_cast<double>(order.size) / ranks.run(order).seconds;
+  };
+  const auto timed = [&](Bytes size, int window) {
+    return ranks.lasting(lab.sample_seconds(2e-3), {exchange, size, 1, window});
+  };
+
+  const Bytes room = std::min(ranks.capacity(), lab.by_effort(8 * MiB, 32 * MiB, largest_message));
+  std::vector<Order> orders;
+  for (const Bytes size : size_sweep(8, room, 1)) orders.push_back(timed(size, window_for(size, room)));
+  const auto figures =
+      interleave(orders.size(), lab.point_samples(), [&](std::size_t i) { return rate(orders[i]); });
+  Curve& curve = lab.record({.id = id,
+                             .label = label,
+                             .x_unit = unit::bytes,
+                             .unit = unit::bandwidth,
+                             .conditions = ranks.pair_conditions()});
+  for (std::size_t i = 0; i < orders.size(); ++i)
+    curve.points.push_back({static_cast<double>(orders[i].size), figures[i]});
+
+  std::erase_if(orders, [](const Order& order) { return order.size < 32 * KiB; });
+  for (const Bytes size : size_sweep(64 * KiB, 4 * MiB, 1)) {
+    for (const int window : {1, 4}) {
+      if (window < window_for(size, room)) orders.push_back(timed(size, window));
+    }
+  }
+  const Order best = ranks.lasting(lab.sample_seconds(10e-3), fastest(orders, rate));
+  Metric& metric = lab.record(id, lab.sample([&] { return rate(best); }), ranks.pair_conditions());
+  metric.conditions.insert({{"size", best.size}, {"window", best.window}});
+}
+
+void message_rate(Lab& lab) {
+  auto& ranks = Ranks::leading(lab);
+  const Order order = ranks.lasting(lab.sample_seconds(10e-3), {Exchange::stream, 8, 1, deepest_window});
+  Metric& metric = lab.record("mpi.message_rate", lab.sample([&] { return 1 / ranks.run(order).seconds; }),
+                              ranks.pair_conditions());
+  metric.conditions.insert({{"size", order.size}, {"window", order.window}});
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {
+      .id = "mpi-bandwidth",
+      .topic = "mpi",
+      .scope = Scope::ranks,
+      .summary = "Peak bandwidth between two ranks, one way and both ways, and their message rate",
+      .method =
+          "Windows of up to 64 nonblocking sends, each acknowledged and verified. The best size and depth are "
+          "measured afresh. The sender's data does not change, so on one node the peak may come from a cache.",
+      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 4, 2); },
+      .experiments = {{"one_way",
+                       [](Lab& lab) { measure(lab, Exchange::stream, "mpi.bandwidth", "Stream, one way"); },
+                       {{"mpi.bandwidth", unit::bandwidth, Better::higher, "MPI bandwidth"}}},
+                      {"both_ways",
+                       [](Lab& lab) { measure(lab, Exchange::duplex, "mpi.duplex", "Stream, both ways"); },
+                       {{"mpi.duplex", unit::bandwidth, Better::higher, "MPI both ways"}}},
+                      {"rate", message_rate, {{"mpi.message_rate", unit::rate, Better::higher, "MPI messages"}}}},
+      .follow = Ranks::follow};
+}
+
+}  // namespace hwlimits

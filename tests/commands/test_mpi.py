@@ -1,0 +1,95 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, Result, call, measure, refusal, require
+from test_report import assert_labels_are_clear
+
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
+
+
+@pytest.fixture(autouse=True)
+def _needs_two_ranks():
+    require((BUILD / "bin/hwlimits-mpi-latency").exists() and shutil.which("mpirun"), "MPI")
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+
+
+def steps(result, cause):
+    found = [item["evidence"] for item in result.data["findings"] if item["id"] == "mpi.step"]
+    return [step for step in found if step["cause"] == cause]
+
+
+def test_a_run_gives_every_figure_and_explains_both_known_steps():
+    result = measure("mpi")
+    assert set(result.statuses().values()) == {"ok"}
+    metrics = result.at("metrics")
+    contract = "latency bandwidth duplex message_rate allreduce.latency barrier.latency half_size fit.latency"
+    assert {f"mpi.{name}" for name in contract.split()} <= set(metrics)
+    assert metrics["mpi.latency"]["conditions"]["placement"] == "same-node"
+    facts = result.values("facts")
+    assert (facts["mpi.transport"], facts["mpi.ranks"]) == ("shared memory", 2)
+    sizes = [point["x"] for point in result.at("curves")["mpi.latency"]["points"]]
+    assert (sizes[0], sizes[-1]) == (0, 128 << 20)
+    (eager,) = steps(result, "eager_limit")
+    assert 4096 - 256 < eager["size"] <= 4096
+    assert metrics["mpi.eager_limit"]["value"] == eager["size"] - 1
+    if facts["os.huge_pages"] != "always":
+        (allocation,) = [step for step in steps(result, "allocation") if step["size"] > 1 << 20]
+        assert 31 << 20 < allocation["size"] <= 33 << 20
+        assert allocation["faults_above"] >= (32 << 20) / facts["os.page_size"]
+    assert_labels_are_clear(result.path)
+
+
+@pytest.mark.parametrize(("transport", "named"), [("vader", "shared memory"), ("tcp", "TCP over lo")])
+def test_the_eager_step_moves_with_its_setting_and_the_transport_is_named(transport, named):
+    env = {"OMPI_MCA_btl": f"self,{transport}", f"OMPI_MCA_btl_{transport}_eager_limit": 16384}
+    result = measure("mpi-latency", "--max-memory", "64MiB", env=env)
+    (eager,) = steps(result, "eager_limit")
+    assert 16384 - 256 < eager["size"] <= 16384
+    assert eager["setting"] == f"btl_{transport}_eager_limit"
+    assert result.values("facts")["mpi.transport"] == named
+
+
+def test_a_changed_payload_fails_every_benchmark_and_leaves_no_figure():
+    launcher = f"mpirun -np 2 --oversubscribe -x 'LD_PRELOAD={BUILD}/tests/libspoilt-mpi.so'"
+    result = measure("mpi", "--launcher", launcher, "--max-memory", "64MiB", status=4)
+    assert result.data["metrics"] == []
+    assert [run["reason"].endswith("arrived changed") for run in result.data["benchmarks"]] == [True] * 4
+
+
+def test_a_binary_works_alone_under_mpirun():
+    binary = BUILD / "bin/hwlimits-mpi-collectives"
+    flags = ["--quick", "--benchmark_format=json", "--benchmark_filter=barrier"]
+    done = call("-np", 2, "--oversubscribe", binary, *flags, program="mpirun", env=AS_ROOT)
+    (case,) = json.loads(done.stdout)["benchmarks"]
+    assert case["mpi.barrier.latency"] > 0
+
+
+def reason_for(*words, **options):
+    (run,) = measure("mpi-collectives", *words, **options).data["benchmarks"]
+    return run["status"], run["reason"]
+
+
+def test_what_cannot_run_says_why():
+    assert reason_for("--launcher", "mpirun -np 1") == (
+        "skipped",
+        "needs two ranks and has one; start it with `mpirun -np 2` or `srun -n 2`",
+    )
+    assert reason_for(env={"PATH": "/nowhere"})[1].startswith("mpirun is not on PATH")
+    one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})}
+    assert reason_for(**one_cpu) == ("skipped", "needs two CPUs, one for each rank")
+    assert "share CPU" in reason_for("--launcher", "mpirun --oversubscribe -np 2", **one_cpu)[1]
+    assert "not enough slots" in reason_for("--launcher", "mpirun -np 5000", status=4)[1]
+    assert "no program mpiwalk" in refusal("run", "mpi", "--launcher", "mpiwalk -np 2")
+    assert "quote is never closed" in refusal("run", "mpi", "--launcher", "mpirun 'a")
+
+
+def test_a_deadline_leaves_no_rank_behind():
+    marker = str(Path.cwd())
+    call("run", "mpi-latency", "--timeout", "2s", "--dir", marker, "-o", "r.json", status=4)
+    assert "did not finish in time" in Result("r.json").data["benchmarks"][0]["reason"]
+    assert call("-f", f"hwlimits-mpi-latency.*{marker}", program="pgrep", status=1).stdout == ""

@@ -1,0 +1,149 @@
+import contextlib
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from cluster import Cluster, wait_for, wired_cluster
+from support import BUILD, HWLIMITS, Result, call, refusal, require
+
+ODD_NAME = 'it\'s a "folder" $(touch x) `y` 100%j'
+BRIEF = ["--quick", "--measure", "cpu-clock"]
+
+
+def test_the_script_asks_for_whole_nodes_and_keeps_names_as_text():
+    folder = ODD_NAME + "\n#SBATCH --x"
+    script = call("slurm", "-o", folder, "--dry-run", "--dir", ODD_NAME, "--", "-N", 500, "-J", "a\ntouch y").stdout
+    assert {"#SBATCH --exclusive", "#SBATCH --mem=0", "#SBATCH --no-kill"} <= set(script.splitlines())
+    assert "-N 500" in script
+    assert list(Path().iterdir()) == []
+    Path("program").write_text('#!/bin/sh\nprintf "%s|" "$@" >> calls\n')
+    Path("program").chmod(0o755)
+    call("-c", script.replace(str(HWLIMITS.resolve()), "./program"), program="bash", env={"SLURM_JOB_ID": 7})
+    assert Path("calls").read_text().startswith(f"slurm-stage|nodes|-o|{Path.cwd() / folder}|")
+    assert f"|--dir={ODD_NAME}|" in Path("calls").read_text()
+    assert {path.name for path in Path().iterdir()} == {"program", "calls", folder}
+    assert "--mem=0" not in call("slurm", "-o", "d", "--dry-run", "--", "--mem-per-cpu=1G").stdout
+
+
+def test_mistakes_are_caught_before_a_job_is_queued():
+    assert "sbatch is not on PATH" in call("slurm", "-o", "d", env={"PATH": "/nowhere"}, status=4).stderr
+    assert "put sbatch's options after --" in refusal("slurm", "-o", "d", "-N", "4")
+    assert 'did you mean "memory"' in refusal("slurm", "-o", "d", "--measure", "memroy")
+    assert list(Path().iterdir()) == []
+
+
+def need_slurm():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+    require(shutil.which("slurmctld") and (BUILD / "bin/hwlimits-mpi-links").exists(), "Slurm and MPI")
+
+
+@pytest.fixture(scope="module")
+def two_nodes():
+    need_slurm()
+    with contextlib.ExitStack() as stack:
+        yield Cluster(stack, ["n1", "n2"])
+
+
+@pytest.fixture
+def cluster(two_nodes):
+    two_nodes.wait_until_idle()
+    yield two_nodes
+    two_nodes.cancel_jobs()
+
+
+def test_a_job_goes_from_submission_to_the_verdict_and_the_report(cluster):
+    words = ["slurm", "-o", ODD_NAME, "--wait", *BRIEF, "--measure", "disk-latency", "--", "-N", 2, "-p", "batch"]
+    done = call(*words, env=cluster.env, status=3)
+    assert done.stdout.splitlines()[0].isdigit()
+    assert "too few nodes" in done.stdout
+    assert "1 of 1 possible links" in done.stdout
+    for node in cluster.nodes:
+        result = Result(Path(ODD_NAME, f"{node}.json"))
+        assert (result.data["name"], result.data["complete"]) == (node, True)
+        assert set(result.statuses()) == {"cpu-clock", "disk-latency"}
+        assert "slurm.partial" not in result.values("facts")
+    (link_file,) = Path(ODD_NAME, "links").iterdir()
+    assert set(Result(link_file).at("metrics", "node:n1>node:n2")) == {"mpi.link.latency", "mpi.link.bandwidth"}
+    call("report", ODD_NAME, "-o", "r.html")
+    assert "Link bandwidth, by pair" in Path("r.html").read_text()
+
+
+def test_a_cancelled_job_keeps_its_work_and_the_next_does_only_the_rest(cluster):
+    words = ["slurm", "-o", "d", *BRIEF, "--measure", "memory-latency,memory-bandwidth"]
+    job = call(*words, "--", "-N", 2, env=cluster.env).stdout.strip()
+    wait_for(lambda: len(list(Path("d").glob("n?.json"))) == 2)
+    cluster.slurm("scancel", job)
+    cluster.wait_until_idle()
+    before = Result("d/n1.json")
+    assert not before.data["complete"]
+    assert "stopped before the end" in call("fleet", "d", status=3).stdout
+
+    done = call(*words, "--wait", "--", "-N", 2, env=cluster.env, status=3)
+    after = Result("d/n1.json")
+    assert after.data["complete"]
+    assert after.at("metrics")["cpu.clock"] == before.at("metrics")["cpu.clock"]
+    assert "stopped" not in done.stdout
+    again = call(*words, "--wait", "--", "-N", 2, env=cluster.env, status=3).stderr
+    assert "Nodes: 0 to measure, 2 done before" in again
+    assert "Links: 0 to measure, 1 done before" in again
+
+
+def test_a_partial_allocation_is_flagged(cluster):
+    done = call("slurm", "-o", "d", "--wait", *BRIEF, "--", "-N", 1, "--mem=1000", env=cluster.env, status=3)
+    assert "Partial allocation" in done.stdout
+    assert Result("d/n1.json").values("facts")["slurm.partial"] == "1000 of 4000 MiB of memory"
+
+
+def test_a_rejected_job_gives_the_reason(cluster):
+    done = call("slurm", "-o", "d", "--", "-p", "nowhere", env=cluster.env, status=4)
+    assert "sbatch rejected the job: invalid partition" in done.stderr
+
+
+def test_a_launcher_that_never_works_blames_no_node(cluster):
+    done = call(
+        "slurm", "-o", "d", "--wait", "--json", *BRIEF, "--launcher", "false", "--", "-N", 2, env=cluster.env, status=3
+    )
+    assert any("no link could be measured" in doubt["reason"] for doubt in json.loads(done.stdout)["not_judged"])
+
+
+def test_run_mpi_uses_the_allocation_that_it_is_in(cluster):
+    inner = [HWLIMITS, "run", "mpi-collectives", "mpi-links", "--quick", "-o", "r.json"]
+    call("-N", 2, *inner, program="salloc", env=cluster.env)
+    result = Result("r.json")
+    assert result.values("facts")["mpi.hosts"] == "n[1-2]"
+    assert result.at("metrics")["mpi.barrier.latency"]["conditions"]["placement"] == "cross-node"
+    assert "mpi.link.latency" in result.at("metrics", "node:n1>node:n2")
+
+
+def accept(cluster, status, *options):
+    words = [HWLIMITS, "slurm", "-o", "d", "--wait", "--json", *BRIEF, *options, "--", "-N", len(cluster.nodes)]
+    program, *words = [*cluster.head, *words]
+    return json.loads(call(*words, program=program, env=cluster.env, status=status).stdout)
+
+
+def test_a_dead_node_is_listed_and_the_others_are_measured():
+    need_slurm()
+    with contextlib.ExitStack() as stack:
+        cluster = Cluster(stack, ["n1", "n2", "n3"])
+        cluster.daemons["n3"].send_signal(signal.SIGKILL)
+        answer = accept(cluster, 3)
+    assert (answer["missing"], answer["measured_nodes"], answer["measured_links"]) == (["n3"], 2, 1)
+
+
+@pytest.mark.parametrize("fault", ["delay", "cut", "deaf"])
+def test_a_fault_in_a_real_network_is_found(fault):
+    """Four nodes share two cores here, so the noise may add suspects: only the planted fault is asserted."""
+    need_slurm()
+    with contextlib.ExitStack() as stack:
+        answer = accept(wired_cluster(stack, fault), 1, "--link-timeout", "60s" if fault == "delay" else "8s")
+    assert answer["measured_links"] == {"delay": 6, "cut": 5, "deaf": 3}[fault]
+    faults = {node["name"]: node["other_faults"] for node in answer["nodes"]}
+    if fault == "deaf":
+        assert faults["n3"][0].startswith("3 of its 3 links are bad")
+    else:
+        assert ["n2", "n4"] in [link["nodes"] for link in answer["links"]] or faults.get("n2") or faults.get("n4")
