@@ -32,6 +32,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
 pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing)
 

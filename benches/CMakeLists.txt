@@ -5,7 +5,7 @@ add_library(hwlimits_core SHARED
   machine/files.cpp machine/inventory.cpp machine/library.cpp machine/limits.cpp machine/pages.cpp machine/pci.cpp
   machine/io_queue.cpp machine/network.cpp machine/process.cpp machine/scratch.cpp machine/topology.cpp
   result/plateaus.cpp result/result.cpp result/result_read.cpp result/result_write.cpp result/statistics.cpp
-  result/hostlist.cpp result/pairings.cpp result/steps.cpp result/text.cpp result/units.cpp)
+  result/hostlist.cpp result/pairings.cpp result/quantity_read.cpp result/steps.cpp result/text.cpp result/units.cpp)
 set_target_properties(hwlimits_core PROPERTIES OUTPUT_NAME hwlimits)
 target_include_directories(hwlimits_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(hwlimits_core

@@ -80,12 +80,22 @@ void add_measuring_options(CLI::App& command, RunRequest& request, const char* s
             request.launcher);
 }
 
+double parse_share(const char* flag, const std::string& text) {
+  const double share = parse_flag(flag, text, unit::number, 0);
+  if (share >= 1) throw BadInput("{}: {} is 100% or more; write a share such as 10%", flag, text);
+  return share;
+}
+
 /// What the flags are read into. Each function declares one subcommand and returns what runs it.
 struct Arguments {
   Format format = Format::text;
   Path file;
   RunRequest run;
   SlurmRequest slurm;
+  std::optional<Path> fleet_spec;
+  SpecRequest spec;
+  CheckRequest check;
+  OffloadRequest offload;
   ReportRequest report;
   std::string stage;
   bool list_all = false;
@@ -158,7 +168,59 @@ struct Arguments {
     add_value(command, "DIR", "", "A folder of results, such as `hwlimits slurm` fills", file)->required();
     add_formats(command, format,
                 {{Format::json, "Print JSON"}, {Format::hostlist, "Print only the nodes at fault, for scontrol"}});
-    return [this] { return fleet_command(file, format); };
+    add_value(command, "--spec", "SPEC", "Every node must also meet this spec", fleet_spec);
+    return [this] { return fleet_command(file, fleet_spec, format); };
+  }
+
+  Action declare_spec(CLI::App& command) {
+    add_files(command, "RESULT", "Machines on which the product runs well", spec.good)->required();
+    add_value(command, "-o,--output", "SPEC", "The file to write", spec.output);
+    add_files(command, "--bad", "Machines on which it does not", spec.bad)->type_name("RESULT");
+    add_repeated(command, "--metrics", "NAMES",
+                 "Metrics and facts, or how they start, in place of the headline ones", spec.metrics)
+        ->delimiter(',');
+    add_text(command, "--margin", "SHARE",
+             "How far below the weakest machine to set a measured bound (default 10%)",
+             [this](const auto& text) { spec.margin = parse_share("--margin", text); });
+    add_value(command, "--name", "NAME", "The product's name; by default the file's", spec.name);
+    return [this] { return spec_command(spec); };
+  }
+
+  Action declare_check(CLI::App& command) {
+    add_value(command, "SPEC", "", "A spec file", check.spec)->required();
+    add_files(command, "RESULT", "Results to judge; with none, this machine is measured", check.results);
+    add_value(command, "-o,--output", "FILE", "Save what was measured as a result", check.run.output);
+    add_value(command, "--name", "NAME", "The result's name; by default the node's", check.run.name);
+    add_measuring_options(command, check.run, "A folder on the disk to measure; by default this one");
+    add_value(command, "--junit", "FILE", "Also write the verdicts as JUnit XML", check.junit);
+    add_formats(
+        command, format,
+        {{Format::json, "Print JSON"}, {Format::markdown, "Print the spec as a table of system requirements"}});
+    return [this] { return check_command(check, format); };
+  }
+
+  Action declare_offload(CLI::App& command) {
+    add_value(command, "RESULT", "", "A result with the topics cpu, memory and gpu", offload.result)->required();
+    add_quantity(command, "--bytes-in", "SIZE", "What goes to the device, such as 8MB", unit::bytes, 0,
+                 offload.bytes_in);
+    add_quantity(command, "--bytes-out", "SIZE", "What comes back", unit::bytes, 0, offload.bytes_out);
+    add_quantity(command, "--flops", "COUNT", "Floating-point operations in the job, such as 2e9", unit::operations,
+                 0, offload.flops);
+    add_value(command, "--kernel", "NAME", "A preset in place of those three: axpy, gemm, fft, stencil or nbody",
+              offload.kernel);
+    add_quantity(command, "--size", "N",
+                 "The preset's elements, points or bodies, or the edge of its matrix or cube", unit::number, 1,
+                 offload.size);
+    add_value(command, "--precision", "NAME", "fp32 by default", offload.precision)
+        ->transform(CLI::IsMember({"fp16", "fp32", "fp64"}, CLI::ignore_case));
+    add_quantity(command, "--launches", "N", "Kernel launches in the job (default 1)", unit::number, 1,
+                 offload.launches);
+    add_quantity(command, "--per-second", "N", "Jobs a second, for a steady stream's share of the link", unit::rate,
+                 1e-9, offload.per_second);
+    add_quantity(command, "--measured", "TIME", "Your own code's time, such as 12ms, for its share of the roof",
+                 unit::seconds, 1e-9, offload.measured);
+    add_json(command);
+    return [this] { return offload_command(offload, format); };
   }
 
   Action declare_report(CLI::App& command) {
@@ -189,6 +251,12 @@ const std::vector<Subcommand> subcommands{
     {"list", &Arguments::declare_list, "List the benchmarks and their metrics", "--json"},
     {"info", &Arguments::declare_info, "Show this machine's inventory without measuring", "--json"},
     {"show", &Arguments::declare_show, "Print a result's summary again", "box.json --csv"},
+    {"spec", &Arguments::declare_spec, "Write a minimum spec that the given machines meet",
+     "good1.json good2.json --bad slow.json -o acme.toml"},
+    {"check", &Arguments::declare_check, "Judge this machine, or results, against a spec",
+     "acme.toml -o for-support.json"},
+    {"offload", &Arguments::declare_offload, "Say whether a job belongs on the CPU or a GPU",
+     "box.json --bytes-in 8MB --bytes-out 8MB --flops 2e9"},
     {"slurm", &Arguments::declare_slurm,
      "Submit a job that measures every node and link; sbatch's options follow --",
      "-o accept --wait -- -N 500 -p batch"},
@@ -202,7 +270,7 @@ const std::vector<Subcommand> subcommands{
 int dispatch(std::vector<std::string> words) {
   Arguments arguments;
   words.front() = "hwlimits";
-  arguments.run.tool = arguments.slurm.run.tool = {version, commit, words};
+  arguments.run.tool = arguments.check.run.tool = arguments.slurm.run.tool = {version, commit, words};
   if (const auto mark = std::find(words.begin(), words.end(), "--"); mark != words.end() && words[1] == "slurm") {
     arguments.slurm.sbatch_arguments.assign(mark + 1, words.end());
     words.erase(mark, words.end());
@@ -232,7 +300,9 @@ int dispatch(std::vector<std::string> words) {
       throw BadInput(R"(unknown command "{}"{} (see hwlimits --help))", words[1], suggestion(words[1], names));
     const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
     throw BadInput("{}{} (see hwlimits {}--help)", error.what(),
-                   name == "slurm " && error.get_name() == "ExtrasError" ? "; put sbatch's options after --" : "",
+                   name == "slurm " && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr
+                       ? "; put sbatch's options after --"
+                       : "",
                    name);
   }
   if (const auto chosen = app.get_subcommands(); !chosen.empty()) return actions.at(chosen.front()->get_name())();

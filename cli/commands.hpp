@@ -52,6 +52,36 @@ struct SlurmRequest {
   std::vector<std::string> sbatch_arguments;
 };
 
+struct SpecRequest {
+  std::vector<Path> good;
+  std::vector<Path> bad;
+  std::optional<Path> output;
+  std::optional<std::string> name;
+  std::vector<std::string> metrics;
+  double margin = 0.1;
+};
+
+struct CheckRequest {
+  Path spec;
+  /// With none, this machine is measured.
+  std::vector<Path> results;
+  RunRequest run;
+  std::optional<Path> junit;
+};
+
+struct OffloadRequest {
+  Path result;
+  std::optional<double> bytes_in;
+  std::optional<double> bytes_out;
+  std::optional<double> flops;
+  std::optional<std::string> kernel;
+  std::optional<double> size;
+  double launches = 1;
+  std::string precision = "fp32";
+  std::optional<double> per_second;
+  std::optional<double> measured;
+};
+
 struct ReportRequest {
   std::vector<Path> inputs;
   Path output;
@@ -65,14 +95,16 @@ int report_command(const ReportRequest& request);
 int slurm_command(const SlurmRequest& request, Format format);
 /// What the job script calls: "nodes", "links" or "suspects", and on each node "node" or "node-again".
 int slurm_stage_command(const std::string& stage, const SlurmRequest& request);
-int fleet_command(const Path& folder, Format format);
+int fleet_command(const Path& folder, const std::optional<Path>& spec, Format format);
+int spec_command(const SpecRequest& request);
+int check_command(const CheckRequest& request, Format format);
+int offload_command(const OffloadRequest& request, Format format);
 
 /// Prints the device facts as a result. `run` and `info` call it in a child, so that a driver's crash or hang
 /// cannot take them along.
 int probe_command(const std::vector<std::string>& devices, bool list_all);
 std::vector<Fact> probe_devices(const std::vector<std::string>& devices, bool list_all);
 
-Result load_result(const Path& file);
 /// The result that a child printed, past whatever its drivers printed around it.
 Result result_in(const std::string& output, const std::string& source);
 

@@ -3,13 +3,20 @@
 #include "cli/commands.hpp"
 #include "cli/fleet_folder.hpp"
 #include "cli/fleet_output.hpp"
+#include "cli/inputs.hpp"
 #include "result/hostlist.hpp"
 
 namespace hwlimits {
 
-int fleet_command(const Path& folder, Format format) {
+int fleet_command(const Path& folder, const std::optional<Path>& spec_file, Format format) {
   const Fleet fleet = FleetFolder{folder}.load();
-  const FleetVerdict verdict = judge_fleet(fleet);
+  std::optional<Spec> spec;
+  if (spec_file) {
+    Vocabulary vocabulary = vocabulary_of(find_benchmarks({}, {}), {});
+    for (const auto& node : fleet.nodes) vocabulary.add(node.second.front());
+    spec = load_spec(*spec_file, vocabulary);
+  }
+  const FleetVerdict verdict = judge_fleet(fleet, spec);
   if (format == Format::hostlist) {
     if (!verdict.bad_nodes.empty()) std::cout << printable(format_hostlist(verdict.nodes_at_fault())) << '\n';
     for (const auto& message : fleet.damaged) std::cerr << "hwlimits: " << printable(message) << '\n';

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
 #include "result/result_json.hpp"
 
 namespace hwlimits {

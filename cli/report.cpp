@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/fleet_folder.hpp"
 #include "cli/fleet_output.hpp"
+#include "cli/inputs.hpp"
 #include "machine/process.hpp"
 #include "result/error.hpp"
 #include "result/result_json.hpp"

@@ -78,10 +78,12 @@ std::string submit(const SlurmRequest& request, const Path& script) {
               outcome.succeeded() ? "gave no id for" : "rejected", said.empty() ? outcome.describe() : said);
 }
 
-/// Empty once the job has left the queue.
+/// Empty once the job has ended.
 std::string state_of(const std::string& job) {
   for (int attempt = 0; stop_signal() == 0; ++attempt) {
     const Outcome outcome = Child({"squeue", "--noheader", "--jobs=" + job, "--format=%T (%r)"}).finish(120);
+    // A dead node holds a job in this state for minutes after its script has ended.
+    if (outcome.output.starts_with("COMPLETING")) break;
     if (outcome.succeeded()) return replaced(trim(outcome.output), " (None)", "");
     if (outcome.errors.find("Invalid job id") != std::string::npos) break;
     // A busy controller drops a request now and then.
@@ -146,7 +148,7 @@ int slurm_command(const SlurmRequest& given, Format format) {
     throw Error(
         "job {} ended before it measured anything; see {}, and check that the nodes can reach this folder and {}",
         job, log.string(), own_executable().string());
-  return fleet_command(given.folder, format);
+  return fleet_command(given.folder, {}, format);
 }
 
 }  // namespace hwlimits

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <memory>
 
+#include "cli/inputs.hpp"
 #include "cli/runner.hpp"
 #include "machine/clock.hpp"
 #include "mpi/link_report.hpp"

@@ -1,6 +1,7 @@
 // The job's part on each node.
 #include <iostream>
 
+#include "cli/inputs.hpp"
 #include "cli/runner.hpp"
 #include "cli/slurm_job.hpp"
 #include "machine/inventory.hpp"

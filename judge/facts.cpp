@@ -28,6 +28,11 @@ std::string format_fact(const Fact& fact) {
   return number && unit_of(fact.id) != nullptr ? format_quantity(*number, unit_of(fact.id)) : fact.value.text();
 }
 
+double nominal_gpu_memory(double reported) {
+  const double whole = std::ceil(reported / GiB) * GiB;
+  return reported >= 0.96 * whole ? whole : reported;
+}
+
 bool same_value(const Fact& a, const Fact& b) {
   const auto x = a.value.number();
   const auto y = b.value.number();

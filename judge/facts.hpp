@@ -13,6 +13,9 @@ bool same_value(const Fact& a, const Fact& b);
 /// The value as people would contrast it with another: of a list, only what it lacks and adds.
 std::string contrast_fact(const Fact& fact, const Fact& other);
 
+/// The size that a card is sold as: its driver keeps a few percent for itself.
+double nominal_gpu_memory(double reported);
+
 /// The record's id, with its place unless that is the host.
 template <class Record>
 std::string subject_of(const Record& record) {

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "judge/check.hpp"
 #include "judge/facts.hpp"
 #include "result/error.hpp"
 #include "result/hostlist.hpp"
@@ -45,6 +46,48 @@ std::vector<Fact> usual_facts(const Fleet& fleet, const Group& group) {
     if (2 * agreeing > group.nodes.size()) usual.push_back(**middle);
   }
   return usual;
+}
+
+/// The facts in which each node at fault differs from its group, and its own warnings.
+void explain_faults(const Fleet& fleet, FleetVerdict& verdict) {
+  for (const auto& group : verdict.groups) {
+    std::optional<std::vector<Fact>> usual;
+    for (const auto& node : group.nodes) {
+      const auto fault = verdict.bad_nodes.find(node);
+      if (fault == verdict.bad_nodes.end()) continue;
+      if (!usual) usual = usual_facts(fleet, group);
+      const Result& result = fleet.nodes.at(node).front();
+      for (const auto& fact : *usual) {
+        const Fact* own = result.fact(fact.id, fact.on);
+        if (own != nullptr && same_value(*own, fact)) continue;
+        fault->second.odd_facts.push_back(
+            {subject_of(fact), own != nullptr ? contrast_fact(*own, fact) : "absent", contrast_fact(fact, fact)});
+      }
+      for (const auto& finding : result.findings) {
+        if (finding.severity == "warning")
+          fault->second.warnings.push_back(finding.on == host ? finding.message
+                                                              : finding.on + ": " + finding.message);
+      }
+    }
+  }
+}
+
+void apply_spec(const Spec& spec, const Fleet& fleet, FleetVerdict& verdict) {
+  for (const auto& [node, results] : fleet.nodes) {
+    Result best = results.front();
+    for (std::size_t i = 1; i < results.size(); ++i) keep_better(best, results[i]);
+    for (const auto& line : check_spec(spec, best).lines) {
+      const std::string subject =
+          fmt::format("the spec's {} {}", line.requirement.term.spec.id, line.requirement.text());
+      if (!line.requirement.required || line.verdict == Verdict::pass) continue;
+      if (line.verdict == Verdict::fail) {
+        verdict.bad_nodes[node].others.push_back(
+            fmt::format("Fails {} with {}. {}", subject, line.measured, line.advice));
+      } else {
+        verdict.doubts[subject + " is " + name_of(line.verdict)].push_back(node);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -106,35 +149,11 @@ Verdict FleetVerdict::verdict() const {
   return doubts.empty() && missing.empty() ? Verdict::pass : Verdict::inconclusive;
 }
 
-void explain_faults(const Fleet& fleet, FleetVerdict& verdict) {
-  for (const auto& group : verdict.groups) {
-    std::optional<std::vector<Fact>> usual;
-    for (const auto& node : group.nodes) {
-      const auto fault = verdict.bad_nodes.find(node);
-      if (fault == verdict.bad_nodes.end()) continue;
-      if (!usual) usual = usual_facts(fleet, group);
-      const Result& result = fleet.nodes.at(node).front();
-      fault->second.odd_facts.clear();
-      fault->second.warnings.clear();
-      for (const auto& fact : *usual) {
-        const Fact* own = result.fact(fact.id, fact.on);
-        if (own != nullptr && same_value(*own, fact)) continue;
-        fault->second.odd_facts.push_back(
-            {subject_of(fact), own != nullptr ? contrast_fact(*own, fact) : "absent", contrast_fact(fact, fact)});
-      }
-      for (const auto& finding : result.findings) {
-        if (finding.severity == "warning")
-          fault->second.warnings.push_back(finding.on == host ? finding.message
-                                                              : finding.on + ": " + finding.message);
-      }
-    }
-  }
-}
-
-FleetVerdict judge_fleet(const Fleet& fleet) {
+FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec) {
   FleetVerdict verdict;
-  judge_nodes(fleet, verdict);
+  judge_nodes(fleet, !spec, verdict);
   judge_links(fleet, verdict);
+  if (spec) apply_spec(*spec, fleet, verdict);
   explain_faults(fleet, verdict);
 
   std::set<std::string> known = fleet.expected;

@@ -5,6 +5,7 @@
 
 #include "harness/description.hpp"
 #include "judge/outliers.hpp"
+#include "judge/spec.hpp"
 #include "judge/verdict.hpp"
 
 namespace hwlimits {
@@ -111,12 +112,11 @@ struct FleetVerdict {
   Verdict verdict() const;
 };
 
-FleetVerdict judge_fleet(const Fleet& fleet);
+/// With a spec, each node must also meet it, and then needs no peers to be judged.
+FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec = {});
 
 /// The parts of judge_fleet, in its order.
-void judge_nodes(const Fleet& fleet, FleetVerdict& verdict);
+void judge_nodes(const Fleet& fleet, bool needs_peers, FleetVerdict& verdict);
 void judge_links(const Fleet& fleet, FleetVerdict& verdict);
-/// Adds to each node at fault the facts in which it differs from its group, and its own warnings.
-void explain_faults(const Fleet& fleet, FleetVerdict& verdict);
 
 }  // namespace hwlimits

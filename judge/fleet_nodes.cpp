@@ -146,7 +146,7 @@ class GroupJudge {
 
 }  // namespace
 
-void judge_nodes(const Fleet& fleet, FleetVerdict& verdict) {
+void judge_nodes(const Fleet& fleet, bool needs_peers, FleetVerdict& verdict) {
   std::map<std::string, std::vector<std::string>> by_hardware;
   std::vector<std::string> partial;
   std::size_t comparisons = 0;
@@ -171,7 +171,7 @@ void judge_nodes(const Fleet& fleet, FleetVerdict& verdict) {
     judge.judge_benchmarks();
     if (group.nodes.size() >= min_peers) {
       judge.judge_figures(comparisons);
-    } else {
+    } else if (needs_peers) {
       append(verdict.doubts[fmt::format("too few nodes of this kind ({}); it takes {} to judge them",
                                         group.hardware, min_peers)],
              group.nodes);

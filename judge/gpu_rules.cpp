@@ -17,8 +17,6 @@ struct Card {
   }
 };
 
-std::string generation_name(int generation) { return generation == 1 ? "1.1" : fmt::format("{}.0", generation); }
-
 void find_in_link(const Card& card) {
   const Metric* pinned = card.metric("gpu.h2d.pinned");
   // Data that outruns the reported link shows that the report is wrong, as an emulated one is.

@@ -22,13 +22,6 @@ double sigmas_for(std::size_t peers, std::size_t comparisons) {
   return std::max(least_sigmas, z * (1 + (z * z + 1) / (3.2 * static_cast<double>(peers))));
 }
 
-/// Of two middle values it takes the lower, so that it holds when exactly half are far off.
-double low_median(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 }  // namespace
 
 void Readings::add(const Figure& figure, Better better) {
@@ -53,12 +46,11 @@ Norm norm_of(std::vector<double> values, Better better, std::size_t comparisons)
   const double sign = better == Better::lower ? 1 : -1;
   for (double& value : values) value *= sign;
   std::sort(values.begin(), values.end());
-  double centre = low_median(values);
-  std::vector<double> distances;
-  for (const double value : values) distances.push_back(std::abs(value - centre));
-  double sigma = 1.4826 * low_median(distances);
+  // Faults lie on one side, so the better half is healthy even when half of all are slow.
+  double centre = values[(values.size() - 1) / 2];
+  double sigma = (centre - values[(values.size() - 1) / 4]) / 0.6745;
 
-  // The median and its deviation only find the healthy bulk. The bulk's own deviation is a far steadier estimate.
+  // That only finds the healthy bulk, whose own deviation is a far steadier estimate.
   for (int round = 0; round < 4; ++round) {
     const double reach = std::max(3 * sigma, least_shortfall * std::abs(centre));
     const std::vector bulk(std::lower_bound(values.begin(), values.end(), centre - reach),

@@ -20,6 +20,10 @@ inline constexpr const char* note = "info";
 inline std::string shown(const Metric& metric) { return format_quantity(metric.figure.value, metric.unit); }
 inline double ratio(const Metric& a, const Metric& b) { return a.figure.value / b.figure.value; }
 
+inline std::string generation_name(int generation) {
+  return generation == 1 ? "1.1" : fmt::format("{}.0", generation);
+}
+
 /// Beyond the noise of both the figure and the clock behind its limit.
 inline bool above_limit(const Metric& metric) {
   return metric.limit && metric.figure.low.value_or(metric.figure.value) > *metric.limit * 1.03;

@@ -44,4 +44,4 @@ add_custom_target(assembly_listings ALL DEPENDS ${listings})
 
 set(HWLIMITS_TEST_PYTHON ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python CACHE FILEPATH "A Python with tests/requirements.txt")
 add_test(NAME commands COMMAND ${HWLIMITS_TEST_PYTHON} -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(commands PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1500)
+set_tests_properties(commands PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600)

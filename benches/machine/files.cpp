@@ -149,7 +149,7 @@ std::string read_user_file(const Path& path, Bytes max_size) {
   return *text;
 }
 
-void require_writable(const Path& path) {
+void require_writable(const Path& path, const char* flag) {
   std::error_code error;
   try {
     if (fs::is_directory(path, error) || !path.has_filename()) {
@@ -160,7 +160,7 @@ void require_writable(const Path& path) {
     }
     if (!is_stream(path)) Draft(followed(path), "").name();
   } catch (const Error& failure) {
-    throw BadInput("{}; name another file with -o", failure.what());
+    throw BadInput("{}; name another file with {}", failure.what(), flag);
   }
 }
 

@@ -47,7 +47,7 @@ std::vector<Path> list_folder(const Path& folder);
 /// A user's text file as UTF-8, whether saved as that, with a byte-order mark or as UTF-16. Throws BadInput.
 std::string read_user_file(const Path& path, Bytes max_size);
 /// Throws BadInput unless replace_file could write there. Leaves nothing behind.
-void require_writable(const Path& path);
+void require_writable(const Path& path, const char* flag = "-o");
 /// With its parents. Throws BadInput.
 void make_folder(const Path& folder);
 /// Readers see the old content or the new, never a part.

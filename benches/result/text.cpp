@@ -93,6 +93,55 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string with_plain_spaces(std::string text) {
+  for (const char* space : {"\u00A0", "\u202F", "\u2009"}) text = replaced(text, space, " ");
+  return text;
+}
+
+std::string valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+    const std::size_t length = byte(0) < 0x80   ? 1
+                               : byte(0) < 0xC2 ? 0
+                               : byte(0) < 0xE0 ? 2
+                               : byte(0) < 0xF0 ? 3
+                               : byte(0) < 0xF5 ? 4
+                                                : 0;
+    // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
+    bool whole = length == 1 || (length > 1 &&
+                                 byte(1) >= (byte(0) == 0xE0   ? 0xA0
+                                             : byte(0) == 0xF0 ? 0x90
+                                                               : 0x80) &&
+                                 byte(1) <= (byte(0) == 0xED   ? 0x9F
+                                             : byte(0) == 0xF4 ? 0x8F
+                                                               : 0xBF));
+    for (std::size_t i = 2; i < length; ++i) whole = whole && (byte(i) & 0xC0U) == 0x80;
+    valid += whole ? text.substr(0, length) : "?";
+    text.remove_prefix(whole ? length : 1);
+  }
+  return valid;
+}
+
+std::string shortened(const std::string& text, std::size_t most) {
+  std::size_t characters = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((static_cast<unsigned char>(text[i]) & 0xC0U) != 0x80 && characters++ == most)
+      return text.substr(0, i) + "…";
+  }
+  return text;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const auto end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end - (end > 0 && text[end - 1] == '\r' ? 1 : 0)));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
 std::optional<std::int64_t> leading_integer(std::string_view text) {
   const std::string trimmed = trim(text);
   std::int64_t number = 0;

@@ -20,6 +20,14 @@ std::string replaced(const std::string& text, std::string_view from, std::string
 std::string counted(std::size_t count, std::string_view noun);
 /// Control characters become spaces, so that a file's text cannot steer a terminal or break a line.
 std::string printable(std::string_view text);
+/// No-break and thin spaces, as word processors and web pages leave them, become ordinary ones.
+std::string with_plain_spaces(std::string text);
+/// Each byte that is not part of a UTF-8 character becomes a question mark.
+std::string valid_utf8(std::string_view text);
+/// Ends in an ellipsis where it had more than `most` characters.
+std::string shortened(const std::string& text, std::size_t most);
+/// Every line, the empty ones too, without its LF or CRLF.
+std::vector<std::string_view> lines_of(std::string_view text);
 /// The whole number that the text starts with.
 std::optional<std::int64_t> leading_integer(std::string_view text);
 /// Linux's CPU list notation, such as "0-3,8".

@@ -20,7 +20,18 @@ inline constexpr const char* flops = "FLOP/s";
 inline constexpr const char* hertz = "Hz";
 inline constexpr const char* rate = "1/s";
 inline constexpr const char* number = "1";
+/// Only for people: no figure in a result has it.
+inline constexpr const char* operations = "FLOP";
 }  // namespace unit
+
+struct Scale {
+  std::string symbol;
+  double factor;
+};
+
+Scale printed_scale(double value, std::string_view base_unit);
+/// For an example in a message.
+std::string usual_symbol(std::string_view base_unit);
 
 /// Three significant digits under the fitting prefix: binary for sizes, decimal for the rest.
 std::string format_quantity(double value, std::string_view base_unit);

@@ -72,6 +72,10 @@ CHARTS = (
           {"gpu.h2d.pinned": "To device, pinned", "gpu.d2h.pinned": "To host, pinned",
            "gpu.h2d.pageable": "To device, pageable", "gpu.d2h.pageable": "To host, pageable"},
           "Copy size", "Bandwidth", limit_of="gpu.h2d.pinned"),
+    Chart("Whole jobs", "Copy in, one kernel and copy out, with 1 or 1,024 FLOP for each byte in.",
+          {f"gpu.round_trip.{kernel}.{memory}": f"{kernel.capitalize()}, {memory}"
+           for kernel in ("streaming", "compute") for memory in ("pinned", "pageable")},
+          "Bytes each way", "Time", y_scale="log"),
     Chart("Latency by working set", "One thread follows a random chain. Each plateau is a cache.",
           {"gpu.latency": ""}, "Working set", "Time per load", y_scale="log"),
     Chart("Bandwidth by occupancy", "More loads in flight make up for fewer threads.",

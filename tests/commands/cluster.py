@@ -175,7 +175,7 @@ class Cluster:
 
     def cancel_jobs(self):
         self.slurm("scancel", "--partition=batch")
-        wait_for(lambda: not self.slurm("squeue", "-h", "-t", "running,completing"))
+        wait_for(lambda: not self.slurm("squeue", "-h", "-t", "running"))
 
 
 def wired_cluster(stack, fault):

@@ -71,3 +71,61 @@ def fleet(folder, count, seed=1, speeds=None, facts=None, link_speed=lambda a, b
     for start in range(0, len(pairs), 5000):
         save(f"{folder}/links/{start}.json", links(pairs[start : start + 5000], rng, link_speed))
     return names
+
+
+def figure(name, value, unit, on="host", spread=0.01, **more):
+    interval = {"low": value * (1 - spread), "high": value * (1 + spread), "statistic": "median"}
+    return {
+        "id": name,
+        "on": on,
+        "value": value,
+        "unit": unit,
+        "better": "lower" if unit == "s" else "higher",
+        **interval,
+        **more,
+    }
+
+
+def workstation(name="box", cards=({},), **changes):
+    """Round figures. Each card is a set of changes too; the keys have __ for dots, and None removes one."""
+    host = {
+        "cpu.cores": 8,
+        "cpu.model": "Core i7-9700",
+        "cpu.features": ["avx2", "sse4_2"],
+        "ram.size": 16 << 30,
+        "os.kernel": "6.1.0",
+    }
+    host |= {"gpu.count": len(cards), "machine.graphics_cards": len(cards)}
+    host |= {"ram.latency": (100e-9, "s"), "ram.bandwidth.triad": (20e9, "B/s"), "disk.iops.read": (1e5, "1/s")}
+    host |= {"cpu.flops.fp32": (200e9, "FLOP/s"), "cpu.flops.fp64": (100e9, "FLOP/s")}
+    card = {
+        "gpu.name": "GeForce A100",
+        "gpu.kind": "discrete",
+        "gpu.driver": "535.104.05",
+        "gpu.memory": 8 * 10**9 + 4 * 10**8,
+    }
+    card |= {
+        "pcie.generation": 2,
+        "pcie.width": 16,
+        "gpu.flops.fp32": (10e12, "FLOP/s"),
+        "gpu.bandwidth.triad": (400e9, "B/s"),
+    }
+    card |= {
+        f"gpu.{way}.{kind}": (rate, "B/s")
+        for way in ("h2d", "d2h")
+        for kind, rate in (("pinned", 6.4e9), ("pageable", 3.2e9))
+    }
+    card |= {
+        "gpu.launch.sync": (10e-6, "s"),
+        "gpu.launch.queued": (4e-6, "s"),
+        "gpu.overlap": (1, "1"),
+        "gpu.duplex": (12.8e9, "B/s"),
+    }
+    result = HEAD | {"name": name, "facts": [], "metrics": [], "findings": []}
+    for on, usual, own in [("host", host, changes), *((f"cuda:{index}", card, own) for index, own in enumerate(cards))]:
+        for key, value in (usual | {key.replace("__", "."): value for key, value in own.items()}).items():
+            if isinstance(value, tuple):
+                result["metrics"].append(figure(key, *value[:2], on, **(value[2] if len(value) > 2 else {})))
+            elif value is not None:
+                result["facts"].append({"id": key, "on": on, "value": value})
+    return result

@@ -15,10 +15,10 @@ FIXTURE = ROOT / "tests/fixtures/format-1.json"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/result.schema.json").read_text()))
 
 
-def call(*words, program=HWLIMITS, env=None, status=0, **options):
+def call(*words, program=HWLIMITS, env=None, status=0, timeout=600, **options):
     command = [str(word) for word in (program, *words)]
     variables = os.environ | {key: str(value) for key, value in (env or {}).items()}
-    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
 

@@ -112,6 +112,7 @@ SKIPPED_BLOCK = None
         ("gpu-flops", "fma_fp32", 0),  # the loop
         ("gpu-flops", "fma_fp64", SKIPPED_BLOCK),
         ("gpu-intensity", "intensity_1", 2),  # the steps
+        ("gpu-round-trip", "trip_map", SKIPPED_BLOCK),
         ("gpu-warp", "diverge_arms", SKIPPED_BLOCK),
         ("gpu-launch", "launch_count", SKIPPED_BLOCK),
         ("gpu-concurrency", "spin_steps", 0),  # the steps

@@ -2,7 +2,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -130,7 +129,10 @@ def test_a_dead_node_is_listed_and_the_others_are_measured():
     need_slurm()
     with contextlib.ExitStack() as stack:
         cluster = Cluster(stack, ["n1", "n2", "n3"])
-        cluster.daemons["n3"].send_signal(signal.SIGKILL)
+        # The node dies once the job is running, just before its first step.
+        Path("srun").write_text(f'#!/bin/sh\nkill -9 {cluster.daemons["n3"].pid}\nexec {shutil.which("srun")} "$@"\n')
+        Path("srun").chmod(0o755)
+        cluster.env["PATH"] = f"{Path.cwd()}:{os.environ['PATH']}"
         answer = accept(cluster, 3)
     assert (answer["missing"], answer["measured_nodes"], answer["measured_links"]) == (["n3"], 2, 1)
 

@@ -92,6 +92,7 @@ Value tally(std::uint64_t& counter, std::uint64_t amount, Value value) {
 #include "compute/launch.kernels.h"
 #include "harness/array.kernels.h"
 #include "harness/spin.kernels.h"
+#include "interconnect/trip.kernels.h"
 #include "memory/access.kernels.h"
 #include "memory/chase.kernels.h"
 #include "memory/onchip.kernels.h"

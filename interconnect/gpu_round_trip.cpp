@@ -1,0 +1,68 @@
+// Whole jobs as a program would run them: copy in, one plain kernel, copy out. `hwlimits offload` predicts the
+// least time for such jobs from the other benchmarks' figures, and these runs show how near real ones come.
+#include "harness/pattern.hpp"
+#include "interconnect/transfer_size.hpp"
+#include "machine/pages.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr Bytes wanted_size = 64 * MiB;
+
+void measure(Lab& lab, const char* name, std::uint32_t steps) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const Bytes largest = transfer_size(gpu, lab.by_effort(16 * MiB, wanted_size, wanted_size), 4);
+  const auto in = gpu.device->allocate(largest);
+  const auto out = gpu.device->allocate(largest);
+  const auto pinned = gpu.device->allocate_pinned(2 * largest);
+  const Mapping pageable(2 * largest, Pages::ordinary);
+  const std::uint32_t rounds = gpu.block_size() == 1 ? 256 : 1;
+  const Bytes tile = Bytes{64} * rounds * gpu.block_size();
+  std::uint32_t seed = steps;
+
+  for (const auto& [kind, memory] : {std::pair{"pinned", pinned->data}, {"pageable", pageable.data()}}) {
+    Curve& curve = lab.record({.id = fmt::format("gpu.round_trip.{}.{}", name, kind),
+                               .label = fmt::format("Whole job, {}, {}", name, kind),
+                               .x_unit = unit::bytes,
+                               .unit = unit::seconds,
+                               .conditions = {{"flop_per_byte_in", steps / 2.0}, {"memory", kind}}});
+    auto* const words = reinterpret_cast<std::uint32_t*>(memory);
+    auto* const answers = words + largest / 4;
+    for (Bytes size = std::max(tile, std::min(largest, 256 * KiB)); size <= largest; size *= 4) {
+      ++seed;
+      for (Bytes i = 0; i < size / 4; ++i) words[i] = array_word(i, seed);
+      const auto job = [&] {
+        gpu.stream->to_device(*in, words, size);
+        gpu.launch("trip_map", {size / tile, gpu.block_size()}, {*in, *out, rounds, steps, 1.0F, 1.0F});
+        gpu.stream->to_host(answers, *out, size);
+      };
+      curve.points.push_back(
+          {static_cast<double>(size), lab.sample([&] { return gpu.host_seconds(job); }, lab.point_samples())});
+      for (Bytes i = 0; i < size / 4; ++i) {
+        if (answers[i] != array_word(i, seed) + steps)
+          throw Error("the whole job on {} gave a wrong word at {}", gpu.info.id, i);
+      }
+      // A slow device has shown its rate by now.
+      if (curve.points.back().figure.value > 20e-3 || lab.verifying()) break;
+    }
+  }
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {
+      .id = "gpu-round-trip",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Whole jobs, from the copy in to the copy out, to hold against the offload bounds",
+      .method =
+          "Copies floats to the device, gives each 2 or 2,048 multiply-adds and copies them back, from pinned and "
+          "from pageable memory, timed on the host's clock. Every word is verified.",
+      .plan =
+          [](const Lab& lab) { return Plan{.seconds = 2, .memory = 4 * host_buffer_size(lab, wanted_size, 4)}; },
+      .experiments = {{"streaming", [](Lab& lab) { measure(lab, "streaming", 2); }},
+                      {"compute", [](Lab& lab) { measure(lab, "compute", lab.verifying() ? 4 : 2048); }}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,74 @@
+// The least time that a job can take on the CPU and on each GPU, from their measured limits. docs/offload.md has
+// the model.
+#pragma once
+
+#include <functional>
+
+#include "result/result.hpp"
+
+namespace hwlimits {
+
+struct Job {
+  double bytes_in = 0;
+  double bytes_out = 0;
+  double flops = 0;
+  double launches = 1;
+  /// "fp16", "fp32" or "fp64".
+  std::string precision = "fp32";
+  /// Whether matrix units can do its arithmetic.
+  bool is_matrix_product = false;
+
+  double bytes() const { return bytes_in + bytes_out; }
+};
+
+/// One kind of job at any size, for the search for the break-even.
+using JobFamily = std::function<Job(double size)>;
+
+/// "axpy", "gemm", "fft", "stencil" or "nbody". `like` gives the precision and the launches. Throws BadInput.
+JobFamily preset_family(const std::string& kernel, const Job& like);
+/// Bytes and arithmetic in proportion; the given job has size 1.
+JobFamily scaled_family(const Job& job);
+
+struct Bound {
+  /// "cpu", "pageable", "pinned", "overlapped", or "resident" for data that is already on the card.
+  std::string mode;
+  double copy_in = 0;
+  double copy_out = 0;
+  double launch = 0;
+  double kernel = 0;
+  double total = 0;
+  /// "copy", "launch", "memory" or "compute".
+  std::string limit{};
+};
+
+struct DeviceBounds {
+  std::string place;
+  std::string name;
+  bool is_cpu = false;
+  /// Empty when the result lacks a figure that the model needs; `remarks` then says which.
+  std::vector<Bound> bounds{};
+  /// The size in the family from which the best way beats the CPU.
+  std::optional<double> break_even{};
+  /// How many runs on the same data pay for pinned copies; absent when the card's kernel is no faster.
+  std::optional<double> reuses{};
+  /// The time for which one job occupies the link, by mode.
+  std::map<std::string, double> link_seconds{};
+  /// The lowest and highest ratio of a real run to its bound, where the result holds such runs.
+  std::optional<std::pair<double, double>> real_runs{};
+  std::vector<std::string> remarks{};
+
+  /// Of the ways that start and end on the host.
+  const Bound* best() const;
+};
+
+struct Offload {
+  Job job;
+  std::optional<Bound> cpu;
+  std::vector<DeviceBounds> devices;
+  std::vector<std::string> remarks;
+};
+
+/// Throws BadInput where the result gives no bound at all.
+Offload plan_offload(const Result& result, const JobFamily& family, double size);
+
+}  // namespace hwlimits

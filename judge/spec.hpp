@@ -1,0 +1,44 @@
+// A spec file in memory. docs/specs.md describes the format.
+#pragma once
+
+#include "judge/vocabulary.hpp"
+
+namespace hwlimits {
+
+inline constexpr int spec_format_version = 1;
+inline constexpr Bytes max_spec_bytes = 256 * KiB;
+
+enum class Relation { at_least, above, at_most, below, equal };
+const char* symbol_of(Relation relation);
+
+struct Requirement {
+  Term term;
+  /// False under [recommend].
+  bool required = true;
+  Relation relation = Relation::at_least;
+  /// In base units.
+  double bound = 0;
+  /// A version, the names that a list must hold, or the texts of which one must match.
+  std::vector<std::string> words{};
+  /// The value as it was typed, without its operator.
+  std::string typed{};
+
+  /// Such as ">= 16 GiB".
+  std::string text() const;
+};
+
+struct Spec {
+  std::string name;
+  std::vector<Requirement> lines;
+};
+
+/// Throws BadInput that names `source`, the line and the fix.
+Spec parse_spec(const std::string& text, const std::string& source, const Vocabulary& vocabulary);
+
+/// Reads a bound such as "≥ 20 GB/s", "535.104" or "discrete". Throws BadInput.
+Requirement parse_requirement(const Term& term, const std::string& text);
+
+/// The leading numbers of "535.104.05" or "6.1.0-13"; empty where it starts with none.
+std::vector<std::int64_t> version_numbers(std::string_view version);
+
+}  // namespace hwlimits
