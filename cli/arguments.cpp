@@ -96,7 +96,10 @@ struct Arguments {
   SpecRequest spec;
   CheckRequest check;
   OffloadRequest offload;
+  CompareRequest compare;
   ReportRequest report;
+  ImportRequest import;
+  bool anonymize = false;
   std::string stage;
   bool list_all = false;
 
@@ -127,7 +130,8 @@ struct Arguments {
   Action declare_show(CLI::App& command) {
     add_value(command, "RESULT", "", "A file that `hwlimits run` wrote", file)->required();
     add_formats(command, format, {{Format::json, "Print JSON"}, {Format::csv, "Print every metric as CSV"}});
-    return [this] { return show_command(file, format); };
+    command.add_flag("--anonymize", anonymize, "Leave out names, paths, serial numbers and addresses");
+    return [this] { return show_command(file, anonymize, format); };
   }
 
   void add_job_options(CLI::App& command) {
@@ -223,11 +227,49 @@ struct Arguments {
     return [this] { return offload_command(offload, format); };
   }
 
+  static void add_machine_options(CLI::App& command, MachineChoice& machines, const char* help) {
+    add_files(command, "RESULT", help, machines.inputs)->required();
+    add_repeated(command, "--label", "NAME", "A name for each result, in their order", machines.labels);
+    command.add_flag("--pool", machines.pool, "Take results of one name or label as runs of one machine");
+    command.add_flag("--anonymize", machines.anonymize, "Leave out names, paths, serial numbers and addresses");
+  }
+
+  Action declare_compare(CLI::App& command) {
+    add_machine_options(command, compare.machines, "Two or more results; a folder is the runs of one machine");
+    command.add_flag("--fail-on-regression", compare.fail_on_regression,
+                     "End with status 1 if any figure is worse than the first's");
+    add_text(command, "--threshold", "SHARE", "The smallest change that counts (default 5%)",
+             [this](const auto& text) { compare.threshold = parse_share("--threshold", text); });
+    add_formats(command, format,
+                {{Format::json, "Print JSON"}, {Format::csv, "Print CSV"}, {Format::markdown, "Print Markdown"}});
+    return [this] { return compare_command(compare, format); };
+  }
+
   Action declare_report(CLI::App& command) {
-    add_files(command, "RESULT", "A file that `hwlimits run` wrote, or a cluster's folder", report.inputs)
-        ->required();
-    add_value(command, "-o,--output", "FILE.html", "The page to write", report.output)->required();
+    add_machine_options(command, report.machines, "One to twelve results, or a cluster's folder");
+    add_value(command, "-o,--output", "PAGE", "The page to write: .html, or .md with figures beside it",
+              report.output);
+    add_value(command, "--title", "TEXT", "The page's title", report.title);
+    add_value(command, "--kernels", "FILE",
+              "Your kernels, as a CSV of name,flops,bytes,seconds or from Nsight Compute", report.kernels);
+    add_value(command, "--figures", "DIR", "Write each figure to this folder", report.figures);
+    add_value(command, "--figure-format,--format", "NAME", "For --figures and Markdown; svg by default",
+              report.figure_format)
+        ->transform(CLI::IsMember({"svg", "png", "pdf"}, CLI::ignore_case));
+    add_value(command, "--site", "DIR", "Write a catalogue: a sortable index and a page for each machine",
+              report.site);
     return [this] { return report_command(report); };
+  }
+
+  Action declare_import(CLI::App& command) {
+    add_files(command, "LOG",
+              "Output of OSU, IMB, STREAM, BabelStream, bandwidthTest, nvbandwidth, fio or Google Benchmark",
+              import.logs)
+        ->required();
+    add_value(command, "-o,--output", "RESULT", "The result to write", import.output)->required();
+    add_value(command, "--name", "NAME", "The result's name; by default the file's", import.name);
+    add_json(command);
+    return [this] { return import_command(import, format); };
   }
 
   Action declare_probe(CLI::App& command) {
@@ -261,7 +303,12 @@ const std::vector<Subcommand> subcommands{
      "Submit a job that measures every node and link; sbatch's options follow --",
      "-o accept --wait -- -N 500 -p batch"},
     {"fleet", &Arguments::declare_fleet, "Name a cluster's slow nodes and links", "accept --hostlist"},
-    {"report", &Arguments::declare_report, "Draw results as one offline page", "box.json -o box.html"},
+    {"compare", &Arguments::declare_compare, "Give each figure's ratio to the first result's",
+     "before.json after.json --fail-on-regression"},
+    {"import", &Arguments::declare_import, "Turn other tools' logs into a result",
+     "osu_latency.txt stream.txt -o old.json"},
+    {"report", &Arguments::declare_report, "Draw results as one offline page",
+     "a.json b.json -o both.html --anonymize"},
     {"slurm-stage", &Arguments::declare_stage},
     {"probe-devices", &Arguments::declare_probe}};
 
@@ -270,7 +317,8 @@ const std::vector<Subcommand> subcommands{
 int dispatch(std::vector<std::string> words) {
   Arguments arguments;
   words.front() = "hwlimits";
-  arguments.run.tool = arguments.check.run.tool = arguments.slurm.run.tool = {version, commit, words};
+  arguments.run.tool = arguments.import.tool = arguments.check.run.tool =
+      arguments.slurm.run.tool = {version, commit, words};
   if (const auto mark = std::find(words.begin(), words.end(), "--"); mark != words.end() && words[1] == "slurm") {
     arguments.slurm.sbatch_arguments.assign(mark + 1, words.end());
     words.erase(mark, words.end());

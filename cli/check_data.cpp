@@ -1,5 +1,5 @@
 // Verdicts for programs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/check_output.hpp"
 #include "cli/table_formats.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/check_output.hpp"
 #include "cli/table_formats.hpp"

@@ -82,15 +82,43 @@ struct OffloadRequest {
   std::optional<double> measured;
 };
 
-struct ReportRequest {
+struct MachineChoice {
   std::vector<Path> inputs;
+  std::vector<std::string> labels{};
+  /// Whether results of one name are runs of one machine.
+  bool pool = false;
+  bool anonymize = false;
+};
+
+struct CompareRequest {
+  MachineChoice machines;
+  std::optional<double> threshold;
+  bool fail_on_regression = false;
+};
+
+struct ReportRequest {
+  MachineChoice machines;
+  std::optional<Path> output{};
+  std::optional<Path> figures{};
+  std::optional<Path> site{};
+  std::optional<Path> kernels{};
+  std::string figure_format = "svg";
+  std::string title{};
+};
+
+struct ImportRequest {
+  std::vector<Path> logs;
   Path output;
+  std::optional<std::string> name;
+  Tool tool;
 };
 
 int run_command(const RunRequest& request);
 int list_command(Format format);
 int info_command(Format format);
-int show_command(const Path& file, Format format);
+int show_command(const Path& file, bool anonymized, Format format);
+int compare_command(const CompareRequest& request, Format format);
+int import_command(const ImportRequest& request, Format format);
 int report_command(const ReportRequest& request);
 int slurm_command(const SlurmRequest& request, Format format);
 /// What the job script calls: "nodes", "links" or "suspects", and on each node "node" or "node-again".

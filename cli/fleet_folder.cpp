@@ -30,7 +30,7 @@ std::vector<Path> FleetFolder::result_files() const {
   return files;
 }
 
-Fleet FleetFolder::load() const {
+Fleet FleetFolder::load(const std::function<void(Result&)>& prepare) const {
   const auto files = result_files();
   Fleet fleet;
   std::mutex guard;
@@ -40,6 +40,7 @@ Fleet FleetFolder::load() const {
       try {
         Result result = load_result(files[i]);
         const std::lock_guard lock(guard);
+        if (prepare) prepare(result);
         fleet.add(std::move(result));
       } catch (const OtherKind&) {
         const std::lock_guard lock(guard);

@@ -1,6 +1,8 @@
 // A folder of results. Any *.json in it or one level below counts; a Slurm job lays them out as named here.
 #pragma once
 
+#include <functional>
+
 #include "judge/fleet.hpp"
 #include "machine/files.hpp"
 #include "result/text.hpp"
@@ -19,8 +21,8 @@ struct FleetFolder {
 
   /// Throws BadInput where it is no folder.
   std::vector<Path> result_files() const;
-  /// A file that cannot be read is listed in the fleet, and the rest are kept.
-  Fleet load() const;
+  /// A file that cannot be read is listed in the fleet, and the rest are kept. `prepare` sees each result first.
+  Fleet load(const std::function<void(Result&)>& prepare = {}) const;
 };
 
 }  // namespace hwlimits

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/fleet_output.hpp"
 #include "judge/facts.hpp"

@@ -9,19 +9,27 @@ namespace hwlimits {
 
 Result load_result(const Path& file) { return parse_result(read_user_file(file, max_result_bytes), file); }
 
+std::vector<std::string> distinct_names(const std::vector<std::string>& names, const std::vector<Path>& files) {
+  std::map<std::string, int> uses;
+  for (const auto& name : names) ++uses[name];
+  std::set<std::string> taken;
+  std::vector<std::string> distinct;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string name =
+        uses[names[i]] > 1 ? fmt::format("{} ({})", names[i], files[i].stem().string()) : names[i];
+    distinct.push_back(name);
+    for (int number = 2; !taken.insert(distinct.back()).second; ++number)
+      distinct.back() = fmt::format("{} {}", name, number);
+  }
+  return distinct;
+}
+
 std::vector<Result> load_results(const std::vector<Path>& files) {
   std::vector<Result> results;
-  std::map<std::string, int> uses;
-  for (const auto& file : files) ++uses[results.emplace_back(load_result(file)).name];
-  std::set<std::string> taken;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const std::string name = uses[results[i].name] > 1
-                                 ? fmt::format("{} ({})", results[i].name, files[i].stem().string())
-                                 : results[i].name;
-    results[i].name = name;
-    for (int number = 2; !taken.insert(results[i].name).second; ++number)
-      results[i].name = fmt::format("{} {}", name, number);
-  }
+  std::vector<std::string> names;
+  for (const auto& file : files) names.push_back(results.emplace_back(load_result(file)).name);
+  names = distinct_names(names, files);
+  for (std::size_t i = 0; i < results.size(); ++i) results[i].name = names[i];
   return results;
 }
 

@@ -7,7 +7,9 @@
 namespace hwlimits {
 
 Result load_result(const Path& file);
-/// Results of the same name are told apart by their files' names.
+/// Names that occur twice are told apart by their files' names.
+std::vector<std::string> distinct_names(const std::vector<std::string>& names, const std::vector<Path>& files);
+/// With distinct names.
 std::vector<Result> load_results(const std::vector<Path>& files);
 
 /// What the benchmarks declare and the results hold.

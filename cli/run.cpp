@@ -28,7 +28,7 @@ int measure(const Runner& runner, const std::vector<Step>& steps, Result& result
   const Path path = file.saved_path();
   std::cerr << "\nResult: " << printable(path.string()) << '\n';
   if (request.html && stop_signal() == 0)
-    report_command({.inputs = {path}, .output = Path(path).replace_extension(".html")});
+    report_command({.machines = {{path}}, .output = Path(path).replace_extension(".html")});
   return any_failed(result) ? exit_status::broken : exit_status::done;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/machines.hpp"
 #include "cli/summary.hpp"
 #include "cli/table_formats.hpp"
 #include "result/error.hpp"
@@ -27,8 +28,10 @@ std::string to_csv(const Result& result) {
 
 }  // namespace
 
-int show_command(const Path& file, Format format) {
-  const Result result = load_result(file);
+int show_command(const Path& file, bool anonymized, Format format) {
+  std::vector<Machine> machines{{"", {load_result(file)}}};
+  if (anonymized) anonymize(machines, {});
+  const Result& result = machines.front().runs.front();
   std::cout << (format == Format::csv    ? to_csv(result)
                 : format == Format::json ? to_json(result)
                                          : summary_of(result, Style::of_standard_output()));

@@ -1,6 +1,6 @@
 #include "cli/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -209,7 +209,9 @@ std::string gaps_text(const Result& result, const Style& style) {
 
 std::string summary_of(const Result& result, const Style& style) {
   std::string text = title(result, style);
-  if (!result.metrics.empty()) text += "± spans the 95% interval; [n%] is the share of the theoretical limit.\n";
+  if (std::any_of(result.metrics.begin(), result.metrics.end(),
+                  [](const Metric& metric) { return metric.figure.low || metric.limit; }))
+    text += "± spans the 95% interval; [n%] is the share of the theoretical limit.\n";
   if (const auto figures = host_section(result, host, style); !figures.empty()) text += "\n" + figures;
   const auto devices = result.devices();
   std::set<std::string> others;

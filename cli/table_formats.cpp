@@ -1,6 +1,6 @@
 #include "cli/table_formats.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "result/text.hpp"
 

@@ -11,7 +11,8 @@ constexpr Bytes wanted_size = 64 * MiB;
 
 void measure(Lab& lab, const char* name, std::uint32_t steps) {
   const Gpu& gpu = lab.shared<Gpu>();
-  const Bytes largest = transfer_size(gpu, lab.by_effort(16 * MiB, wanted_size, wanted_size), 4);
+  const Bytes largest =
+      gpu.fitting_size(host_buffer_size(lab, lab.by_effort(16 * MiB, wanted_size, wanted_size), 6), 2);
   const auto in = gpu.device->allocate(largest);
   const auto out = gpu.device->allocate(largest);
   const auto pinned = gpu.device->allocate_pinned(2 * largest);
@@ -60,7 +61,7 @@ Benchmark define_benchmark() {
           "Copies floats to the device, gives each 2 or 2,048 multiply-adds and copies them back, from pinned and "
           "from pageable memory, timed on the host's clock. Every word is verified.",
       .plan =
-          [](const Lab& lab) { return Plan{.seconds = 2, .memory = 4 * host_buffer_size(lab, wanted_size, 4)}; },
+          [](const Lab& lab) { return Plan{.seconds = 2, .memory = 6 * host_buffer_size(lab, wanted_size, 6)}; },
       .experiments = {{"streaming", [](Lab& lab) { measure(lab, "streaming", 2); }},
                       {"compute", [](Lab& lab) { measure(lab, "compute", lab.verifying() ? 4 : 2048); }}}};
 }

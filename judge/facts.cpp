@@ -28,6 +28,23 @@ std::string format_fact(const Fact& fact) {
   return number && unit_of(fact.id) != nullptr ? format_quantity(*number, unit_of(fact.id)) : fact.value.text();
 }
 
+const std::vector<std::string>& headline_metrics() {
+  static const std::vector<std::string> headlines{"cpu.cores",           "cpu.flops.fp32", "ram.size",
+                                                  "ram.bandwidth.triad", "ram.latency",    "disk.bandwidth.read",
+                                                  "disk.iops.read",      "gpu.memory",     "gpu.flops.fp32",
+                                                  "gpu.bandwidth.triad", "gpu.h2d.pinned", "gpu.d2h.pinned"};
+  return headlines;
+}
+
+std::optional<double> best_bandwidth(const Result& result, const std::string& place) {
+  std::optional<double> best;
+  for (const std::string operation : {"read", "write", "copy", "triad"}) {
+    const Metric* metric = result.metric((place == host ? "ram.bandwidth." : "gpu.bandwidth.") + operation, place);
+    if (metric != nullptr && metric->figure.value > best.value_or(0)) best = metric->figure.value;
+  }
+  return best;
+}
+
 double nominal_gpu_memory(double reported) {
   const double whole = std::ceil(reported / GiB) * GiB;
   return reported >= 0.96 * whole ? whole : reported;

@@ -1,5 +1,5 @@
 // Finds the slow links, and tells whether a node, one link or the path to a part of the cluster is behind them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "judge/fleet.hpp"
 #include "result/hostlist.hpp"

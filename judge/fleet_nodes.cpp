@@ -1,5 +1,5 @@
 // Groups like nodes and finds those that fall behind their group.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "judge/facts.hpp"
 #include "judge/fleet.hpp"

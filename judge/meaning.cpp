@@ -1,6 +1,6 @@
 #include "judge/meaning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "judge/check.hpp"
+#include "judge/facts.hpp"
 #include "judge/rules.hpp"
 #include "result/error.hpp"
 
@@ -27,12 +28,9 @@ struct Limits {
     throw Skip("{}", id);
   }
 
-  /// A bound takes the fastest of the streaming operations.
-  double memory_rate(const std::string& stem) const {
-    double best = 0;
-    for (const char* operation : {"read", "write", "copy", "triad"})
-      best = std::max(best, find(stem + operation).value_or(0));
-    return best > 0 ? best : need(stem + "triad");
+  double memory_rate() const {
+    const auto best = best_bandwidth(result, place);
+    return best ? *best : need(place == host ? "ram.bandwidth.triad" : "gpu.bandwidth.triad");
   }
 
   double copy_seconds(const std::string& way, const std::string& kind, double bytes) const {
@@ -62,7 +60,7 @@ Bound cpu_bound(const Result& result, const Job& job) {
   double peak = job.flops > 0 ? cpu.need(job.precision == "fp64" ? "cpu.flops.fp64" : "cpu.flops.fp32") : 1;
   if (job.is_matrix_product && job.precision == "fp16")
     peak = std::max(peak, cpu.find("cpu.flops.matrix.bf16").value_or(0));
-  double rate = job.bytes() > 0 ? cpu.memory_rate("ram.bandwidth.") : 1;
+  double rate = job.bytes() > 0 ? cpu.memory_rate() : 1;
   for (const std::string level : {"l1", "l2", "l3"}) {
     const double copies = level == "l3" ? 1 : result.fact_number("cpu.cores").value_or(1);
     if (job.bytes() <= copies * cpu.find(level + ".size").value_or(0))
@@ -91,8 +89,8 @@ std::vector<Bound> gpu_bounds(const Limits& gpu, const Job& job) {
   double peak = job.flops > 0 ? gpu.need("gpu.flops." + job.precision) : 1;
   if (job.is_matrix_product && job.precision == "fp16")
     peak = std::max(peak, gpu.find("gpu.flops.matrix.fp16").value_or(0));
-  Bound resident = kernel_bound("resident", job.flops / peak,
-                                job.bytes() > 0 ? job.bytes() / gpu.memory_rate("gpu.bandwidth.") : 0);
+  Bound resident =
+      kernel_bound("resident", job.flops / peak, job.bytes() > 0 ? job.bytes() / gpu.memory_rate() : 0);
   // Later launches are queued while earlier kernels run.
   const double first = gpu.need("gpu.launch.sync");
   resident.launch =

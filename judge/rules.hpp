@@ -1,7 +1,7 @@
 // What the files of finding rules share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <vector>

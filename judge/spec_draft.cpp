@@ -11,10 +11,6 @@
 namespace hwlimits {
 namespace {
 
-const std::vector<std::string> headlines{"cpu.cores",           "cpu.flops.fp32", "ram.size",
-                                         "ram.bandwidth.triad", "ram.latency",    "disk.bandwidth.read",
-                                         "disk.iops.read",      "gpu.memory",     "gpu.flops.fp32",
-                                         "gpu.bandwidth.triad", "gpu.h2d.pinned", "gpu.d2h.pinned"};
 /// Two runs of one machine differ by about this much, so a smaller gap separates nothing.
 constexpr double least_gap = 0.1;
 
@@ -137,7 +133,7 @@ class Drafter {
   std::vector<std::string> chosen_ids() const {
     std::vector<std::string> ids;
     if (request_.metrics.empty())
-      std::copy_if(headlines.begin(), headlines.end(), std::back_inserter(ids),
+      std::copy_if(headline_metrics().begin(), headline_metrics().end(), std::back_inserter(ids),
                    [&](const auto& id) { return vocabulary_.find(id); });
     for (const auto& wish : request_.metrics) {
       const std::size_t before = ids.size();

@@ -67,7 +67,6 @@ class SpecReader {
     };
     const std::string key = trim(line.substr(0, line.find_first_of("=<>:")));
     if (has(fault, "redefine")) return fmt::format("duplicate key {}; keep one of the two", key);
-    if (has(fault, "utf-8")) return "the file is not UTF-8; save it as UTF-8";
     if (has(line, "“") || has(line, "”") || has(line, "„"))
       return R"(the quotes are curly; type straight ones (") instead)";
     const auto start = line.find_first_not_of("=: ", line.find_first_of("=<>:"));

@@ -107,7 +107,10 @@ class Session {
     const auto name = [&](const auto& record) {
       return record.on == place_ ? record.id : record.id + "@" + record.on;
     };
-    for (const auto& metric : records.metrics) state.counters[name(metric)] = metric.figure.value;
+    for (const auto& metric : records.metrics) {
+      state.counters[name(metric)] = metric.figure.value;
+      if (metric.conditions.contains("short_working_set")) state.counters[name(metric) + ":short_working_set"] = 1;
+    }
     for (const auto& curve : records.curves) {
       for (const auto& point : curve.points)
         state.counters[fmt::format("{}/{}", name(curve), point.x)] = point.figure.value;
@@ -150,6 +153,14 @@ int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& w
   }
   benchmark::AddCustomContext("hwlimits_benchmark", definition.id);
   benchmark::AddCustomContext("hwlimits_method_version", std::to_string(definition.method_version));
+  if (!as_result && definition.scope == Scope::each_device && !lab.options.devices.empty()) {
+    // So that a figure from a CPU's OpenCL cannot later pass for a GPU's.
+    for (const auto& fact : device_facts({lab.options.devices.back()})) {
+      if (fact.id == "gpu.name" || fact.id == "gpu.kind")
+        benchmark::AddCustomContext(fact.id == "gpu.name" ? "hwlimits_device" : "hwlimits_device_kind",
+                                    fact.value.text());
+    }
+  }
   if (as_result) {
     std::ostringstream unwanted;
     benchmark::ConsoleReporter reporter;

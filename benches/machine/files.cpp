@@ -146,7 +146,7 @@ std::string read_user_file(const Path& path, Bytes max_size) {
   if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF"))
     text = from_utf16(*text, (*text)[0] == '\xFE');
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  return *text;
+  return valid_utf8(*text);
 }
 
 void require_writable(const Path& path, const char* flag) {

@@ -52,7 +52,7 @@ void drain(Descriptor& pipe, std::string& into) {
     const ssize_t count = read(pipe.get(), chunk.data(), chunk.size());
     if (count == 0) pipe = Descriptor();
     if (count <= 0) return;
-    if (into.size() < 128 * MiB) into.append(chunk.data(), static_cast<std::size_t>(count));
+    if (into.size() < GiB) into.append(chunk.data(), static_cast<std::size_t>(count));
   }
 }
 

@@ -10,6 +10,9 @@ namespace hwlimits {
 
 using Json = nlohmann::ordered_json;
 
+/// Copying or printing a far deeper tree would overflow the stack.
+inline constexpr int max_nesting = 32;
+
 /// Bytes that are not UTF-8, as a host or file name may hold, become U+FFFD.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -1,6 +1,6 @@
 #include "result/result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -8,8 +8,6 @@
 namespace hwlimits {
 namespace {
 
-constexpr int max_nesting = 32;
-
 /// Nothing for a shape that only a later version knows.
 std::optional<Value> value_of(const Json& json) {
   if (json.is_boolean()) return json.get<bool>();

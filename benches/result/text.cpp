@@ -1,6 +1,6 @@
 #include "result/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -99,6 +99,8 @@ std::string with_plain_spaces(std::string text) {
 }
 
 std::string valid_utf8(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; }))
+    return std::string(text);
   std::string valid;
   while (!text.empty()) {
     const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
@@ -117,7 +119,8 @@ std::string valid_utf8(std::string_view text) {
                                              : byte(0) == 0xF4 ? 0x8F
                                                                : 0xBF));
     for (std::size_t i = 2; i < length; ++i) whole = whole && (byte(i) & 0xC0U) == 0x80;
-    valid += whole ? text.substr(0, length) : "?";
+    if (whole) valid += text.substr(0, length);
+    if (!whole) valid += {static_cast<char>(0xC0U | byte(0) >> 6U), static_cast<char>(0x80U | (byte(0) & 0x3FU))};
     text.remove_prefix(whole ? length : 1);
   }
   return valid;

@@ -22,7 +22,7 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string printable(std::string_view text);
 /// No-break and thin spaces, as word processors and web pages leave them, become ordinary ones.
 std::string with_plain_spaces(std::string text);
-/// Each byte that is not part of a UTF-8 character becomes a question mark.
+/// Each byte that is not part of a UTF-8 character is read as Latin-1.
 std::string valid_utf8(std::string_view text);
 /// Ends in an ellipsis where it had more than `most` characters.
 std::string shortened(const std::string& text, std::size_t most);

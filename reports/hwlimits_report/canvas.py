@@ -3,7 +3,9 @@
 import base64
 import io
 import math
-from dataclasses import dataclass
+import re
+import warnings
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import matplotlib as mpl
@@ -12,15 +14,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 
+from .names import short
 from .units import scale_for, tick
 
-# Okabe and Ito's palette for colour-blind readers. Markers and dashes differ too.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-MARKERS = ("o", "s", "^", "D", "v", "P")
+# Okabe and Ito's palette for colour-blind readers, then some of Paul Tol's. Markers and dashes differ too.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"),
+    *("#000000", "#882255", "#999933", "#332288", "#44AA99", "#888888"),
+)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "h")
 DASHES = ("-", "--", "-.", ":")
 INK = "#1c1c1c"
 MUTED = "#666666"
 
+# A name in a script that the font lacks still stands in the page's text.
+warnings.filterwarnings("ignore", "Glyph .* missing")
 mpl.rcdefaults()
 mpl.rcParams.update(
     {
@@ -48,11 +56,20 @@ class Picture:
     caption: str
     figure: Figure
 
+    def of(self, place: str) -> "Picture":
+        return replace(self, title=f"{self.title}, {place}")
+
+    def saved_as(self, name: str) -> bytes:
+        """In the format that the name ends in, without the date and version that would change its bytes."""
+        extension = name.rpartition(".")[2]
+        unwanted = {"svg": ("Date", "Creator"), "pdf": ("CreationDate", "Creator", "Producer"), "png": ("Software",)}
+        content = io.BytesIO()
+        self.figure.savefig(content, format=extension, metadata=dict.fromkeys(unwanted[extension]))
+        return content.getvalue()
+
     @property
     def data_url(self) -> str:
-        svg = io.BytesIO()
-        self.figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+        return "data:image/svg+xml;base64," + base64.b64encode(self.saved_as("svg")).decode()
 
 
 def new_axes(height: float = 3.8) -> tuple[Figure, Axes]:
@@ -64,8 +81,12 @@ def new_axes(height: float = 3.8) -> tuple[Figure, Axes]:
 def _log_ticks(low: float, high: float, binary: bool, most: int) -> list[float]:
     base = 2.0 if binary else 10.0
     powers = range(math.ceil(math.log(low, base)), math.floor(math.log(high, base)) + 1)
-    if not binary and len(powers) < 3:
-        nearby = [step * base**power for power in range(powers.start - 1, powers.stop) for step in (1, 2, 5)]
+    if len(powers) < (2 if binary else 3):
+        nearby = [
+            step * base**power
+            for power in range(powers.start - 1, powers.stop)
+            for step in ((1, 1.5) if binary else (1, 2, 5))
+        ]
         return [value for value in nearby if low <= value <= high]
     stride = max(1, math.ceil(len(powers) / most))
     return [base**power for power in powers if power % stride == 0]
@@ -80,15 +101,28 @@ def label_axis(axes: Axes, which: Literal["x", "y"], name: str, unit: str, scale
         most = 8 if which == "y" or unit == "1" else 6
         axis.set_major_locator(FixedLocator(_log_ticks(low, high, binary or unit == "B", most)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value, unit)))
-        axis.set_label_text(name)
+        axis.set_label_text(short(name, 40))
         return
     factor, symbol = scale_for(high, unit)
     axis.set_major_locator(MaxNLocator(6, integer=unit == "1" and which == "x", steps=[1, 2, 4, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / factor:g}"))
-    axis.set_label_text(f"{name} ({symbol})" if symbol else name)
+    axis.set_label_text(short(name, 34) + (f" ({symbol})" if symbol else ""))
 
 
 def legend_below(axes: Axes, columns: int) -> None:
     """Half an inch under the axes, whatever the figure's height."""
     drop = axes.transAxes + ScaledTranslation(0, -0.5, axes.figure.dpi_scale_trans)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.44, 0), bbox_transform=drop, ncol=columns, columnspacing=1.2)
+    handles = [
+        artist for artist in (*axes.lines, *axes.collections) if not str(artist.get_label()).startswith("_child")
+    ]
+    # matplotlib would drop a name that starts with an underscore.
+    labels = [re.sub("^_", " _", str(handle.get_label())) for handle in handles]
+    axes.legend(
+        handles,
+        labels,
+        loc="upper center",
+        bbox_to_anchor=(0.44, 0),
+        bbox_transform=drop,
+        ncol=columns,
+        columnspacing=1.2,
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from .canvas import Scale
+from .result import Record, label_of
 
 
 @dataclass(frozen=True)
@@ -99,3 +100,13 @@ CHARTS = (
 
 # By how their ids start: the roofline draws the first, and the others are marks on the MPI curves.
 DRAWN_ELSEWHERE = ("gpu.intensity", "mpi.step.")
+
+
+def chart_for(curve: Record) -> Chart:
+    """For a curve that no chart names."""
+    names = {"B": "Size", "s": "Time", "B/s": "Bandwidth", "FLOP/s": "Rate"}
+    x_name, y_name = (names.get(curve[key], "Value") for key in ("x_unit", "unit"))
+    x_scale: Scale = "log" if curve["x_unit"] == "B" else "linear"
+    return Chart(
+        label_of(curve), "", {curve["id"]: ""}, x_name, y_name, x_scale, "log" if curve["unit"] == "s" else "linear"
+    )

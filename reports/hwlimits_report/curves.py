@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from matplotlib.axes import Axes
 
 from .canvas import COLOURS, DASHES, MARKERS, MUTED, Picture, label_axis, legend_below, new_axes
-from .charts import CHARTS, DRAWN_ELSEWHERE, Chart
-from .result import Place, Record, label_of
+from .charts import CHARTS, DRAWN_ELSEWHERE, Chart, chart_for
+from .names import short
+from .result import Place, Record
 
 
-def _draw_curve(axes: Axes, chart: Chart, curve: Record, index: int) -> bool:
+def draw_band(axes: Axes, chart: Chart, curve: Record, label: str, look: Record) -> bool:
+    """False when the scales can show none of its points."""
     points = [
         point
         for point in curve["points"]
@@ -17,17 +19,25 @@ def _draw_curve(axes: Axes, chart: Chart, curve: Record, index: int) -> bool:
     ]
     xs, values = [point["x"] for point in points], [point["value"] for point in points]
     if chart.bars:
-        axes.bar([f"{x:g}" for x in xs], values, color=COLOURS[index])
+        axes.bar([f"{x:g}" for x in xs], values, color=look["color"])
         axes.grid(axis="x", visible=False)
         return bool(points)
-    look = {"color": COLOURS[index], "marker": MARKERS[index], "linestyle": DASHES[index]}
-    (line,) = axes.plot(xs, values, lw=1.4, ms=3 if len(xs) > 20 else 4.5, label=chart.curves[curve["id"]])
-    line.set(**look)
+    axes.plot(xs, values, lw=1.4, ms=3 if len(xs) > 20 else 4.5, label=label, **look)
     floor = min(values, default=0) / 2 if chart.y_scale == "log" else -float("inf")
     lows = [max(floor, point.get("low", point["value"])) for point in points]
     highs = [point.get("high", point["value"]) for point in points]
-    axes.fill_between(xs, lows, highs, color=COLOURS[index], alpha=0.16, lw=0)
+    axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.16, lw=0)
     return bool(points)
+
+
+def finish_axes(axes: Axes, chart: Chart, curve: Record) -> None:
+    if chart.y_scale == "linear":
+        axes.set_ylim(min(0, axes.dataLim.y0), axes.get_ylim()[1] * 1.06)
+    if chart.bars:
+        axes.set_xlabel(chart.x_name)
+    else:
+        label_axis(axes, "x", chart.x_name, curve["x_unit"], chart.x_scale, binary=curve["id"] != "gpu.graph")
+    label_axis(axes, "y", chart.y_name, curve["unit"], chart.y_scale)
 
 
 def _mark_steps(axes: Axes, steps: list[Record]) -> None:
@@ -44,7 +54,14 @@ def _mark_steps(axes: Axes, steps: list[Record]) -> None:
             height, edge = (0.98, "top") if named < 2**17 else (0.02, "bottom")
             where = axes.get_xaxis_transform()
             axes.text(
-                named, height, cause.replace("_", " "), transform=where, rotation=90, ha="right", va=edge, size=8.5
+                named,
+                height,
+                short(cause.replace("_", " ")),
+                transform=where,
+                rotation=90,
+                ha="right",
+                va=edge,
+                size=8.5,
             )
 
 
@@ -54,7 +71,13 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
         return None
     figure, axes = new_axes(3.5 if len(curves) == 1 else 4.1)
     axes.set(xscale=chart.x_scale, yscale=chart.y_scale)
-    if not sum(_draw_curve(axes, chart, curve, index) for index, curve in enumerate(curves)):
+    looks = [
+        {"color": COLOURS[index], "marker": MARKERS[index], "linestyle": dash} for index, dash in enumerate(DASHES)
+    ]
+    if not sum(
+        draw_band(axes, chart, curve, chart.curves[curve["id"]], look)
+        for curve, look in zip(curves, looks, strict=False)
+    ):
         return None
     for label, metric in place.present(chart.marks).items():
         axes.axvline(metric["value"], color=MUTED, lw=0.8, ls=":")
@@ -64,13 +87,7 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
     if limit := place.metrics.get(chart.limit_of, {}).get("limit"):
         axes.axhline(limit, color=MUTED, lw=0.8, ls="--")
         axes.text(0.01, limit, "theoretical limit", transform=axes.get_yaxis_transform(), va="bottom", color=MUTED)
-    if chart.y_scale == "linear":
-        axes.set_ylim(min(0, axes.dataLim.y0), axes.get_ylim()[1] * 1.06)
-    if chart.bars:
-        axes.set_xlabel(chart.x_name)
-    else:
-        label_axis(axes, "x", chart.x_name, curves[0]["x_unit"], chart.x_scale, binary=curves[0]["id"] != "gpu.graph")
-    label_axis(axes, "y", chart.y_name, curves[0]["unit"], chart.y_scale)
+    finish_axes(axes, chart, curves[0])
     if len(chart.curves) > 1:
         legend_below(axes, 2 if len(curves) != 3 or max(map(len, chart.curves.values())) < 24 else 1)
     return Picture(chart.title, chart.caption, figure)
@@ -80,7 +97,7 @@ def curve_pictures(place: Place) -> Iterator[Picture]:
     """A curve that no chart names gets one of its own, so a new benchmark needs no entry."""
     known = {key for chart in CHARTS for key in chart.curves}
     others = [
-        Chart(label_of(curve), "", {key: ""}, "x", key, "log" if curve["x_unit"] == "B" else "linear")
+        chart_for(curve)
         for key, curve in place.curves.items()
         if key not in known and not key.startswith(DRAWN_ELSEWHERE)
     ]

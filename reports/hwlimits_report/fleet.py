@@ -8,8 +8,10 @@ from matplotlib import colormaps
 from matplotlib.ticker import FuncFormatter
 
 from .canvas import COLOURS, INK, MUTED, Picture, label_axis, legend_below, new_axes
-from .result import HOST, Record, label_of, natural_key
-from .units import scale_for
+from .names import natural_key, short
+from .page import Page
+from .result import HOST, Record, label_of
+from .units import quantity, scale_for
 
 _ROWS = 14
 _MOST_CELLS = 125
@@ -50,7 +52,7 @@ def _strips(fleet: Record, metrics: list[Record], title: str) -> Picture:
         axes.plot([limit, limit], [row - 0.4, row + 0.4], color=INK, lw=1, label=None if row else "Threshold")
         reach = max(reach, -limit, float(np.abs(gains).max()))
     axes.set(xlim=(-1.1 * reach, 1.1 * reach), ylim=(len(metrics) - 0.5, -0.5), xlabel="Worse or better than typical")
-    axes.set_yticks(range(len(metrics)), [_name(metric) for metric in metrics], size=8.5)
+    axes.set_yticks(range(len(metrics)), [short(_name(metric), 32) for metric in metrics], size=8.5)
     axes.locator_params(axis="x", nbins=5)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:+.0%}" if abs(value) > 1e-9 else "0"))
     axes.grid(axis="y", visible=False)
@@ -68,7 +70,7 @@ def _along_nodes(fleet: Record, metric: Record) -> Picture:
     sign = 1 if metric["better"] == "lower" else -1
     axes.axhline(metric["typical"] * (1 + sign * metric["threshold"]), color=MUTED, lw=0.8, ls="--")
     ticks = range(0, len(names), math.ceil(len(names) / 8))
-    axes.set_xticks(ticks, [names[index] for index in ticks], rotation=45, ha="right", size=8.5)
+    axes.set_xticks(ticks, [short(names[index], 16) for index in ticks], rotation=45, ha="right", size=8.5)
     axes.set_xlabel("Node")
     label_axis(axes, "y", label_of(metric), metric["unit"], "linear")
     listed = ", ".join(names[index] for index in slow[:12]) + (f" and {len(slow) - 12} more" if len(slow) > 12 else "")
@@ -109,7 +111,7 @@ def link_map(fleet: Record, metric: Record) -> Picture:
     colours = colormaps["cividis_r" if lower_is_better else "cividis"].with_extremes(bad="white")
     image = axes.imshow(grid, cmap=colours, vmin=low * typical, vmax=high * typical, interpolation="none")
     beyond = "max" if values.max() > high * typical else "neither"
-    figure.colorbar(image, label=f"{label_of(metric)} ({symbol})", shrink=0.8, extend=beyond)
+    figure.colorbar(image, label=f"{short(label_of(metric))} ({symbol})", shrink=0.8, extend=beyond)
     position = {name: index // per_cell for index, name in enumerate(names)}
     ends = [
         [position[name] for name in link["nodes"]] for link in fleet["links"] if set(link["nodes"]) <= set(position)
@@ -118,7 +120,7 @@ def link_map(fleet: Record, metric: Record) -> Picture:
     axes.scatter([x for x, _ in ends], [y for _, y in ends], s=90, facecolors="none", edgecolors=COLOURS[1], lw=1.5)
     ticks = range(0, cells, math.ceil(cells / 12))
     for axis, title in ((axes.xaxis, "To"), (axes.yaxis, "From")):
-        axis.set_ticks(ticks, [names[cell * per_cell] for cell in ticks], size=8.5)
+        axis.set_ticks(ticks, [short(names[cell * per_cell], 16) for cell in ticks], size=8.5)
         axis.set_label_text(title)
     axes.tick_params(axis="x", rotation=90)
     axes.grid(visible=False)
@@ -128,9 +130,45 @@ def link_map(fleet: Record, metric: Record) -> Picture:
     return Picture(f"{label_of(metric)}, by pair", caption, figure)
 
 
-def fleet_context(fleet: Record) -> Record:
-    return {
+def _slowness(slow: Record) -> str:
+    place = "" if slow["on"] == HOST else " " + slow["on"].replace("node:", "")
+    value, typical = (quantity(slow[key], slow["unit"]) for key in ("value", "typical"))
+    times = "once" if slow["measurements"] == 1 else f"{slow['measurements']} times"
+    return f"{slow['id']}{place}: {value} against a typical {typical} ({slow['shortfall']:.0%} worse; measured {times})"
+
+
+def _faults(fleet: Record) -> Iterator[Record]:
+    for node in fleet["nodes"]:
+        failed = [f"{run['id']} failed: {run['reason']}" for run in node["failed"]]
+        differs = [
+            f"Differs: {fact['fact']} is {fact['value']}, where its peers have {fact['usual']}"
+            for fact in node["differs"]
+        ]
+        yield {
+            "name": node["name"],
+            "lines": [*node["other_faults"], *failed, *map(_slowness, node["slow"]), *differs, *node["warnings"]],
+        }
+    for link in fleet["links"]:
+        yield {
+            "name": " to ".join(link["nodes"]),
+            "lines": [link["reason"]] if link["reason"] else [_slowness(slow) for slow in link["slow"]],
+        }
+    yield from ({"name": "A path", "lines": [text]} for text in fleet["paths"])
+
+
+def fleet_page(fleet: Record, title: str) -> Page:
+    spreads = [list(spread_pictures(fleet, index)) for index in range(len(fleet["groups"]))]
+    link_maps = [link_map(fleet, metric) for metric in fleet["link_figures"]["metrics"]]
+    missing = [f"Missing: {fleet['missing_hostlist']}"] if fleet["missing"] else []
+    doubts = [
+        ": ".join(filter(None, ["Not judged", doubt["hostlist"], doubt["reason"]])) for doubt in fleet["not_judged"]
+    ]
+    context = {
+        "title": title or "Cluster acceptance",
         "fleet": fleet,
-        "spreads": [list(spread_pictures(fleet, index)) for index in range(len(fleet["groups"]))],
-        "link_maps": [link_map(fleet, metric) for metric in fleet["link_figures"]["metrics"]],
+        "faults": list(_faults(fleet)),
+        "remarks": [*missing, *doubts, *fleet["notes"]],
+        "spreads": spreads,
+        "link_maps": link_maps,
     }
+    return Page("fleet.html", "fleet.md", context, link_maps + [picture for group in spreads for picture in group])

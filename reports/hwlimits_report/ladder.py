@@ -4,7 +4,7 @@ from .canvas import COLOURS, Picture, label_axis, new_axes
 from .result import Place
 from .units import figure_text
 
-_RUNGS = {
+RUNGS = {
     "l1.latency": "L1",
     "l2.latency": "L2",
     "l3.latency": "L3",
@@ -33,7 +33,7 @@ _RUNGS = {
 
 
 def ladder(place: Place) -> Picture | None:
-    found = place.present({label: key for key, label in _RUNGS.items() if key in place.metrics})
+    found = place.present({label: key for key, label in RUNGS.items() if key in place.metrics})
     rungs = sorted(found.items(), key=lambda rung: rung[1]["value"])
     if len(rungs) < 2:
         return None

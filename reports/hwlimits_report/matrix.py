@@ -3,7 +3,8 @@
 import math
 
 from .canvas import Picture, new_axes
-from .result import Record, label_of, natural_key
+from .names import natural_key, short
+from .result import Record, label_of
 from .units import scale_for
 
 # Measured as a round trip, so one direction stands for both.
@@ -25,10 +26,10 @@ def heat_map(cells: list[Record]) -> Picture:
     # From zero, so that equal figures look equal.
     most = max(values.values())
     image = axes.imshow(grid, cmap="cividis", vmin=0, vmax=most, interpolation="none")
-    figure.colorbar(image, label=f"{label_of(first)} ({symbol})" if symbol else label_of(first))
+    figure.colorbar(image, label=short(label_of(first), 34) + (f" ({symbol})" if symbol else ""))
     for axis, names, title in ((axes.xaxis, columns, "To"), (axes.yaxis, rows, "From")):
         stride = math.ceil(len(names) / 16)
-        axis.set_ticks(range(0, len(names), stride), names[::stride], size=9)
+        axis.set_ticks(range(0, len(names), stride), [short(name, 18) for name in names[::stride]], size=9)
         axis.set_label_text(title)
     axes.tick_params(axis="x", rotation=90 if len(columns) > 4 else 0)
     axes.grid(visible=False)

@@ -1,11 +1,60 @@
 """A result file as `hwlimits report` hands it over, already checked."""
 
-import re
+import json
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from .names import unique_slugs
+
 Record = dict[str, Any]
 HOST = "host"
+HEADLINES = (
+    *("cpu.flops.fp64", "cpu.flops.fp32", "cpu.flops.matrix.bf16", "cpu.clock", "ram.bandwidth.triad"),
+    *("ram.core_bandwidth.read", "ram.latency", "disk.bandwidth.read", "disk.iops.read", "disk.latency.read"),
+    *("gpu.flops.fp64", "gpu.flops.fp32", "gpu.flops.matrix.fp16", "gpu.bandwidth.triad", "gpu.latency.dram"),
+    *("gpu.h2d.pinned", "gpu.h2d.pageable", "gpu.launch.sync", "gpu.warp.size", "mpi.latency", "mpi.bandwidth"),
+)
+
+
+@dataclass(frozen=True)
+class Machine:
+    index: int
+    name: str
+    slug: str
+    # Its first run, which the figures show.
+    result: Record
+    # Every run's text, by the name under which it is offered.
+    files: dict[str, str]
+
+    @staticmethod
+    def all_of(request: Record) -> list["Machine"]:
+        given = request.get("machines", [])
+        slugs = unique_slugs(machine["name"] for machine in given)
+        return [
+            Machine(
+                index,
+                machine["name"],
+                slug,
+                json.loads(machine["files"][0]),
+                {f"{slug}{f'.{run + 1}' if run else ''}.json": text for run, text in enumerate(machine["files"])},
+            )
+            for index, (machine, slug) in enumerate(zip(given, slugs, strict=True))
+        ]
+
+    @property
+    def command(self) -> str:
+        return shlex.join(self.result["tool"]["command"])
+
+    @property
+    def gaps(self) -> dict[tuple[str, str], list[str]]:
+        """What was not measured, by its status and reason."""
+        gaps: dict[tuple[str, str], list[str]] = {}
+        for record in (*self.result["benchmarks"], *self.result["unmeasured"]):
+            if "reason" in record:
+                subject = record["id"] if record["on"] == HOST else f"{record['id']} on {record['on']}"
+                gaps.setdefault((record.get("status", "skipped"), record["reason"]), []).append(subject)
+        return gaps
 
 
 @dataclass(frozen=True)
@@ -34,13 +83,13 @@ class Place:
 
     @property
     def is_device(self) -> bool:
-        return "gpu.name" in self.facts
+        return "gpu.name" in self.facts or self.name.startswith(("cuda:", "hip:", "opencl:"))
 
     @property
     def title(self) -> str:
         if self.is_device:
             caveat = " (a CPU, not a GPU)" if self.facts.get("gpu.kind") == "cpu" else ""
-            return f"{self.name}: {self.facts['gpu.name']}{caveat}"
+            return f"{self.name}: {self.facts.get('gpu.name', 'GPU')}{caveat}"
         return "Host" if self.name == HOST else self.name
 
     def present(self, ids: dict[str, str]) -> dict[str, Record]:
@@ -60,11 +109,6 @@ def matrices(result: Record) -> dict[str, list[Record]]:
         if ">" in metric["on"]:
             cells.setdefault(metric["id"], []).append(metric)
     return cells
-
-
-def natural_key(name: str) -> list[tuple[str, int]]:
-    """Puts node9 before node10."""
-    return [(text, int(digits or 0)) for text, digits in re.findall(r"(\D*)(\d{0,18})", name)]
 
 
 def label_of(record: Record) -> str:

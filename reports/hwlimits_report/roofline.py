@@ -3,6 +3,7 @@
 from matplotlib.axes import Axes
 
 from .canvas import COLOURS, DASHES, INK, Picture, label_axis, legend_below, new_axes
+from .kernels import draw_kernels, plottable, widened
 from .result import Place, Record
 from .units import figure_text, quantity
 
@@ -23,7 +24,13 @@ def _slopes(place: Place) -> tuple[dict[str, Record], str]:
     return above | below, main
 
 
-def _roofs(place: Place) -> dict[str, Record]:
+def main_slope(place: Place) -> Record:
+    """Empty where main memory was not measured."""
+    slopes, main = _slopes(place)
+    return slopes.get(main, {})
+
+
+def roofs_of(place: Place) -> dict[str, Record]:
     stem = "gpu.flops." if place.is_device else "cpu.flops."
     names = {"FP64": "fp64", "FP32": "fp32", "FP16": "fp16", "BF16 matrix": "matrix.bf16", "FP16 matrix": "matrix.fp16"}
     roofs = place.present({label: stem + name for label, name in names.items()})
@@ -52,8 +59,8 @@ def _label_roofs(axes: Axes, roofs: dict[str, Record], bandwidth: float) -> None
         axes.annotate(text, ridge, xytext=(2, -4), textcoords="offset points", va="top", size=8.5, weight="bold")
 
 
-def roofline(place: Place) -> Picture | None:
-    (slopes, main), roofs = _slopes(place), _roofs(place)
+def roofline(place: Place, kernels: list[Record]) -> Picture | None:
+    (slopes, main), roofs = _slopes(place), roofs_of(place)
     if not slopes or not roofs:
         return None
     main = main if main in slopes else next(reversed(slopes))
@@ -63,8 +70,12 @@ def roofline(place: Place) -> Picture | None:
     # The right end leaves room for the roofs' names beyond the last labelled ridge point.
     left, right = peaks[0] / max(rates) / 6, max(peaks[-1] / min(rates) * 12, peaks[-1] / bandwidth * 150)
 
+    points = plottable(kernels)
+    left, right = widened((left, right), [point["intensity"] for point in points])
+    heights = widened((peaks[0] / 25, peaks[-1] * 2), [point["rate"] for point in points])
+
     figure, axes = new_axes(5.2)
-    axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(peaks[0] / 25, peaks[-1] * 2))
+    axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=heights)
     for index, (name, slope) in enumerate(slopes.items()):
         ends = [left, peaks[-1] / slope["value"]]
         width, dash = (2.4, "-") if name == main else (1.5, DASHES[1 + index % 3])
@@ -77,6 +88,7 @@ def roofline(place: Place) -> Picture | None:
         xs, ys = zip(*((point["x"], point["value"]) for point in sweep["points"]), strict=True)
         axes.plot(xs, ys, "x", color=COLOURS[4], ms=5, label="Measured FP32 sweep")
     _label_roofs(axes, roofs, bandwidth)
+    draw_kernels(axes, points)
     label_axis(axes, "x", "Arithmetic intensity (FLOP/B)", "1", "log")
     label_axis(axes, "y", "Attainable rate", "FLOP/s", "log")
     legend_below(axes, 2)

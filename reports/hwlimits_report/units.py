@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .result import Record
+from .result import HOST, Machine, Record, label_of, places
 
 _CONDITION_UNITS = {
     "B": ("working_set", "size", "block", "capacity", "frame"),
@@ -42,7 +42,7 @@ def tick(value: float, unit: str) -> str:
 
 def figure_text(metric: Record) -> str:
     text = f"{metric['value']:.0%}" if metric["id"] == "gpu.overlap" else quantity(metric["value"], metric["unit"])
-    return f"≥ {text}" if "lower_bound" in metric["conditions"] else text
+    return f"≥ {text}" if "lower_bound" in metric.get("conditions", metric) else text
 
 
 def interval_text(metric: Record) -> str:
@@ -73,3 +73,50 @@ def conditions_text(metric: Record) -> str:
         f"{name.replace('_', ' ')}: {named_value(name, value, metric['unit'])}"
         for name, value in metric["conditions"].items()
     )
+
+
+def cell_text(row: Record, cell: Record) -> str:
+    """One machine's value in a row of a comparison."""
+    return figure_text(row | cell)
+
+
+def ratio_text(cell: Record) -> str:
+    ratio = cell["ratio"]
+    form = ".2g" if ratio < 0.1 else ".2f" if ratio < 10 else ".1f" if ratio < 100 else ".0f"
+    return f"\N{MULTIPLICATION SIGN}{ratio:{form}} ({cell['ratio_low']:{form}}\N{EN DASH}{cell['ratio_high']:{form}})"
+
+
+def row_title(row: Record) -> str:
+    place = "GPU" if row["on"] == "gpu:0" else row["on"]
+    return label_of(row) if place == HOST else f"{place}: {label_of(row)}"
+
+
+def share_text(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
+
+
+def intensity_text(kernel: Record) -> str:
+    return "no bytes" if kernel["intensity"] is None else f"{float(format(kernel['intensity'], '.3g')):g}"
+
+
+def kernel_rate_text(kernel: Record) -> str:
+    return (
+        quantity(kernel["rate"], "FLOP/s") if kernel["rate"] else quantity(kernel["bytes"] / kernel["seconds"], "B/s")
+    )
+
+
+def about(machine: Machine) -> str:
+    """One line on the hardware and the measurement."""
+    host, *others = places(machine.result)
+    facts, started = host.facts, machine.result["started"][:10]
+    cards = [place.title.partition(": ")[2] for place in others if place.is_device]
+    parts = [
+        facts.get("cpu.model"),
+        "cpu.cores" in facts and f"{facts['cpu.cores']} core{'' if facts['cpu.cores'] == 1 else 's'}",
+        "ram.size" in facts and named_value("ram.size", facts["ram.size"]),
+        facts.get("machine.virtual") is True and "virtual",
+        *(card if cards.count(card) == 1 else f"{cards.count(card)} of {card}" for card in dict.fromkeys(cards)),
+        f"measured {started} with hwlimits {machine.result['tool']['version']}" if started else "undated",
+        len(machine.files) > 1 and f"{len(machine.files)} runs pooled; the charts show the first",
+    ]
+    return " · ".join(str(part) for part in parts if part)

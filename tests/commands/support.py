@@ -19,7 +19,7 @@ def call(*words, program=HWLIMITS, env=None, status=0, timeout=600, **options):
     command = [str(word) for word in (program, *words)]
     variables = os.environ | {key: str(value) for key, value in (env or {}).items()}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=timeout, **options)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
     return done
 
 

@@ -209,15 +209,11 @@ def test_a_busy_machine_is_inconclusive_and_not_failed():
 
 
 def test_a_card_is_measured_with_its_link(fake_backends):
-    call(
-        "check",
-        spec('gpu.h2d.pinned = "1 MB/s"', 'gpu.memory = "1 MiB"'),
-        "--quick",
-        "-o",
-        "r.json",
-        env=fake_backends(cuda={}),
-    )
-    assert "gpu.h2d.pageable" not in Result("r.json").at("metrics", "cuda:0")
+    lines = ['gpu.h2d.latency = "1 ms"', 'gpu.memory = "1 MiB"']
+    call("check", spec(*lines), "--quick", "-o", "r.json", env=fake_backends(cuda={}))
+    result = Result("r.json")
+    assert "gpu.h2d.pageable" not in result.at("metrics", "cuda:0")
+    assert "does not show the card's link" in result.at("unmeasured", "cuda:0")["pcie.generation"]["reason"]
 
 
 def test_a_spec_applies_to_a_cluster_of_any_size():

@@ -9,7 +9,14 @@ import pytest
 
 from support import BUILD, ROOT, Result, call, refusal, require
 
-SPEC = 'name = "Acme"\n[require]\ncpu.cores = 1\ncpu.flops.fp32 = "1 MFLOP/s"\ndisk.iops.read = 1\n[recommend]\ngpu.memory = "1 GiB"\n'
+SPEC = """name = "Acme"
+[require]
+cpu.cores = 1
+cpu.flops.fp32 = "1 MFLOP/s"
+disk.iops.read = 1
+[recommend]
+gpu.memory = "1 GiB"
+"""
 PLACE = "home/a customer"
 
 
@@ -30,7 +37,8 @@ def run_inside(root, archive, *command, **options):
     os.chown(root / PLACE, 65534, 65534)
     for name in ("proc", "sys"):
         (root / name).mkdir(exist_ok=True)
-    enter = 'mount -t proc proc "$0/proc" && mount --rbind /sys "$0/sys" && exec env -i "$(command -v unshare)" --root "$0" "$@"'
+    enter = 'mount -t proc proc "$0/proc" && mount --rbind /sys "$0/sys" && '
+    enter += 'exec env -i "$(command -v unshare)" --root "$0" "$@"'
     user = ["--wd", f"/{PLACE}", "--setgid", 65534, "--setuid", 65534]
     return call("--mount", "--net", "sh", "-c", enter, root, *user, *command, program="unshare", **options)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import BUILD, Result, call, measure, refusal, require
-from test_report import assert_labels_are_clear
+from test_report import assert_labels_are_clear, pictures_of
 
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
 
@@ -41,7 +41,7 @@ def test_a_run_gives_every_figure_and_explains_both_known_steps():
         (allocation,) = [step for step in steps(result, "allocation") if step["size"] > 1 << 20]
         assert 31 << 20 < allocation["size"] <= 33 << 20
         assert allocation["faults_above"] >= (32 << 20) / facts["os.page_size"]
-    assert_labels_are_clear(result.path)
+    assert_labels_are_clear(pictures_of(result.path))
 
 
 @pytest.mark.parametrize(("transport", "named"), [("vader", "shared memory"), ("tcp", "TCP over lo")])

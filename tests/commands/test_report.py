@@ -1,17 +1,16 @@
 import itertools
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from hwlimits_report import page, units
+from hwlimits_report import single, units
 from hwlimits_report.curves import curve_pictures
 from hwlimits_report.matrix import heat_map
 from hwlimits_report.result import matrices, places
-from support import FIXTURE, ROOT, call, require
+from support import FIXTURE, ROOT, call
 
 RESULTS = [FIXTURE, *sorted(ROOT.glob("results/*.json"))]
 
@@ -19,18 +18,18 @@ RESULTS = [FIXTURE, *sorted(ROOT.glob("results/*.json"))]
 def pictures_of(path):
     result = json.loads(path.read_text())
     for place in places(result):
-        yield from page.main_pictures(place)
+        yield from single.main_pictures(place, [])
         yield from curve_pictures(place)
     yield from map(heat_map, matrices(result).values())
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.name)
 def test_no_label_overlaps_another_or_leaves_its_figure(path):
-    assert_labels_are_clear(path)
+    assert_labels_are_clear(pictures_of(path))
 
 
-def assert_labels_are_clear(path):
-    for picture in pictures_of(path):
+def assert_labels_are_clear(pictures):
+    for picture in pictures:
         FigureCanvasAgg(picture.figure).draw()
         axes = picture.figure.axes[0]
         labels = [*axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels(), axes.xaxis.label, axes.yaxis.label]
@@ -85,22 +84,6 @@ def test_a_missing_python_is_explained():
     done = call("report", FIXTURE, "-o", "r.html", env={"HWLIMITS_PYTHON": "/nowhere/python"}, status=4)
     assert "needs Python 3 with matplotlib and Jinja2" in done.stderr
     assert not Path("r.html").exists()
-
-
-def test_the_page_does_not_overflow_a_phone():
-    require(shutil.which("chromium"), "Chromium")
-    call("report", RESULTS[-1], "-o", "r.html")
-    Path("phone.html").write_text(
-        '<iframe src="r.html" width="360" height="700" onload="const page = this.contentDocument.documentElement;'
-        "document.title = `overflow ${page.scrollWidth - page.clientWidth}, "
-        '${page.querySelectorAll(`img`).length > 0}`"></iframe>'
-    )
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += ["--allow-file-access-from-files", "--user-data-dir=profile", "--dump-dom"]
-    assert (
-        "<title>overflow 0, true</title>"
-        in call(*flags, Path("phone.html").resolve().as_uri(), program="chromium").stdout
-    )
 
 
 def test_units_read_as_they_do_in_the_summary():

@@ -1,0 +1,61 @@
+"""Reads what `hwlimits report` has loaded and judged from standard input, and writes the files to standard output.
+
+The request has `title`, `figure_format`, the flags `figures` and `site`, and `page` if one is wanted. It holds either
+`fleet`, or `machines` with their `comparison` and the user's `kernels`.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+
+from .canvas import Picture
+from .comparison import comparison_page
+from .fleet import fleet_page
+from .names import unique_slugs
+from .page import Page, fill
+from .result import Machine, Record
+from .single import machine_page
+from .site import site_files
+
+File = tuple[str, str, bytes]
+
+
+def _figure_files(pictures: list[Picture], extension: str) -> dict[str, Picture]:
+    slugs = unique_slugs(picture.title for picture in pictures)
+    return {f"{slug}.{extension}": picture for slug, picture in zip(slugs, pictures, strict=True)}
+
+
+def _markdown(page: Page, stem: str, extension: str) -> Iterator[File]:
+    folder = f"{stem}-files"
+    # No Markdown viewer shows a PDF in place.
+    figures = _figure_files(page.pictures, "svg" if extension == "pdf" else extension)
+    data = {name: text for machine in page.context.get("machines", []) for name, text in machine.files.items()}
+    yield "output", "", fill(page.markdown, page.context | {"folder": folder, "figures": figures}).encode()
+    yield from (("output", f"{folder}/{name}", picture.saved_as(name)) for name, picture in figures.items())
+    yield from (("output", f"{folder}/{name}", text.encode()) for name, text in data.items())
+
+
+def files_for(request: Record) -> Iterator[File]:
+    machines = Machine.all_of(request)
+    if request["site"]:
+        yield from (("site", name, text.encode()) for name, text in site_files(machines, request))
+    if "page" not in request and not request["figures"]:
+        return
+    if "fleet" in request:
+        page = fleet_page(request["fleet"], request["title"])
+    elif len(machines) == 1:
+        page = machine_page(machines[0], request)
+    else:
+        page = comparison_page(machines, request)
+    if request["figures"]:
+        figures = _figure_files(page.pictures, request["figure_format"])
+        yield from (("figures", name, picture.saved_as(name)) for name, picture in figures.items())
+    if "page" in request and request["page"]["format"] == "md":
+        yield from _markdown(page, request["page"]["stem"], request["figure_format"])
+    elif "page" in request:
+        yield "output", "", fill(page.html, page.context).encode()
+
+
+def main() -> None:
+    for target, name, content in files_for(json.load(sys.stdin.buffer)):
+        sys.stdout.buffer.write(f"{target}\0{name}\0{len(content)}\0".encode() + content)

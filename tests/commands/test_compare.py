@@ -1,0 +1,109 @@
+import csv
+import io
+import json
+import random
+
+import pytest
+
+from simulated import REAL, machine, save, workstation
+from support import call, refusal
+
+NOISE = {"id": "machine.noisy", "on": "host", "severity": "warning", "message": "busy"}
+
+
+def compared(*results, flags=(), status=0):
+    files = [save(f"{index}.json", result) for index, result in enumerate(results)]
+    answer = json.loads(call("compare", *files, "--json", *flags, status=status).stdout)
+    return answer, {row["id"]: row["values"][-1] for row in answer["metrics"]}
+
+
+def verdicts(cells):
+    return {key: cell["verdict"] for key, cell in cells.items() if cell and "verdict" in cell}
+
+
+@pytest.mark.parametrize("virtual", [True, False])
+def test_two_runs_are_the_same_and_a_loss_of_30_percent_is_not(virtual):
+    rng = random.Random(3)
+    run = lambda **options: machine("box", rng, facts={"machine.virtual": virtual}, **options)  # noqa: E731
+    for _ in range(10):
+        _, cells = compared(run(), run(), flags=["--fail-on-regression"])
+        assert set(verdicts(cells).values()) <= {"same", "too noisy"}
+    slow = run(speed={"ram.bandwidth.triad": 0.7, "ram.latency": 1 / 1.3, "disk.iops": 1.5}, noise=0.005)
+    answer, cells = compared(run(noise=0.005), slow, flags=["--fail-on-regression"], status=1)
+    changed = {key: verdict for key, verdict in verdicts(cells).items() if verdict in ("better", "worse")}
+    assert changed == {"ram.bandwidth.triad": "worse", "ram.latency": "worse", "disk.iops.read": "better"}
+    assert cells["ram.latency"]["ratio_low"] < 1.3 < cells["ram.latency"]["ratio_high"]
+    assert answer["machines"] == ["box (0)", "box (1)"]
+    compared(run(noise=0.005), slow)
+    compared(run(noise=0.005), slow, flags=["--fail-on-regression", "--threshold", "40%"])
+
+
+def test_pooled_runs_count_their_spread():
+    def pooled(before, after):
+        runs = [
+            workstation(name, ram__latency=(value * 1e-9, "s"))
+            for name, values in (("a", before), ("b", after))
+            for value in values
+        ]
+        return compared(*runs, flags=["--pool"])[1]["ram.latency"]
+
+    assert pooled([100, 100.5, 99.5], [106, 106.5, 105.5])["verdict"] == "worse"
+    assert pooled([100], [106])["verdict"] == "same"
+    wild = pooled([100, 60, 150], [135, 90, 200])
+    assert (wild["verdict"], wild["runs"], wild["value"]) == ("too noisy", 3, pytest.approx(135e-9))
+
+
+def test_a_folder_is_the_runs_of_one_machine():
+    for name in ("old/1", "old/2", "new/1"):
+        save(f"{name}.json", workstation())
+    assert json.loads(call("compare", "old", "new/", "--json").stdout)["machines"] == ["old", "new"]
+    save("new/2.json", workstation(cpu__model="Other"))
+    assert "cannot be pooled" in refusal("compare", "old", "new")
+
+
+def test_unlike_figures_get_a_warning_and_no_verdict():
+    pages = [
+        workstation(str(size), ram__latency=(value, "s", {"conditions": {"page_size": size}}))
+        for size, value in ((2 << 20, 1e-7), (4096, 3e-7))
+    ]
+    answer, cells = compared(*pages, flags=["--fail-on-regression"])
+    assert cells["ram.latency"]["verdict"] == "not comparable"
+    assert answer["warnings"] == ["4096 is not comparable with 2097152: page size 4 KiB against 2 MiB (ram.latency)."]
+    newer = REAL | {
+        "benchmarks": [run | {"method_version": 99} for run in REAL["benchmarks"]],
+        "tool": {"command": ["--quick"]},
+    }
+    warnings = " ".join(compared(REAL, newer)[0]["warnings"])
+    assert "method version 99 against" in warnings
+    assert "--quick" in warnings
+    assert "no figure that is comparable" in refusal("compare", "0.json", "1.json", "--fail-on-regression")
+
+
+def test_a_disturbed_run_is_no_regression_but_a_failed_benchmark_is():
+    slow = workstation("b", ram__latency=(2e-7, "s")) | {"findings": [NOISE]}
+    assert compared(workstation("a"), slow, flags=["--fail-on-regression"])[1]["ram.latency"]["verdict"] == "too noisy"
+    broken = REAL | {
+        "benchmarks": [REAL["benchmarks"][0] | {"status": "failed", "reason": "x"}, *REAL["benchmarks"][1:]]
+    }
+    compared(REAL, broken, flags=["--fail-on-regression"], status=1)
+
+
+def test_gpus_meet_across_back_ends_and_facts_that_differ_are_listed():
+    other = json.loads(
+        json.dumps(workstation("b", [{"gpu.h2d.pinned": (12.8e9, "B/s")}], ram__size=32 << 30)).replace(
+            "cuda:0", "hip:0"
+        )
+    )
+    answer, cells = compared(workstation("a"), other)
+    assert (cells["gpu.h2d.pinned"]["ratio"], cells["gpu.h2d.pinned"]["on"]) == (2, "hip:0")
+    assert answer["facts"] == [{"fact": "ram.size", "values": ["16 GiB", "32 GiB"]}]
+    assert "It leads in gpu.h2d.pinned: 12.8 GB/s against 6.40 GB/s, a factor of 2." in answer["highlights"][0]
+
+
+def test_names_stay_text_in_csv_and_markdown():
+    files = [save("a.json", workstation("=1+1")), save("b.json", workstation("x"))]
+    rows = list(csv.DictReader(io.StringIO(call("compare", *files, "--csv").stdout)))
+    assert (rows[0]["name"], rows[1]["ratio"], rows[1]["verdict"]) == ("'=1+1", "1", "same")
+    text = call("compare", *files, "--markdown", "--label", "<script>|$x^$").stdout
+    assert "| Metric | &lt;script&gt;\\|\\$x^\\$ | x | ratio | verdict |" in text
+    assert "only one machine" in refusal("compare", "a.json")

@@ -1,0 +1,125 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from hwlimits_report.kernels import numbered
+from hwlimits_report.result import Place
+from hwlimits_report.roofline import roofline
+from simulated import save, workstation
+from support import ROOT, call, refusal
+from test_report import assert_labels_are_clear
+
+
+def rows_of(text, result=None, encoding="utf-8"):
+    """The cells of the kernels' table, from the Markdown page."""
+    Path("k.csv").write_bytes(text.encode(encoding))
+    call(
+        "report",
+        result or save("r.json", workstation(cards=[{"gpu.flops.fp64": (1e12, "FLOP/s")}])),
+        "--kernels",
+        "k.csv",
+        "-o",
+        "k.md",
+    )
+    table = Path("k.md").read_text().partition("## Your kernels")[2].partition("##")[0]
+    return [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[2:-1]] for line in table.strip().splitlines()[2:]]
+
+
+CLEAN = "name,flops,bytes,seconds\nsolver é,2500000000,10000000000,1.25\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        ("My kernels;;;\r\n\r\nName;FLOPS;Bytes;Seconds\r\n;;;\r\nsolver é;2,5E+09;10.000.000.000;1,250\r\n", "cp1252"),
+        ('sep=,\nSeconds, Name, Bytes, FLOPs\n1.25,"solver é","10,000,000,000",2.5e9', "utf-8-sig"),
+        ("name\tflops\tbytes\tseconds\nsolver é\t2 500 000 000\t10 GB\t1250 ms\n", "utf-16"),
+    ],
+)
+def test_a_table_means_the_same_however_it_was_saved(text, encoding):
+    assert rows_of(text, encoding=encoding) == [
+        ["solver é", "box, host, FP64 (assumed)", "0.25", "2.00 GFLOP/s", "40%", "memory", ""]
+    ]
+
+
+def test_each_kernel_stands_under_its_own_roof_and_one_above_is_flagged():
+    rows = rows_of(
+        "name,flops,bytes,seconds,device,precision\na|b,1e11,1e6,1,cpu,FP32\ngpu,5e12,1e9,1,GPU,single\n"
+        "copy,0,1e10,1,,\nwrong,1e12,1,1,host,double\ncached,1,1e11,1,,\n"
+    )
+    assert [(row[0], *row[4:6]) for row in rows[:3]] == [
+        ("a\\|b", "50%", "compute"),
+        ("gpu", "50%", "compute"),
+        ("copy", "50%", "memory"),
+    ]
+    assert [row[6][:20] for row in rows] == ["", "", "", "Above the FP64 peak:", "Above the memory's r"]
+
+
+def test_the_axes_hold_every_point():
+    far = [
+        {"flops": 10.0**a, "bytes": 10.0**b, "seconds": 1, "flag": flag}
+        for a, b, flag in ((3, 9, ""), (15, 2, "above"))
+    ]
+    picture = roofline(
+        Place.of(
+            workstation()
+            | {"curves": [], "metrics": [metric | {"conditions": {}} for metric in workstation()["metrics"]]},
+            "host",
+        ),
+        numbered(far),
+    )
+    axes = picture.figure.axes[0]
+    assert axes.get_xlim()[0] < 1e-6 < 1e13 < axes.get_xlim()[1]
+    assert axes.get_ylim()[0] < 1e3 < 1e15 < axes.get_ylim()[1]
+    assert max(line.get_xdata()[-1] for line in axes.lines) == axes.get_xlim()[1]
+    assert_labels_are_clear([picture])
+
+
+def test_a_profile_sums_launches_and_minds_the_units():
+    counters = [("gpu__time_duration.sum", "msecond", "500"), ("dram__bytes.sum", "Gbyte", "1.5")]
+    counters += [("sm__sass_thread_inst_executed_op_ffma_pred_on.sum", "inst", "750,000,000,000")]
+    lines = [
+        f'"{launch}","saxpy(int, float)","{name}","{unit}","{value}"'
+        for launch in (0, 1)
+        for name, unit, value in counters
+    ]
+    long = "\n".join(["==PROF== Connected", '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"', *lines])
+    columns = list(zip(("ID", "", "0"), ("Kernel Name", "", "saxpy(int, float)"), *counters, strict=True))
+    wide = "\n".join(",".join(f'"{cell}"' for cell in row) for row in columns)
+    assert (
+        rows_of(long)
+        == rows_of(wide)
+        == [["saxpy(int, float)", "box, cuda:0, FP32", "1000", "3.00 TFLOP/s", "30%", "compute", ""]]
+    )
+
+
+def test_real_profiles():
+    if "HWLIMITS_SAMPLES" not in os.environ:
+        pytest.skip("needs HWLIMITS_SAMPLES")
+    folder, card = Path(os.environ["HWLIMITS_SAMPLES"], "logs/ncu"), ROOT / "results/h100-sxm.json"
+    assert rows_of((folder / "nersc_roofline.csv").read_text(), card)[0][2:4] == ["5.03", "85.2 GFLOP/s"]
+    assert "no count of floating-point operations" in refusal(
+        "report", card, "--kernels", folder / "cublaslt_sm100_sections.csv", "-o", "r.html"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "k.csv:1: there is no header"),
+        ("name,flops,seconds\na,1,1", 'k.csv:1: there is no column "bytes"'),
+        ("name;flops;bytes;seconds\na;1;1;1,500", 'k.csv:2: "1,500" could be 1500 or 1.500'),
+        ("name,flops,bytes,seconds\na,1,1,1,5", "k.csv:2: the row has more cells"),
+        ("name,flops,bytes,seconds\n\na,1,1,0", "k.csv:3: a needs a time above zero"),
+        ("name,flops,bytes,seconds\na,1,many,1", 'k.csv:2: cannot read "many"'),
+        ("name,flops,bytes,seconds,device\na,1,1,1,cuda:7", 'k.csv:2: box has no device "cuda:7"; it has cpu, cuda:0'),
+        ("name,flops,bytes,seconds,precision\na,1,1,1,fp16", "k.csv:2: box has no FP16 peak"),
+        ('name,flops,bytes,seconds\n"a,1,1,1', "k.csv:2: a quote is never closed"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_line(text, message):
+    Path("k.csv").write_text(text)
+    assert message in refusal("report", save("r.json", workstation()), "--kernels", "k.csv", "-o", "r.html")
