@@ -2,8 +2,8 @@
 
 #include <iostream>
 
-#include "cli/commands.hpp"
 #include "cli/inputs.hpp"
+#include "cli/runner.hpp"
 #include "cli/summary.hpp"
 #include "result/result_json.hpp"
 #include "result/text.hpp"
@@ -14,11 +14,8 @@ int import_command(const ImportRequest& request, Format format) {
   std::vector<LogFile> files;
   for (const auto& log : request.logs) files.push_back({log, read_user_file(log, max_log_bytes)});
   require_new_output("-o", request.output, request.logs);
-  // It has no date: the logs' own are unknown, and today's would pass for theirs.
-  Result result;
-  result.name = request.name.value_or(request.output.stem());
+  Result result = new_result(request.name.value_or(request.output.stem()), request.tool);
   if (trim(result.name).empty()) throw BadInput("--name: the name is empty");
-  result.tool = request.tool;
   const auto remarks = import_logs(files, vocabulary_of(find_benchmarks({}, {}), {}), result);
   const std::string text = to_json(result);
   if (text.size() > max_result_bytes)

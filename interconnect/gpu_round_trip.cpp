@@ -1,5 +1,7 @@
 // Whole jobs as a program would run them: copy in, one plain kernel, copy out. `hwlimits offload` predicts the
 // least time for such jobs from the other benchmarks' figures, and these runs show how near real ones come.
+#include <tuple>
+
 #include "harness/pattern.hpp"
 #include "interconnect/transfer_size.hpp"
 #include "machine/pages.hpp"
@@ -15,20 +17,22 @@ void measure(Lab& lab, const char* name, std::uint32_t steps) {
       gpu.fitting_size(host_buffer_size(lab, lab.by_effort(16 * MiB, wanted_size, wanted_size), 6), 2);
   const auto in = gpu.device->allocate(largest);
   const auto out = gpu.device->allocate(largest);
-  const auto pinned = gpu.device->allocate_pinned(2 * largest);
+  const auto pinned_in = gpu.device->allocate_pinned(largest);
+  const auto pinned_out = gpu.device->allocate_pinned(largest);
   const Mapping pageable(2 * largest, Pages::ordinary);
   const std::uint32_t rounds = gpu.block_size() == 1 ? 256 : 1;
   const Bytes tile = Bytes{64} * rounds * gpu.block_size();
   std::uint32_t seed = steps;
 
-  for (const auto& [kind, memory] : {std::pair{"pinned", pinned->data}, {"pageable", pageable.data()}}) {
+  for (const auto& [kind, from, to] : {std::tuple{"pinned", pinned_in->data, pinned_out->data},
+                                       {"pageable", pageable.data(), pageable.data() + largest}}) {
     Curve& curve = lab.record({.id = fmt::format("gpu.round_trip.{}.{}", name, kind),
                                .label = fmt::format("Whole job, {}, {}", name, kind),
                                .x_unit = unit::bytes,
                                .unit = unit::seconds,
                                .conditions = {{"flop_per_byte_in", steps / 2.0}, {"memory", kind}}});
-    auto* const words = reinterpret_cast<std::uint32_t*>(memory);
-    auto* const answers = words + largest / 4;
+    auto* const words = reinterpret_cast<std::uint32_t*>(from);
+    auto* const answers = reinterpret_cast<std::uint32_t*>(to);
     for (Bytes size = std::max(tile, std::min(largest, 256 * KiB)); size <= largest; size *= 4) {
       ++seed;
       for (Bytes i = 0; i < size / 4; ++i) words[i] = array_word(i, seed);

@@ -29,15 +29,15 @@ std::string against_first(const Comparison& comparison, std::size_t m) {
   std::map<Change, std::vector<const Row*>> rows;
   std::size_t shared = 0;
   for (const auto& row : comparison.rows) {
-    if (!row.cells[m] || !row.cells[m]->ratio) continue;
+    if (!row.cells[m] || !row.cells[m]->ratio || row.cells[m]->ratio->change == Change::not_comparable) continue;
     rows[row.cells[m]->ratio->change].push_back(&row);
     ++shared;
   }
   const std::string& name = comparison.names[m];
-  if (shared == 0) return fmt::format("{} has no figure in common with {}.", name, comparison.names[0]);
+  if (shared == 0) return fmt::format("{} has no figure that is comparable with {}.", name, comparison.names[0]);
   if (rows[Change::better].empty() && rows[Change::worse].empty())
     return fmt::format("{} is not clearly better or worse than {} on any of their {}.", name, comparison.names[0],
-                       counted(shared, "common figure"));
+                       counted(shared, "comparable figure"));
   std::string text =
       fmt::format("{} is better than {} on {} of {} and worse on {}.", name, comparison.names[0],
                   rows[Change::better].size(), counted(shared, "figure"), rows[Change::worse].size());

@@ -23,28 +23,49 @@ void record_levels(Lab& lab, const Cpu& cpu, const std::vector<Point>& curve, co
   }
 }
 
+/// The ladder's last rung for each kind of core, kept so that a whole run links that chain only once.
+struct RamRungs {
+  explicit RamRungs(Lab& /*lab*/) {}
+  std::map<int, std::pair<Figure, Fields>> by_kind;
+};
+
+/// Of one core, with the page size and the clock that go with it.
+std::pair<std::vector<Point>, Fields> climb(Lab& lab, const Cpu& cpu, const std::vector<Bytes>& sizes) {
+  Chain chain(sizes.back(), lab.topology.line_size, Pages::huge);
+  std::vector<double> clocks;
+  const auto points = sweep_latency(lab, chain, sizes, lab.by_effort(2, 6, 9), [&](Bytes size) {
+    clocks.push_back(clock_now());
+    chain.link_random(size);
+  });
+  const Fields shared{{"page_size", chain.memory().page_size_obtained()}, {"clock", median(clocks)}};
+  lab.shared<RamRungs>().by_kind[cpu.kind] = {points.back().figure, shared};
+  return {points, shared};
+}
+
 void measure_ladder(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
-    const WorkingSet ram = chain_working_set(lab, cpu);
-    Chain chain(ram.size, lab.topology.line_size, Pages::huge);
-    std::vector<double> clocks;
-    const auto points = sweep_latency(lab, chain, ladder_sizes(ram.size, lab.by_effort(4, 4, 8)),
-                                      lab.by_effort(2, 6, 9), [&](Bytes size) {
-                                        clocks.push_back(clock_now());
-                                        chain.link_random(size);
-                                      });
-    const double clock = median(clocks);
-    const Fields shared{{"page_size", chain.memory().page_size_obtained()}, {"clock", clock}};
+    const auto [points, shared] =
+        climb(lab, cpu, ladder_sizes(chain_working_set(lab, cpu).size, lab.by_effort(4, 4, 8)));
     lab.record({.id = "memory.latency",
                 .label = "Random, huge pages requested",
                 .x_unit = unit::bytes,
                 .unit = unit::seconds,
                 .conditions = shared,
                 .points = points});
-    record_levels(lab, cpu, points, shared, clock);
-    Metric& latency = lab.record("ram.latency", points.back().figure, shared);
+    record_levels(lab, cpu, points, shared, *number_in(shared, "clock"));
+  });
+}
+
+/// A case of its own, because specs ask for this figure far more often than for the caches'.
+void measure_ram(Lab& lab) {
+  lab.on_each_core_kind([&](const Cpu& cpu) {
+    const WorkingSet ram = chain_working_set(lab, cpu);
+    const auto& rungs = lab.shared<RamRungs>().by_kind;
+    if (!rungs.contains(cpu.kind)) climb(lab, cpu, {ram.size});
+    const auto& [figure, shared] = rungs.at(cpu.kind);
+    Metric& latency = lab.record("ram.latency", figure, shared);
     latency.conditions.merge(ram.conditions());
-    latency.conditions["cycles"] = latency.figure.value * clock;
+    latency.conditions["cycles"] = figure.value * *number_in(shared, "clock");
   });
 }
 
@@ -75,7 +96,6 @@ std::vector<MetricSpec> ladder_metrics() {
     metrics.push_back(
         {fmt::format("l{}.latency", level), unit::seconds, Better::lower, fmt::format("L{} latency", level)});
   }
-  metrics.push_back({"ram.latency", unit::seconds, Better::lower, "RAM latency"});
   return metrics;
 }
 
@@ -99,7 +119,9 @@ Benchmark define_benchmark() {
           "size is bracketed between the plateau's end and the point where half the loads miss. Every walk's last "
           "line is verified.",
       .plan = plan,
-      .experiments = {{"ladder", measure_ladder, ladder_metrics()}, {"base_pages", measure_base_pages}}};
+      .experiments = {{"ladder", measure_ladder, ladder_metrics()},
+                      {"ram", measure_ram, {{"ram.latency", unit::seconds, Better::lower, "RAM latency"}}},
+                      {"base_pages", measure_base_pages}}};
 }
 
 }  // namespace hwlimits

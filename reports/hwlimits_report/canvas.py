@@ -125,4 +125,5 @@ def legend_below(axes: Axes, columns: int) -> None:
         bbox_transform=drop,
         ncol=columns,
         columnspacing=1.2,
+        handlelength=2.8,
     )

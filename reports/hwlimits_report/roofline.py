@@ -40,8 +40,10 @@ def roofs_of(place: Place) -> dict[str, Record]:
 def _label_roofs(axes: Axes, roofs: dict[str, Record], bandwidth: float) -> None:
     """Roofs too close for a line of text each share one."""
     groups: list[list[str]] = []
+    bottom, top = axes.get_ylim()
+    line_height = max(1.6, (top / bottom) ** 0.045)
     for name, roof in roofs.items():
-        if groups and roof["value"] < 1.6 * roofs[groups[-1][-1]]["value"]:
+        if groups and roof["value"] < line_height * roofs[groups[-1][-1]]["value"]:
             groups[-1].append(name)
         else:
             groups.append([name])

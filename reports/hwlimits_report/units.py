@@ -109,6 +109,7 @@ def about(machine: Machine) -> str:
     """One line on the hardware and the measurement."""
     host, *others = places(machine.result)
     facts, started = host.facts, machine.result["started"][:10]
+    verb = "imported" if machine.result["tool"]["command"][1:2] == ["import"] else "measured"
     cards = [place.title.partition(": ")[2] for place in others if place.is_device]
     parts = [
         facts.get("cpu.model"),
@@ -116,7 +117,7 @@ def about(machine: Machine) -> str:
         "ram.size" in facts and named_value("ram.size", facts["ram.size"]),
         facts.get("machine.virtual") is True and "virtual",
         *(card if cards.count(card) == 1 else f"{cards.count(card)} of {card}" for card in dict.fromkeys(cards)),
-        f"measured {started} with hwlimits {machine.result['tool']['version']}" if started else "undated",
+        f"{verb} {started} with hwlimits {machine.result['tool']['version']}" if started else "undated",
         len(machine.files) > 1 and f"{len(machine.files)} runs pooled; the charts show the first",
     ]
     return " · ".join(str(part) for part in parts if part)

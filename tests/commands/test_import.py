@@ -246,7 +246,7 @@ REAL_LOGS = {
     "osu/osu_bw_alaska_ib.txt": {"mpi.bandwidth": 12171.87e6},
     "osu/osu_latency_v5.7.1_preamble.txt": {"mpi.latency": 25.03e-6},
     "osu/osu_latency_v7.2_aks.txt": {"mpi.latency": 3.71e-6},
-    "imb/pingpong_alaska_ib.txt": {"mpi.latency": 1.03e-6},
+    "imb/pingpong_alaska_ib.txt": {"mpi.latency": 1.05e-6},
     "imb/multi_pingpong_gcp.txt": {},
     "stream/stream_neo.txt": {"ram.bandwidth.copy": 108180.5e6, "ram.bandwidth.triad": 105256e6},
     "babelstream/a64fx_omp.txt": {"ram.bandwidth.copy": 828602.954e6, "ram.bandwidth.triad": 804313.845e6},

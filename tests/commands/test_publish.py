@@ -24,7 +24,8 @@ HOSTILE = "<script>alert(1)</script> $x^$ | =1+1 ![a](//b)"
 def machines(count):
     """Some have a GPU and some only a GPU."""
     both = REAL | {
-        key: REAL[key] + [item for item in CARD[key] if item["on"] != "host"] for key in ("facts", "metrics", "curves")
+        key: REAL[key] + [item for item in CARD[key] if item["on"] != "host"]
+        for key in ("facts", "benchmarks", "metrics", "curves")
     }
     bases = [both, REAL, CARD]
     return [
