@@ -6,6 +6,7 @@
 #include <set>
 
 #include "judge/check.hpp"
+#include "judge/drift.hpp"
 #include "judge/facts.hpp"
 #include "judge/meaning.hpp"
 #include "judge/rules.hpp"
@@ -27,6 +28,9 @@ struct Sighting {
   const Result* result;
 };
 
+/// By place and id, then by machine.
+using Sightings = std::map<std::pair<std::string, std::string>, std::vector<std::vector<Sighting>>>;
+
 /// A figure with how far, as logarithms, the truth may lie below and above it.
 struct Estimate {
   Cell cell;
@@ -47,7 +51,7 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   Figure& figure = pooled.cell.metric.figure;
   figure.samples.clear();
   const auto count = static_cast<double>(values.size());
-  pooled.drift = drift_of(*pooled.first.metric, *pooled.first.result) / std::sqrt(count);
+  pooled.drift = usual_drift(*pooled.first.metric, *pooled.first.result) / std::sqrt(count);
   if (figure.value <= 0 || *std::min_element(values.begin(), values.end()) <= 0) return pooled;
   pooled.below = std::log(figure.value / std::max(figure.low.value_or(figure.value), figure.value / 100));
   pooled.above = std::log(figure.high.value_or(figure.value) / figure.value);
@@ -64,16 +68,17 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   const double shrink = figure.statistic == "estimate" ? 1 : std::sqrt(count);
   pooled.below = std::max(between, pooled.below / shrink);
   pooled.above = std::max(between, pooled.above / shrink);
-  if (values.size() >= 3) pooled.drift = std::min(pooled.drift, 0.02);
+  // A few runs in a row can all meet the same neighbours, so a guest keeps its allowance.
+  if (values.size() >= 3 && pooled.drift < 0.03) pooled.drift = std::min(pooled.drift, 0.02);
   figure.low = figure.value * std::exp(-pooled.below);
   figure.high = figure.value * std::exp(pooled.above);
   return pooled;
 }
 
-std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double threshold) {
+std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double scatter, double threshold) {
   const double value = own.cell.metric.figure.value / base.cell.metric.figure.value;
   if (!(value > 1e-30 && value < 1e30)) return {};
-  const double drift = std::hypot(own.drift, base.drift);
+  const double drift = std::hypot(own.drift, base.drift, drift_from_scatter(own.cell.metric, scatter));
   const double low = value * std::exp(-std::hypot(own.below, base.above, drift));
   const double high = value * std::exp(std::hypot(own.above, base.below, drift));
   Ratio ratio{{.value = value, .low = low, .high = high}};
@@ -83,11 +88,13 @@ std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double 
     ratio.change = better == Better::neither ? Change::different : gains ? Change::better : Change::worse;
     // A disturbance only slows a machine, so it can explain only the slower side.
     if (better != Better::neither && (gains ? base : own).disturbed) ratio.change = Change::too_noisy;
-  } else if (const double room = std::max(gross_change, 1.5 * threshold);
-             own.cell.metric.figure.statistic != "estimate" &&
-             (low < 1 - room || high * (1 - std::min(room, 0.9)) > 1)) {
-    ratio.change = Change::too_noisy;
+    return ratio;
   }
+  // A size's bracket is wide by nature, so there the estimates decide.
+  const bool is_bracket = own.cell.metric.figure.statistic == "estimate";
+  const double least = 1 - std::clamp(1.5 * threshold, gross_change, 0.9);
+  if ((is_bracket ? value : low) < least || (is_bracket ? value : high) * least > 1)
+    ratio.change = Change::too_noisy;
   return ratio;
 }
 
@@ -98,7 +105,7 @@ class Comparer {
   Comparison run() {
     for (const auto& machine : machines_) comparison_.names.push_back(machine.name);
     std::vector<std::pair<std::string, std::string>> order;
-    std::map<std::pair<std::string, std::string>, std::vector<std::vector<Sighting>>> table;
+    Sightings table;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
       for (const auto& result : machines_[m].runs) {
         std::map<std::string, std::string> keys;
@@ -114,6 +121,7 @@ class Comparer {
     std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) {
       return std::pair(a.first != host, a.first) < std::pair(b.first != host, b.first);
     });
+    for (std::size_t m = 0; m < machines_.size(); ++m) scatters_.push_back(scatter_against_first(table, m));
     for (const auto& key : order) add_row(key.first, table[key]);
     for (std::size_t m = 0; m < machines_.size(); ++m) warn_of_machine(m);
     for (const auto& [reason, ids] : caveats_)
@@ -124,6 +132,29 @@ class Comparer {
   }
 
  private:
+  double scatter_against_first(const Sightings& table, std::size_t m) {
+    // From three runs a side, each figure's own spread is known.
+    if (m == 0 || std::min(machines_[0].runs.size(), machines_[m].runs.size()) >= 3 ||
+        !is_same_guest(machines_[0].runs.front(), machines_[m].runs.front()))
+      return 0;
+    std::vector<double> gains;
+    for (const auto& [key, sightings] : table) {
+      if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
+      const Metric base = estimate(sightings[0]).cell.metric;
+      const double change = std::log(ratio(estimate(sightings[m]).cell.metric, base));
+      if (base.figure.statistic == "median" && std::isfinite(change))
+        gains.push_back(base.better == Better::lower ? -change : change);
+    }
+    const double scatter = scatter_of(gains);
+    if (scatter > 0.04) {
+      comparison_.warnings.push_back(
+          fmt::format("The figures of {} and {} scatter by {} either way, as on a busy host, which widens the "
+                      "intervals. Pool more runs to see smaller changes.",
+                      machines_[0].name, machines_[m].name, format_percent(scatter)));
+    }
+    return scatter;
+  }
+
   void add_row(const std::string& on, std::vector<std::vector<Sighting>>& sightings) {
     const Metric& like =
         *std::find_if(sightings.begin(), sightings.end(), [](const auto& some) { return !some.empty(); })
@@ -142,7 +173,7 @@ class Comparer {
       Cell& cell = row.cells[m].emplace(own.cell);
       if (m == 0) base = own;
       if (m == 0 || !base) continue;
-      cell.ratio = ratio_of(own, *base, threshold_);
+      cell.ratio = ratio_of(own, *base, scatters_[m], threshold_);
       if (const auto found = obstacles(own.first, base->first); !found.empty()) {
         caveats_[fmt::format("{} is not comparable with {}: {}", machines_[m].name, machines_[0].name,
                              join(found, ", "))]
@@ -240,6 +271,7 @@ class Comparer {
   const std::vector<Machine>& machines_;
   double threshold_;
   Comparison comparison_;
+  std::vector<double> scatters_;
   std::map<std::string, std::vector<std::string>> caveats_;
 };
 
@@ -248,15 +280,6 @@ class Comparer {
 const char* name_of(Change change) {
   constexpr std::array names{"better", "worse", "same", "too noisy", "different", "not comparable"};
   return names.at(static_cast<std::size_t>(change));
-}
-
-double drift_of(const Metric& metric, const Result& result) {
-  if (metric.figure.statistic == "exact") return 0;
-  if (result.fact_text("machine.virtual") != "yes" || metric.on != host) return 0.05;
-  // These depend on where the hypervisor puts the virtual CPUs that minute.
-  const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "l3.size" ||
-                            text_in(metric.conditions, "placement") == "same-node";
-  return of_placement ? 1.0 : 0.14;
 }
 
 Comparison compare(const std::vector<Machine>& machines, double threshold) {

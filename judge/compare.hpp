@@ -57,10 +57,6 @@ inline constexpr double default_threshold = 0.05;
 /// A change smaller than `threshold` counts as none.
 Comparison compare(const std::vector<Machine>& machines, double threshold);
 
-/// How far apart two runs of one machine usually lie, as a 95% half-width of the logarithm, beyond their own
-/// intervals.
-double drift_of(const Metric& metric, const Result& result);
-
 std::vector<std::string> highlights_of(const Comparison& comparison);
 
 }  // namespace hwlimits

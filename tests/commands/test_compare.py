@@ -38,6 +38,19 @@ def test_two_runs_are_the_same_and_a_loss_of_30_percent_is_not(virtual):
     compared(run(noise=0.005), slow, flags=["--fail-on-regression", "--threshold", "40%"])
 
 
+def test_runs_that_scatter_as_on_a_busy_host_are_not_called_different():
+    rng = random.Random(1)
+    first, second = (
+        machine("vm", noise=0.01),
+        machine("vm", rng, {metric["id"]: rng.lognormvariate(0, 0.12) for metric in REAL["metrics"]}),
+    )
+    answer, cells = compared(first, second, flags=["--fail-on-regression"])
+    assert set(verdicts(cells).values()) <= {"same", "too noisy"}
+    assert "Pool more runs" in answer["warnings"][0]
+    _, cells = compared(first, machine("vm", rng, {"": 0.7}, noise=0.01))
+    assert (cells["ram.latency"]["verdict"], cells["disk.iops.read"]["verdict"]) == ("worse", "worse")
+
+
 def test_pooled_runs_count_their_spread():
     def pooled(before, after):
         runs = [

@@ -1,0 +1,46 @@
+// The allowances come from repeated runs on a shared virtual machine; docs/figures.md has how well they hold.
+#include "judge/drift.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hwlimits {
+namespace {
+
+bool is_virtual(const Result& result) { return result.fact_text("machine.virtual") == "yes"; }
+
+}  // namespace
+
+double usual_drift(const Metric& metric, const Result& result) {
+  if (metric.figure.statistic == "exact") return 0;
+  if (!is_virtual(result) || metric.on != host) return 0.05;
+  // These depend on where the hypervisor puts the virtual CPUs and their pages that minute.
+  const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "l3.size" ||
+                            metric.id == "tlb.miss.latency" ||
+                            text_in(metric.conditions, "placement") == "same-node";
+  return of_placement ? 2 : 0.14;
+}
+
+bool is_same_guest(const Result& a, const Result& b) {
+  return is_virtual(a) && is_virtual(b) && a.fact_text("cpu.model") == b.fact_text("cpu.model") &&
+         a.fact_number("cpu.cores") == b.fact_number("cpu.cores");
+}
+
+double scatter_of(std::vector<double> gains) {
+  constexpr std::size_t fewest = 8;
+  constexpr double calm = 0.035;
+  if (gains.size() < fewest) return 0;
+  const double common = median(gains);
+  for (double& gain : gains) gain = std::abs(gain - common);
+  const double deviation = 1.4826 * median(gains);
+  return std::sqrt(std::max(0.0, deviation * deviation - calm * calm));
+}
+
+double drift_from_scatter(const Metric& metric, double scatter) {
+  if (metric.figure.statistic == "exact" || metric.on != host) return 0;
+  // The tails are far heavier than a normal distribution's, and heavier the more guests share the part.
+  const bool of_disk = metric.id.starts_with("disk.") || metric.id == "fault.major.latency";
+  return scatter * (metric.id == "cpu.clock" ? 2 : of_disk ? 9 : 6);
+}
+
+}  // namespace hwlimits
