@@ -54,7 +54,7 @@ class Job {
     for (std::size_t round = 0, taken = 0; round < pairing_rounds(nodes.size()) && taken < affordable; ++round) {
       const std::size_t before = pairs.size();
       for (const auto& [first, second] : pairings_of_round(nodes.size(), round)) {
-        if (!measured.contains(std::minmax({fleet.number_of(nodes[first]), fleet.number_of(nodes[second])})))
+        if (!holds_pair(measured, fleet.number_of(nodes[first]), fleet.number_of(nodes[second])))
           pairs.emplace_back(nodes[first], nodes[second]);
       }
       taken += pairs.size() > before ? 1 : 0;

@@ -111,9 +111,8 @@ void Fleet::add(Result result) {
     const auto pair = node_pair(metric.on);
     has_links = has_links || pair;
     if (!pair || metric.better == Better::neither || metric.figure.value < 0) continue;
-    LinkMetric& link =
-        links.try_emplace(metric.id, LinkMetric{{metric.id, metric.unit, metric.better, metric.label}})
-            .first->second;
+    LinkMetric& link = links[metric.id];
+    if (link.readings.empty()) link.spec = {metric.id, metric.unit, metric.better, metric.label};
     link.readings[{number_of(pair->first), number_of(pair->second)}].add(metric.figure, link.spec.better);
   }
   for (const auto& gap : result.unmeasured) {
@@ -129,11 +128,13 @@ void Fleet::add(Result result) {
   known.insert(std::upper_bound(known.begin(), known.end(), result, is_fuller), std::move(result));
 }
 
-std::set<std::pair<std::uint32_t, std::uint32_t>> Fleet::measured_pairs() const {
-  std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
+std::vector<NumberPair> Fleet::measured_pairs() const {
+  std::vector<NumberPair> pairs;
   for (const auto& link : links) {
-    for (const auto& [pair, readings] : link.second.readings) pairs.insert(std::minmax(pair.first, pair.second));
+    for (const auto& [pair, readings] : link.second.readings)
+      pairs.emplace_back(std::minmax(pair.first, pair.second));
   }
+  sort_and_dedupe(pairs);
   return pairs;
 }
 

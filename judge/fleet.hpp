@@ -1,7 +1,9 @@
 // Which nodes and links of a cluster are slow, judged only against their like. docs/cluster.md has the rules.
 #pragma once
 
+#include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "harness/description.hpp"
 #include "judge/outliers.hpp"
@@ -16,12 +18,17 @@ inline NodePair unordered(const NodePair& pair) {
   return pair.first < pair.second ? pair : NodePair(pair.second, pair.first);
 }
 
+/// The same by the nodes' numbers in Fleet::link_nodes: a million pairs of strings would not fit.
+using NumberPair = std::pair<std::uint32_t, std::uint32_t>;
+inline bool holds_pair(const std::vector<NumberPair>& sorted, std::uint32_t a, std::uint32_t b) {
+  return std::binary_search(sorted.begin(), sorted.end(), NumberPair(std::min(a, b), std::max(a, b)));
+}
+
 /// What the files of one folder hold, without what judging does not need.
 struct Fleet {
   struct LinkMetric {
     MetricSpec spec;
-    /// Keyed by the two nodes' numbers in `link_nodes`: a million pairs of strings would not fit.
-    std::map<std::pair<std::uint32_t, std::uint32_t>, Readings> readings{};
+    std::map<NumberPair, Readings> readings{};
   };
 
   /// Each node's measurements, the fullest first.
@@ -38,12 +45,12 @@ struct Fleet {
   std::vector<std::string> ignored;
 
   void add(Result result);
-  /// The unordered pairs that have a figure.
-  std::set<std::pair<std::uint32_t, std::uint32_t>> measured_pairs() const;
+  /// The unordered pairs that have a figure, sorted.
+  std::vector<NumberPair> measured_pairs() const;
   std::uint32_t number_of(const std::string& node);
 
  private:
-  std::map<std::string, std::uint32_t> numbers_;
+  std::unordered_map<std::string, std::uint32_t> numbers_;
 };
 
 struct Slowness {

@@ -11,8 +11,6 @@ namespace {
 /// Up to this much extra latency is a few more switches, not a fault.
 constexpr double switch_hops = 2e-6;
 
-using Numbers = std::pair<std::uint32_t, std::uint32_t>;
-
 class LinkJudge {
  public:
   LinkJudge(const Fleet& fleet, FleetVerdict& verdict) : fleet_(fleet), verdict_(verdict) {}
@@ -25,7 +23,7 @@ class LinkJudge {
     // A node without a result counts with the largest group.
     std::vector<std::size_t> groups;
     for (const auto& node : fleet_.link_nodes) groups.push_back(group_by_name[node]);
-    const auto kind_of = [&](const Numbers& pair) {
+    const auto kind_of = [&](const NumberPair& pair) {
       return std::minmax({groups[pair.first], groups[pair.second]});
     };
 
@@ -139,7 +137,7 @@ class LinkJudge {
   }
 
  private:
-  NodePair names_of(const Numbers& pair) const {
+  NodePair names_of(const NumberPair& pair) const {
     return unordered({fleet_.link_nodes[pair.first], fleet_.link_nodes[pair.second]});
   }
 
@@ -147,7 +145,7 @@ class LinkJudge {
 
   bool is_measured(const NodePair& pair) const {
     return numbers_.contains(pair.first) && numbers_.contains(pair.second) &&
-           measured_.contains(std::minmax(numbers_.at(pair.first), numbers_.at(pair.second)));
+           holds_pair(measured_, numbers_.at(pair.first), numbers_.at(pair.second));
   }
 
   static bool is_extra_hops(const LinkFault& fault) {
@@ -177,7 +175,7 @@ class LinkJudge {
 
   const Fleet& fleet_;
   FleetVerdict& verdict_;
-  std::set<Numbers> measured_;
+  std::vector<NumberPair> measured_;
   std::map<std::string, std::uint32_t> numbers_;
   std::map<NodePair, LinkFault> faults_;
   /// Not clearly as good as the rest.

@@ -26,12 +26,13 @@ class Node {
   explicit Node(const Json& json, const Node* parent = nullptr, const char* key = nullptr, std::size_t index = 0)
       : json_(json), parent_(parent), key_(key), index_(index) {}
 
-  bool has(const char* key) const { return json_.contains(key) && !json_[key].is_null(); }
+  bool has(const char* key) const { return find(key) != nullptr; }
 
   Node operator[](const char* key) const {
     expect(json_.is_object(), "an object");
-    if (!has(key)) throw BadInput("{} is missing", Node(json_, this, key).path());
-    return Node(json_[key], this, key);
+    const Json* found = find(key);
+    if (found == nullptr) throw BadInput("{} is missing", Node(json_, this, key).path());
+    return Node(*found, this, key);
   }
 
   std::string text() const {
@@ -93,6 +94,15 @@ class Node {
   }
 
  private:
+  /// By a view, which compares lengths first: a fleet's folder has millions of keys.
+  const Json* find(std::string_view key) const {
+    if (!json_.is_object()) return nullptr;
+    for (const auto& [name, value] : json_.get_ref<const Json::object_t&>()) {
+      if (name == key) return value.is_null() ? nullptr : &value;
+    }
+    return nullptr;
+  }
+
   std::string path() const {
     if (parent_ == nullptr) return {};
     if (key_ == nullptr) return fmt::format("{}[{}]", parent_->path(), index_);
