@@ -38,6 +38,10 @@ Entry describe_binary(const Path& binary, const Options& options) {
     Entry entry{binary, {}, error.what()};
     entry.description.id = binary.filename().string().substr(prefix.size());
     entry.description.topic = entry.description.id.substr(0, entry.description.id.find('-'));
+    // The loader's status for a missing library, as when the MPI module is not loaded.
+    if (entry.description.topic == "mpi" && outcome.exit_status == 127)
+      entry.description.plan.skip =
+          "its MPI library cannot be loaded (" + std::exchange(entry.fault, "") + "); install or load it";
     return entry;
   }
 }

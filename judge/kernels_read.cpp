@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "judge/csv.hpp"
 #include "judge/kernels.hpp"
@@ -31,6 +32,16 @@ auto at_row(const CsvRow& row, Work work) {
   } catch (const BadInput& error) {
     throw BadInput("{}: {}", row.line, error.what());
   }
+}
+
+/// A spreadsheet's last row may be the sum of the others.
+bool ends_with_total(const std::vector<UserKernel>& kernels) {
+  if (kernels.size() < 2 ||
+      !contains(split("total totals sum", ' '), replaced(lower_case(kernels.back().name), ":", "")))
+    return false;
+  const double all = std::accumulate(kernels.begin(), kernels.end(), 0.0,
+                                     [](double sum, const UserKernel& kernel) { return sum + kernel.seconds; });
+  return std::abs(all / 2 - kernels.back().seconds) <= 0.01 * all;
 }
 
 std::vector<UserKernel> read_table(const CsvTable& table) {
@@ -67,6 +78,7 @@ std::vector<UserKernel> read_table(const CsvTable& table) {
       if (kernels.back().name.empty()) throw BadInput("the name is empty");
     });
   }
+  if (ends_with_total(kernels)) kernels.pop_back();
   return kernels;
 }
 
@@ -218,13 +230,11 @@ std::vector<UserKernel> parse_kernels(const std::string& text, const std::string
     const auto is_profile = [](const CsvRow& row) {
       return column_of(row, "id") && column_of(row, "kernel name") && !column_of(row, number_columns[0]);
     };
-    const auto table =
-        read_csv(with_plain_spaces(text.find('\n') == std::string::npos ? replaced(text, "\r", "\n") : text),
-                 [&](const CsvRow& row) {
-                   return is_profile(row) || (column_of(row, name_column) &&
-                                              std::any_of(number_columns.begin(), number_columns.end(),
-                                                          [&](const char* name) { return column_of(row, name); }));
-                 });
+    const auto table = read_csv(with_plain_spaces(text), [&](const CsvRow& row) {
+      return is_profile(row) ||
+             (column_of(row, name_column) && std::any_of(number_columns.begin(), number_columns.end(),
+                                                         [&](const char* name) { return column_of(row, name); }));
+    });
     if (!table)
       throw BadInput(
           "1: there is no header; the table needs the columns name, flops, bytes and seconds, or to be Nsight "

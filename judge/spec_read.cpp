@@ -15,10 +15,7 @@ constexpr std::size_t max_line = 2000;
 class SpecReader {
  public:
   SpecReader(const std::string& text, const std::string& source, const Vocabulary& vocabulary)
-      : text_(with_plain_spaces(text.find('\n') == std::string::npos ? replaced(text, "\r", "\n") : text)),
-        lines_(lines_of(text_)),
-        source_(source),
-        vocabulary_(vocabulary) {}
+      : text_(with_plain_spaces(text)), lines_(lines_of(text_)), source_(source), vocabulary_(vocabulary) {}
 
   Spec read() {
     const toml::table root = parse();

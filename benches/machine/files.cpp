@@ -146,6 +146,10 @@ std::string read_user_file(const Path& path, Bytes max_size) {
   if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF"))
     text = from_utf16(*text, (*text)[0] == '\xFE');
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  if (text->find('\n') == std::string::npos) std::replace(text->begin(), text->end(), '\r', '\n');
+  // Text copied from a page may bring its code fence. The lines stay, so that their numbers hold.
+  if (const auto last = text->rfind("\n```"); text->starts_with("```") && last != std::string::npos)
+    text = text->substr(text->find('\n'), last + 1 - text->find('\n'));
   return valid_utf8(*text);
 }
 

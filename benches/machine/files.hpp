@@ -44,8 +44,8 @@ std::string keyed_value(std::string_view text, std::string_view key);
 /// Sorted; empty where the folder is missing.
 std::vector<Path> list_folder(const Path& folder);
 
-/// A user's text file as UTF-8, whether saved as that, with a byte-order mark, as UTF-16 or as Latin-1. Throws
-/// BadInput.
+/// A user's text file as UTF-8 with LF or CRLF, whether saved as that, with a byte-order mark, as UTF-16 or as
+/// Latin-1. Throws BadInput.
 std::string read_user_file(const Path& path, Bytes max_size);
 /// Throws BadInput unless replace_file could write there. Leaves nothing behind.
 void require_writable(const Path& path, const char* flag = "-o");

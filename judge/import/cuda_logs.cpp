@@ -159,6 +159,8 @@ void add_nvbandwidth_test(Harvest& harvest, const std::string& name, const std::
                           const Matrix& matrix) {
   const auto says = [&](const char* part) { return description.find(part) != std::string::npos; };
   const bool is_time = says("(ns)");
+  if (!is_time && !says("(GB/s)"))
+    throw BadInput("the description of {} names no unit that nvbandwidth uses", name);
   for (std::size_t row = 0; row < matrix.size(); ++row) {
     for (std::size_t column = 0; column < matrix[row].size(); ++column) {
       if (matrix[row][column].value_or(0) == 0) continue;

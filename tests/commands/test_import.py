@@ -86,6 +86,7 @@ memcpy CE GPU(row) <- GPU(column) bandwidth (GB/s)
 
 SUM device_to_device_memcpy_write_ce 300.00
 """
+NO_UNIT = '{"name": "x", "status": "Passed", "bandwidth_description": "", "bandwidth_matrix": [["1"]]}'
 CASES = {
     "osu": (LATENCY, {"mpi.latency": 1.5e-6}),
     "osu bandwidth": (osu("Bandwidth", "Bandwidth (MB/s)", lambda size: min(size, 9000)), {"mpi.bandwidth": 9e9}),
@@ -176,6 +177,7 @@ def test_a_log_cut_anywhere_gives_its_line_or_only_right_figures(case):
         (BABEL.replace("768000.000  0.00100", "2.979008268e60.00018"), "7: garbled: the columns have run together"),
         (BANDWIDTH_TEST.replace("PASS", "FAIL"), "7: bandwidthTest did not pass"),
         (NVBANDWIDTH.replace("12.50", "2.50"), "10: garbled: the SUM"),
+        ('{"nvbandwidth": {"testcases": [' + NO_UNIT + "]}}", "names no unit"),
         (fio()[:200], "cut off: the JSON has no end"),
         (fio().replace('"iops": 100000.0', '"iops": "many"'), "1: garbled"),
         ('{"a": ' + "[" * 100000, "nested more than 32 deep"),

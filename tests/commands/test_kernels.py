@@ -34,6 +34,8 @@ CLEAN = "name,flops,bytes,seconds\nsolver é,2500000000,10000000000,1.25\n"
     ("text", "encoding"),
     [
         (CLEAN, "utf-8"),
+        (CLEAN.replace("\n", "\r") + "Total,2500000000,10000000000,1.25", "utf-8"),
+        (f"```csv\n{CLEAN}```\n", "utf-8"),
         ("My kernels;;;\r\n\r\nName;FLOPS;Bytes;Seconds\r\n;;;\r\nsolver é;2,5E+09;10.000.000.000;1,250\r\n", "cp1252"),
         ('sep=,\nSeconds, Name, Bytes, FLOPs\n1.25,"solver é","10,000,000,000",2.5e9', "utf-8-sig"),
         ("name\tflops\tbytes\tseconds\nsolver é\t2 500 000 000\t10 GB\t1250 ms\n", "utf-16"),

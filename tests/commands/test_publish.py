@@ -187,7 +187,8 @@ def test_anonymize_leaves_nothing_that_names_the_owner():
         "mpi.transport": "TCP over 10.9.8.7",
     }
     result["facts"] += [{"id": key, "on": "host", "value": value} for key, value in facts.items()]
-    reason = "alice cannot open /home/alice/secret dir/x on zeus17.corp.example (fe80::1, aa:bb:cc:dd:ee:ff) or hera3: SN12345"
+    reason = "alice cannot open /home/alice/secret dir/x on zeus17.corp.example "
+    reason += "(fe80::1, aa:bb:cc:dd:ee:ff) or hera3: SN12345"
     result["unmeasured"] = [{"id": "x", "on": "node:zeus17>node:zeus18", "reason": reason}]
     result["findings"] = [
         {"id": "y", "on": "host", "severity": "info", "message": f"{reason}; 20 GB/s", "evidence": {"where": reason}}

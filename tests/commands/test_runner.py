@@ -80,6 +80,16 @@ def test_a_signal_keeps_what_was_measured_and_leaves_no_child(suite, stop):
         assert "Incomplete" in summary
 
 
+def test_an_mpi_binary_without_its_library_is_skipped(suite):
+    program = suite()
+    binary = program.with_name("hwlimits-mpi-latency")
+    binary.write_text("#!/bin/sh\necho 'libmpi.so.40: cannot open shared object file' >&2; exit 127\n")
+    binary.chmod(0o755)
+    assert "libmpi.so.40" in measure("mpi", program=program).at("benchmarks")["mpi-latency"]["reason"]
+    binary.unlink()
+    assert "built without MPI" in call("run", "mpi", program=program, status=2).stderr
+
+
 def test_a_failed_save_still_prints_the_summary(suite):
     Path("out").mkdir()
     done = call("run", "--quick", "-o", "out/r.json", program=suite(spoiler="rm -r out"), status=4)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cluster import Cluster, wait_for, wired_cluster
+from simulated import machine, save
 from support import BUILD, HWLIMITS, Result, call, refusal, require
 
 ODD_NAME = 'it\'s a "folder" $(touch x) `y` 100%j'
@@ -135,6 +136,19 @@ def test_a_dead_node_is_listed_and_the_others_are_measured():
         cluster.env["PATH"] = f"{Path.cwd()}:{os.environ['PATH']}"
         answer = accept(cluster, 3)
     assert (answer["missing"], answer["measured_nodes"], answer["measured_links"]) == (["n3"], 2, 1)
+
+
+def test_a_suspect_is_measured_again_and_cleared():
+    need_slurm()
+    nodes = ["n1", "n2", "n3", "n4"]
+    for node in nodes:
+        # Far below any real clock, so that the second measurement must clear n2.
+        save(f"d/{node}.json", machine(node, speed={"cpu.clock": 0.005 if node == "n2" else 0.01}, noise=0.001))
+    call("fleet", "d", status=1)
+    with contextlib.ExitStack() as stack:
+        accept(Cluster(stack, nodes), 0, "--link-budget", "0s", "--measure", "memory-tlb")
+    (again,) = map(Result, Path("d/again").iterdir())
+    assert (again.data["name"], list(again.statuses())) == ("n2", ["cpu-clock"])
 
 
 @pytest.mark.parametrize("fault", ["delay", "cut", "deaf"])
