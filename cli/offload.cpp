@@ -149,10 +149,10 @@ class Question {
     const Bound* best = device.best();
     if (best != nullptr && plan_.cpu) {
       const double speedup = plan_.cpu->total / best->total;
-      sentences.push_back(
-          fmt::format("The {} bound is {:.1f} times better. The device's best way is {}, limited by {}.",
-                      speedup > 1 ? "device's" : "CPU's", std::max(speedup, 1 / speedup), way_of(*best),
-                      best->limit == "copy" ? "the copies" : best->limit));
+      sentences.push_back(fmt::format(
+          "The {} bound is {} times better. The device's best way is {}, limited by {}.",
+          speedup > 1 ? "device's" : "CPU's", format_quantity(std::max(speedup, 1 / speedup), unit::number),
+          way_of(*best), best->limit == "copy" ? "the copies" : best->limit));
       sentences.push_back(break_even_text(device));
       sentences.push_back(
           !device.reuses ? "No reuse pays for the trip: even with the data there, the device is no faster."

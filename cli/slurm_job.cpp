@@ -33,15 +33,16 @@ class Job {
   }
 
   void measure_nodes() const {
-    const auto pending = nodes_that(false);
+    const auto wanted = node_benchmarks(request_.run);
+    const auto pending = nodes_that(false, wanted);
     log_stage(fmt::format("Nodes: {} to measure, {} done before", pending.size(), nodes_.size() - pending.size()));
     if (pending.empty()) return;
     report(run_together({node_command(pending, "node", request_)}, node_timeout()));
     // One node that cannot start its task can take the whole step down, so the rest get a step each.
     std::vector<Command> commands;
-    for (const auto& node : nodes_that(false)) commands.push_back(node_command({node}, "node", request_));
+    for (const auto& node : nodes_that(false, wanted)) commands.push_back(node_command({node}, "node", request_));
     report(run_together(commands, node_timeout()));
-    if (const auto left = nodes_that(false); !left.empty() && stop_signal() == 0)
+    if (const auto left = nodes_that(false, wanted); !left.empty() && stop_signal() == 0)
       log_stage("No whole result from " + format_hostlist(left));
   }
 
@@ -97,14 +98,19 @@ class Job {
     }
   }
 
-  /// Those that have, or lack, a whole result.
-  std::vector<std::string> nodes_that(bool are_done) const {
+  /// Those that have, or lack, a whole result with these benchmarks in it.
+  std::vector<std::string> nodes_that(bool are_done, const std::vector<Entry>& wanted = {}) const {
     // Listing the folder makes a network file system forget that a name was absent.
     list_folder(folder_.root);
     std::vector<std::string> chosen;
     std::copy_if(nodes_.begin(), nodes_.end(), std::back_inserter(chosen), [&](const std::string& node) {
       try {
-        return load_result(folder_.node_file(node)).complete == are_done;
+        const Result result = load_result(folder_.node_file(node));
+        const auto has_run = [&](const Entry& entry) {
+          return std::any_of(result.benchmarks.begin(), result.benchmarks.end(),
+                             [&](const auto& run) { return run.id == entry.description.id; });
+        };
+        return (result.complete && std::all_of(wanted.begin(), wanted.end(), has_run)) == are_done;
       } catch (const BadInput&) {
         return !are_done;
       }

@@ -1,6 +1,7 @@
 // What runs inside the allocation.
 #pragma once
 
+#include "cli/catalog.hpp"
 #include "cli/commands.hpp"
 #include "cli/fleet_folder.hpp"
 #include "cli/launcher.hpp"
@@ -18,6 +19,9 @@ Command stage_options(const SlurmRequest& request);
 inline Path job_record_file(const FleetFolder& folder, const std::string& job) {
   return folder.jobs() / ("job-" + job + ".json");
 }
+
+/// What each node runs: by default all but MPI, which the links cover.
+std::vector<Entry> node_benchmarks(const RunRequest& request);
 
 /// On a node: measures what its result lacks, or with `again` the requested benchmarks into a file of their own.
 int measure_node(const SlurmRequest& request, bool again);

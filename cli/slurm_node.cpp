@@ -62,6 +62,13 @@ std::optional<Result> earlier_result(const Path& file) {
 
 }  // namespace
 
+std::vector<Entry> node_benchmarks(const RunRequest& request) {
+  auto entries = find_benchmarks(request.what, request.options);
+  if (request.what.empty())
+    std::erase_if(entries, [](const Entry& entry) { return entry.description.topic == "mpi"; });
+  return entries;
+}
+
 int measure_node(const SlurmRequest& job, bool again) {
   RunRequest request = job.run;
   const auto scratch = request.options.directory.empty() ? local_scratch() : request.options.directory;
@@ -70,9 +77,7 @@ int measure_node(const SlurmRequest& job, bool again) {
   request.options.directory = has_scratch ? *scratch : "/";
   request.launcher.reset();
   const Runner runner(request);
-  auto entries = find_benchmarks(request.what, request.options);
-  if (request.what.empty())
-    std::erase_if(entries, [](const Entry& entry) { return entry.description.topic == "mpi"; });
+  auto entries = node_benchmarks(request);
   for (auto& entry : entries) {
     if (has_scratch || entry.description.topic != "disk") continue;
     entry.description.plan = {.skip = scratch ? *scratch + " is not a folder on this node"
@@ -80,13 +85,21 @@ int measure_node(const SlurmRequest& job, bool again) {
   }
 
   const FleetFolder folder{job.folder};
-  Result result = runner.take_inventory(any_needs_device(entries));
-  if (const auto share = partial_share(); !share.empty()) result.set({"slurm.partial", host, share});
-  auto steps = runner.plan(entries, result);
+  Result inventory = runner.take_inventory(any_needs_device(entries));
+  if (const auto share = partial_share(); !share.empty()) inventory.set({"slurm.partial", host, share});
+  auto steps = runner.plan(entries, inventory);
+  Result result = inventory;
   const Path path = again ? folder.again() / fmt::format("{}.job-{}.json", file_name_for(result.name),
                                                          environment("SLURM_JOB_ID"))
                           : folder.node_file(result.name);
-  if (auto earlier = earlier_result(path)) result = std::move(*earlier);
+  if (auto earlier = earlier_result(path)) {
+    result = std::move(*earlier);
+    for (const auto& fact : inventory.facts) {
+      if (result.fact(fact.id, fact.on) == nullptr) result.set(fact);
+    }
+    // A cancelled job's signal can reach a benchmark before its runner, and pass for a failure.
+    std::erase_if(result.benchmarks, [](const BenchmarkRun& run) { return run.status == Status::failed; });
+  }
   std::erase_if(steps, [&](const Step& step) {
     return std::any_of(result.benchmarks.begin(), result.benchmarks.end(),
                        [&](const auto& run) { return run.id == step.entry.description.id && run.on == step.on; });

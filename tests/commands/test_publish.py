@@ -198,7 +198,7 @@ def test_anonymize_leaves_nothing_that_names_the_owner():
     call("report", *files, "--anonymize", "-o", "out.md", "--site", "out")
     Path("out.json").write_text(call("show", files[0], "--anonymize", "--json").stdout)
     text = call("compare", *files, "--anonymize").stdout
-    for path in (path for path in Path().glob("out*") for path in (path, *path.rglob("*")) if path.is_file()):
+    for path in filter(Path.is_file, [*Path().glob("out*"), *Path().glob("out*/**/*")]):
         text += f"{path} {path.read_text()}"
     text += " ".join(
         base64.b64decode(data).decode() for data in re.findall(r"base64,([^\"]+)", text) if not data.startswith("\n")

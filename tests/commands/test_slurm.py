@@ -91,6 +91,8 @@ def test_a_cancelled_job_keeps_its_work_and_the_next_does_only_the_rest(cluster)
     again = call(*words, "--wait", "--", "-N", 2, env=cluster.env, status=3).stderr
     assert "Nodes: 0 to measure, 2 done before" in again
     assert "Links: 0 to measure, 1 done before" in again
+    call(*words, "--measure", "memory-tlb", "--wait", "--", "-N", 2, env=cluster.env, status=3)
+    assert list(Result("d/n1.json").statuses()) == [*after.statuses(), "memory-tlb"]
 
 
 def test_a_partial_allocation_is_flagged(cluster):
