@@ -96,7 +96,7 @@ std::string in_words(const Requirement& line) {
   const auto [symbol, factor] = printed_scale(line.bound, line.term.spec.unit);
   const std::string tidy = trim(fmt::format("{:.10g} {}", line.bound / factor, symbol));
   // A size that is round only in its own unit, such as 500 GB, stays as it was typed.
-  const std::string value = is_version || tidy.size() > 11 ? line.typed : tidy;
+  std::string value = is_version || tidy.size() > 11 ? line.typed : tidy;
   switch (line.relation) {
     case Relation::at_least:
       return value + (is_version ? " or later" : " or more");

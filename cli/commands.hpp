@@ -120,7 +120,7 @@ int show_command(const Path& file, bool anonymized, Format format);
 int compare_command(const CompareRequest& request, Format format);
 int import_command(const ImportRequest& request, Format format);
 int report_command(const ReportRequest& request);
-int slurm_command(const SlurmRequest& request, Format format);
+int slurm_command(const SlurmRequest& given, Format format);
 /// What the job script calls: "nodes", "links" or "suspects", and on each node "node" or "node-again".
 int slurm_stage_command(const std::string& stage, const SlurmRequest& request);
 int fleet_command(const Path& folder, const std::optional<Path>& spec, Format format);

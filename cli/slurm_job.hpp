@@ -24,7 +24,7 @@ inline Path job_record_file(const FleetFolder& folder, const std::string& job) {
 std::vector<Entry> node_benchmarks(const RunRequest& request);
 
 /// On a node: measures what its result lacks, or with `again` the requested benchmarks into a file of their own.
-int measure_node(const SlurmRequest& request, bool again);
+int measure_node(const SlurmRequest& job, bool again);
 
 /// Measures the pairs in their order until the budget is spent, and saves as it goes. Throws Skip where it cannot
 /// start.

@@ -27,11 +27,15 @@ class Hunt {
 
   /// The curve need not show this limit, so ask each size directly whether it waits for its receive.
   void find_eager_limit() {
-    const auto waits = [&](Bytes size) { return ranks_.run({Exchange::late_receive, size}).waited; };
     Bytes eager = 0;
     Bytes waiting = 1;
     // A pause on either rank can only make a send seem to wait, so a wait must repeat to count.
-    const auto surely_waits = [&](Bytes size) { return waits(size) && waits(size); };
+    const auto surely_waits = [&](Bytes size) {
+      for (int attempt = 0; attempt < 2; ++attempt) {
+        if (!ranks_.run({Exchange::late_receive, size}).waited) return false;
+      }
+      return true;
+    };
     while (waiting <= ranks_.capacity() && !surely_waits(waiting)) eager = std::exchange(waiting, 2 * waiting);
     if (eager == 0 || waiting > ranks_.capacity()) {
       lab_.unmeasured("mpi.eager_limit",

@@ -106,9 +106,8 @@ class Merger {
 
   std::string free_name(Names& taken, const std::string& id, const std::string& on) {
     std::string name = id;
-    for (int& number = suffixes_.try_emplace({&taken, id + " " + on}, 1).first->second;
-         !taken.emplace(name, on).second;)
-      name = fmt::format("{}_{}", id, ++number);
+    int& number = suffixes_.try_emplace({&taken, id + " " + on}, 1).first->second;
+    while (!taken.emplace(name, on).second) name = fmt::format("{}_{}", id, ++number);
     return name;
   }
 

@@ -23,7 +23,7 @@ class FioJob {
       throw BadInput("fio's job {} ended with error {}, so its figures are void", name, job_.value("error", 0));
     for (const std::string way : {"read", "write"}) {
       if (job_.contains(way) && number_at(job_.at(way), "iops") > 0)
-        read_way(name + "." + way, way, job_.at(way), harvest);
+        read_way(fmt::format("{}.{}", name, way), way, job_.at(way), harvest);
     }
   }
 
@@ -39,7 +39,7 @@ class FioJob {
         options_.contains("bssplit"))
       return 0;
     const auto count = static_cast<double>(leading_integer(text).value_or(0));
-    return count * (contains(text, 'k') ? KiB : contains(text, 'm') ? MiB : 1);
+    return count * static_cast<double>(contains(text, 'k') ? KiB : contains(text, 'm') ? MiB : 1);
   }
 
   void read_way(const std::string& name, const std::string& way, const Json& part, Harvest& harvest) const {
