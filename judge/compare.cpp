@@ -51,7 +51,8 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   Figure& figure = pooled.cell.metric.figure;
   figure.samples.clear();
   const auto count = static_cast<double>(values.size());
-  pooled.drift = usual_drift(*pooled.first.metric, *pooled.first.result) / std::sqrt(count);
+  const double usual = usual_drift(*pooled.first.metric, *pooled.first.result);
+  pooled.drift = usual / std::sqrt(count);
   if (figure.value <= 0 || *std::min_element(values.begin(), values.end()) <= 0) return pooled;
   pooled.below = std::log(figure.value / std::max(figure.low.value_or(figure.value), figure.value / 100));
   pooled.above = std::log(figure.high.value_or(figure.value) / figure.value);
@@ -69,7 +70,7 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   pooled.below = std::max(between, pooled.below / shrink);
   pooled.above = std::max(between, pooled.above / shrink);
   // A few runs in a row can all meet the same neighbours, so a guest keeps its allowance.
-  if (values.size() >= 3 && pooled.drift < 0.03) pooled.drift = std::min(pooled.drift, 0.02);
+  if (values.size() >= 3 && usual <= unshared_drift) pooled.drift = std::min(pooled.drift, 0.02);
   figure.low = figure.value * std::exp(-pooled.below);
   figure.high = figure.value * std::exp(pooled.above);
   return pooled;

@@ -13,7 +13,8 @@ bool is_virtual(const Result& result) { return result.fact_text("machine.virtual
 
 double usual_drift(const Metric& metric, const Result& result) {
   if (metric.figure.statistic == "exact") return 0;
-  if (!is_virtual(result) || metric.on != host) return 0.05;
+  // Wide enough that none of some forty figures passes it by chance, when each moves by 2% from run to run.
+  if (!is_virtual(result) || metric.on != host) return unshared_drift;
   // These depend on where the hypervisor puts the virtual CPUs and their pages that minute.
   const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "l3.size" ||
                             metric.id == "tlb.miss.latency" ||

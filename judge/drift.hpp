@@ -6,6 +6,9 @@
 
 namespace hwlimits {
 
+/// For hardware that no other guest shares.
+inline constexpr double unshared_drift = 0.08;
+
 /// What to allow for one run when nothing more is known.
 double usual_drift(const Metric& metric, const Result& result);
 
