@@ -1,8 +1,9 @@
 add_library(hwlimits_core SHARED
   device/discovery.cpp device/nvidia_driver.cpp device/peaks.cpp harness/description.cpp harness/gpu.cpp
-  harness/gpu_spin.cpp harness/lab.cpp harness/options.cpp harness/sampling.cpp harness/team.cpp machine/files.cpp
+  harness/gpu_spin.cpp harness/lab.cpp harness/options.cpp harness/sampling.cpp harness/sustain.cpp harness/team.cpp harness/watch.cpp
+  machine/core_clock.cpp machine/files.cpp
   machine/inventory.cpp machine/io_queue.cpp machine/library.cpp machine/limits.cpp machine/network.cpp
-  machine/pages.cpp machine/pci.cpp machine/process.cpp machine/scratch.cpp machine/topology.cpp result/hostlist.cpp
+  machine/pages.cpp machine/pci.cpp machine/presence.cpp machine/process.cpp machine/scratch.cpp machine/topology.cpp result/hostlist.cpp
   result/pairings.cpp result/plateaus.cpp result/quantity_read.cpp result/result.cpp result/result_read.cpp
   result/result_write.cpp result/statistics.cpp result/steps.cpp result/text.cpp result/units.cpp)
 set_target_properties(hwlimits_core PROPERTIES OUTPUT_NAME hwlimits)

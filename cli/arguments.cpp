@@ -74,6 +74,8 @@ void add_measuring_options(CLI::App& command, RunRequest& request, const char* s
            [&](const auto& text) { options.max_memory = parse_max_memory(text); });
   add_text(command, "--gpu-memory-peak", "RATE", "The card's rated bandwidth, where its driver has it wrong",
            [&](const auto& text) { options.gpu_memory_peak = parse_memory_peak(text); });
+  add_text(command, "--sustain", "TIME", "Also hold full load for this long, such as 60s, to show throttling",
+           [&](const auto& text) { options.sustain = parse_sustain(text); });
   add_quantity(command, "--timeout", "TIME", "Stop any one benchmark after this long, such as 90s", unit::seconds,
                1e-3, request.timeout);
   add_value(command, "--launcher", "COMMAND", R"(What starts MPI ranks, such as "mpirun -np 2 --host a,b")",

@@ -1,6 +1,7 @@
 #include "cli/catalog.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "machine/process.hpp"
 #include "result/error.hpp"
@@ -46,7 +47,10 @@ Entry describe_binary(const Path& binary, const Options& options) {
   }
 }
 
-std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const Options& options) {
+namespace {
+
+/// Throws unless each word of `what` names some of them.
+std::vector<Entry> all_benchmarks(const std::vector<std::string>& what, const Options& options) {
   const Path folder = own_executable().parent_path();
   std::vector<Entry> entries;
   std::vector<std::string> names;
@@ -64,11 +68,32 @@ std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const O
     if (!contains(names, name))
       throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
   }
-  std::erase_if(entries, [&](const Entry& entry) {
-    return !what.empty() && !contains(what, entry.description.id) && !contains(what, entry.description.topic);
-  });
   std::stable_sort(entries.begin(), entries.end(),
                    [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
+  return entries;
+}
+
+bool is_named(const Entry& entry, const std::vector<std::string>& what) {
+  return contains(what, entry.description.id) || contains(what, entry.description.topic);
+}
+
+}  // namespace
+
+std::vector<Entry> find_benchmarks(const Options& options) { return all_benchmarks({}, options); }
+
+std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const Options& options) {
+  auto entries = all_benchmarks(what, options);
+  const auto on_device = [](const Entry& entry) { return entry.description.scope == Scope::each_device; };
+  // By whether it is a device.
+  std::set<bool> parts;
+  for (const auto& entry : entries) {
+    if (what.empty() || is_named(entry, what)) parts.insert(on_device(entry));
+  }
+  std::erase_if(entries, [&](const Entry& entry) {
+    if (is_named(entry, what)) return false;
+    if (entry.description.topic != sustain_topic) return !what.empty();
+    return !options.sustain || !parts.contains(on_device(entry));
+  });
   return entries;
 }
 

@@ -19,8 +19,10 @@ struct Entry {
 
 Entry describe_binary(const Path& binary, const Options& options);
 
-/// The benchmarks that `what` names by topic or id, or all of them, in the order that they run. Throws BadInput
-/// for a name that is neither.
-std::vector<Entry> find_benchmarks(const std::vector<std::string>& what, const Options& options);
+/// All of them, in the order that they run.
+std::vector<Entry> find_benchmarks(const Options& options = {});
+/// Those that `what` names by topic or id, or all. The long loads come only when named, or with --sustain for the
+/// parts that `what` covers. Throws BadInput for an unknown name.
+std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const Options& options);
 
 }  // namespace hwlimits

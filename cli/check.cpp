@@ -74,7 +74,7 @@ void check_request(const CheckRequest& request, Format format) {
 int check_command(const CheckRequest& request, Format format) {
   catch_stop_signals();
   auto results = load_results(request.results);
-  const auto entries = find_benchmarks({}, request.run.options);
+  const auto entries = find_benchmarks(request.run.options);
   const Spec spec = load_spec(request.spec, vocabulary_of(entries, results));
   check_request(request, format);
   ResultFile file(request.run.output);

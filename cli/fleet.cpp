@@ -12,7 +12,7 @@ int fleet_command(const Path& folder, const std::optional<Path>& spec_file, Form
   const Fleet fleet = FleetFolder{folder}.load();
   std::optional<Spec> spec;
   if (spec_file) {
-    Vocabulary vocabulary = vocabulary_of(find_benchmarks({}, {}), {});
+    Vocabulary vocabulary = vocabulary_of(find_benchmarks(), {});
     for (const auto& node : fleet.nodes) vocabulary.add(node.second.front());
     spec = load_spec(*spec_file, vocabulary);
   }

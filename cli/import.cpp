@@ -16,7 +16,7 @@ int import_command(const ImportRequest& request, Format format) {
   require_new_output("-o", request.output, request.logs);
   Result result = new_result(request.name.value_or(request.output.stem()), request.tool);
   if (trim(result.name).empty()) throw BadInput("--name: the name is empty");
-  const auto remarks = import_logs(files, vocabulary_of(find_benchmarks({}, {}), {}), result);
+  const auto remarks = import_logs(files, vocabulary_of(find_benchmarks(), {}), result);
   const std::string text = to_json(result);
   if (text.size() > max_result_bytes)
     throw BadInput("these logs make a result larger than the limit of {}; import fewer at once",

@@ -10,7 +10,7 @@ namespace hwlimits {
 int list_command(Format format) {
   const Style style = Style::of_standard_output();
   std::vector<std::string> items;
-  for (const auto& entry : find_benchmarks({}, {})) {
+  for (const auto& entry : find_benchmarks()) {
     const Description& description = entry.description;
     if (format == Format::json) {
       items.push_back(to_json(description));

@@ -58,22 +58,23 @@ std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& o
   return steps;
 }
 
-double planned_seconds(const std::vector<Step>& steps, std::size_t from) {
+double planned_seconds(const std::vector<Step>& steps) {
   double seconds = 0;
-  for (std::size_t i = from; i < steps.size(); ++i) seconds += steps[i].plan().seconds;
+  for (const auto& step : steps) seconds += step.plan().total_seconds();
   return seconds;
 }
 
 std::string plan_as_text(const std::vector<Step>& steps, const Topology& topology, const Options& options) {
-  Table table{{"Benchmark", "Time", "Host buffers", "Scratch file"}};
+  Table table{{"Benchmark", "Time", "Passes", "Host buffers", "Scratch file"}};
   Reasons skipped;
   const auto size_or_blank = [](Bytes size) { return size > 0 ? format_bytes(size) : ""; };
   for (const auto& step : steps) {
     if (const auto& reason = step.entry.fault.empty() ? step.plan().skip : step.entry.fault; !reason.empty()) {
       skipped.add(step.title(), reason);
     } else {
-      table.push_back({step.title(), fmt::format("{:.1f} s", step.plan().seconds),
-                       size_or_blank(step.plan().memory), size_or_blank(step.plan().scratch)});
+      table.push_back({step.title(), fmt::format("{:.1f} s", step.plan().total_seconds()),
+                       std::to_string(step.plan().passes), size_or_blank(step.plan().memory),
+                       size_or_blank(step.plan().scratch)});
     }
   }
   Table totals{
@@ -96,7 +97,8 @@ std::string plan_as_json(const std::vector<Step>& steps, const Topology& topolog
   for (const auto& step : steps) {
     const Plan& plan = step.plan();
     Json entry{{"id", step.entry.description.id}, {"on", step.on},         {"topic", step.entry.description.topic},
-               {"seconds", plan.seconds},         {"memory", plan.memory}, {"scratch", plan.scratch}};
+               {"seconds", plan.total_seconds()}, {"passes", plan.passes}, {"memory", plan.memory},
+               {"scratch", plan.scratch}};
     if (const auto& reason = step.entry.fault.empty() ? plan.skip : step.entry.fault; !reason.empty())
       entry["skip"] = reason;
     if (!step.launcher.command.empty()) entry["launcher"] = step.launcher.command;

@@ -26,7 +26,7 @@ struct Step {
 
 /// `devices` holds the device facts: a GPU benchmark gets a step for each device, or one skipped step.
 std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& options, const Result& devices);
-double planned_seconds(const std::vector<Step>& steps, std::size_t from = 0);
+double planned_seconds(const std::vector<Step>& steps);
 
 std::string plan_as_text(const std::vector<Step>& steps, const Topology& topology, const Options& options);
 std::string plan_as_json(const std::vector<Step>& steps, const Topology& topology, const Options& options);

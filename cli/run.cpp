@@ -38,7 +38,7 @@ int run_command(const RunRequest& request) {
   catch_stop_signals();
   const Runner runner(request);
   if (!request.dry_run) check_outputs(request);
-  const auto entries = find_benchmarks(request.what, request.options);
+  const auto entries = benchmarks_to_run(request.what, request.options);
   if (!any_needs_device(entries) && !request.options.devices.empty())
     throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
   Result result = runner.take_inventory(any_needs_device(entries));

@@ -2,13 +2,16 @@
 
 #include <array>
 #include <ctime>
+#include <iostream>
 
 #include "cli/launcher.hpp"
+#include "cli/measurement.hpp"
 #include "cli/progress.hpp"
 #include "judge/findings.hpp"
+#include "judge/passes.hpp"
 #include "machine/clock.hpp"
 #include "machine/inventory.hpp"
-#include "machine/limits.hpp"
+#include "machine/presence.hpp"
 #include "machine/process.hpp"
 #include "result/error.hpp"
 #include "result/result_json.hpp"
@@ -34,57 +37,18 @@ std::string default_stem(const Result& result) {
   return fmt::format("hwlimits-{}-{}", name, time);
 }
 
-void take_outcome(const Outcome& outcome, BenchmarkRun& run, Result& result) {
-  try {
-    const Result part = result_in(outcome.output, run.id);
-    const BenchmarkRun& reported = part.benchmarks.at(0);
-    if (reported.status != Status::failed && !outcome.succeeded()) throw Error("{}", outcome.describe());
-    for (const auto& metric : part.metrics) {
-      if (result.metric(metric.id, metric.on) != nullptr)
-        throw Error("another benchmark already gave {}", metric.id);
-    }
-    run.status = reported.status;
-    run.reason = reported.reason;
-    result.absorb(part);
-  } catch (const std::exception& error) {
-    run.status = Status::failed;
-    run.reason = outcome.succeeded() ? error.what() : outcome.describe();
+/// A costly benchmark's passes beyond the fewest, and all spare ones, are taken only while the repeated benchmarks
+/// together keep to their planned time.
+bool has_time_for(const Measurement& next, const std::vector<Measurement>& all) {
+  const auto done = static_cast<std::size_t>(next.run().passes);
+  const bool is_cheap = next.step.plan().repeat_seconds < 0.3;
+  if (done < (is_cheap ? next.step.plan().passes : min_passes)) return true;
+  double left = 0;
+  for (const auto& measurement : all) {
+    if (measurement.step.plan().passes > 1)
+      left += measurement.step.plan().total_seconds() - measurement.run().seconds;
   }
-}
-
-BenchmarkRun run_step(const Step& step, const RunRequest& request, const Topology& topology,
-                      const Progress& progress, Result& result) {
-  const Description& description = step.entry.description;
-  BenchmarkRun run{.id = description.id, .on = step.on, .method_version = description.method_version};
-  for (const auto& [id, value] : step.plan().facts) result.set({id, host, value});
-  if (!step.entry.fault.empty() || !step.plan().skip.empty()) {
-    run.status = step.entry.fault.empty() ? Status::skipped : Status::failed;
-    run.reason = step.entry.fault.empty() ? step.plan().skip : step.entry.fault;
-    return run;
-  }
-  Options options = step.options;
-  options.budget = 2 * step.plan().seconds + 1;
-  Command command = step.launcher.command;
-  append(command, Command{step.entry.binary, "--result"});
-  append(command, options.flags());
-  if (!step.experiments.empty())
-    command.push_back(fmt::format("--benchmark_filter=^({})/", join(step.experiments, "|")));
-
-  const auto cpus = ids_of(topology.cpus);
-  const auto busy_before = user_and_stolen_seconds(cpus);
-  const double started = now_seconds();
-  const Outcome outcome =
-      Child(command, {}, step.launcher.command.empty() ? Stop::at_once : Stop::gently)
-          .finish(request.timeout.value_or(120 + 10 * step.plan().seconds), [&] { progress.tick(); });
-  run.seconds = now_seconds() - started;
-  take_outcome(outcome, run, result);
-  if (run.status != Status::ok) return run;
-  run.method = description.method;
-  if (const auto busy = user_and_stolen_seconds(cpus); busy && busy_before && step.launcher.ranks_are_children) {
-    run.other_load = std::clamp(
-        (*busy - *busy_before - outcome.user_seconds) / run.seconds / static_cast<double>(cpus.size()), 0.0, 1.0);
-  }
-  return run;
+  return next.next_seconds() < left;
 }
 
 RunRequest checked(RunRequest request, const Topology& topology) {
@@ -145,17 +109,36 @@ std::vector<Step> Runner::plan(const std::vector<Entry>& entries, const Result& 
 
 void Runner::measure(const std::vector<Step>& steps, Result& result,
                      const std::function<void()>& after_each) const {
+  Result earlier = result;
+  std::vector<Measurement> measurements;
+  measurements.reserve(steps.size());
+  for (const auto& step : steps) measurements.emplace_back(step, topology, request.timeout);
+  const auto is_due = [&](const Measurement& one) { return one.wants_pass() && has_time_for(one, measurements); };
+  const auto is_over = [&] { return std::none_of(measurements.begin(), measurements.end(), is_due); };
   Progress progress(steps);
+  Commons commons;
+  const Presence presence;
   result.complete = steps.empty();
-  for (std::size_t i = 0; i < steps.size() && stop_signal() == 0; ++i) {
-    progress.begin(i);
-    const BenchmarkRun run = run_step(steps[i], request, topology, progress, result);
-    if (stop_signal() != 0 && run.status == Status::failed) break;
-    progress.end(run);
-    result.benchmarks.push_back(run);
-    result.findings = findings_for(result);
-    result.complete = i + 1 == steps.size();
-    if (after_each) after_each();
+  for (unsigned pass = 1; !result.complete && stop_signal() == 0; ++pass) {
+    const double started = now_seconds();
+    for (std::size_t i = 0; i < steps.size() && stop_signal() == 0; ++i) {
+      if (!is_due(measurements[i])) continue;
+      if (earlier.fact("run.concurrent") == nullptr && presence.has_company()) {
+        earlier.set({"run.concurrent", host, "yes"});
+        progress.clear();
+        std::cerr << "Warning: another hwlimits is measuring this machine, and the two runs disturb each other\n";
+      }
+      progress.begin(i, pass);
+      measurements[i].run_pass(commons, [&] { progress.tick(); });
+      if (!measurements[i].begun()) break;
+      progress.end(measurements[i].run());
+      result = earlier;
+      for (const auto& measurement : measurements) measurement.add_to(result);
+      result.findings = findings_for(result);
+      result.complete = is_over();
+      if (after_each) after_each();
+    }
+    progress.end_pass(pass, now_seconds() - started);
   }
   progress.clear();
 }

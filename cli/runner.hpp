@@ -20,7 +20,8 @@ class Runner {
   Result take_inventory(bool with_devices) const;
   /// `inventory` says which devices there are.
   std::vector<Step> plan(const std::vector<Entry>& entries, const Result& inventory) const;
-  /// Calls `after_each` whenever a benchmark has been added. A stop signal ends it early, with `complete` false.
+  /// Goes over the steps in passes, so that each figure's samples span the run, and calls `after_each` whenever one
+  /// has added to the result. A stop signal ends it early, with `complete` false.
   void measure(const std::vector<Step>& steps, Result& result, const std::function<void()>& after_each = {}) const;
 
   const Topology topology;

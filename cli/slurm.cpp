@@ -117,7 +117,7 @@ int slurm_command(const SlurmRequest& given, Format format) {
   if (given.folder.empty()) throw BadInput("-o: the folder's name is empty");
   SlurmRequest request = given;
   request.folder = std::filesystem::absolute(given.folder).lexically_normal();
-  find_benchmarks(request.run.what, request.run.options);
+  benchmarks_to_run(request.run.what, request.run.options);
   if (request.run.launcher) shell_words(*request.run.launcher);
   if (request.run.dry_run) {
     std::cout << job_script(request);

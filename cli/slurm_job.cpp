@@ -119,7 +119,11 @@ class Job {
   }
 
   /// Each benchmark has its own deadline on the node; this one is for a node that has frozen.
-  double node_timeout() const { return request_.run.options.effort == Effort::full ? 1800 : 720; }
+  double node_timeout() const {
+    // The CPU and up to 16 cards hold their load one after another.
+    const Options& options = request_.run.options;
+    return (options.effort == Effort::full ? 2700 : 720) + 17 * options.sustain.value_or(0);
+  }
 
   static Command node_command(const std::vector<std::string>& nodes, const char* stage,
                               const SlurmRequest& request) {

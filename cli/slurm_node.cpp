@@ -4,6 +4,7 @@
 #include "cli/inputs.hpp"
 #include "cli/runner.hpp"
 #include "cli/slurm_job.hpp"
+#include "judge/passes.hpp"
 #include "machine/inventory.hpp"
 #include "machine/scratch.hpp"
 #include "result/result_json.hpp"
@@ -60,10 +61,25 @@ std::optional<Result> earlier_result(const Path& file) {
   }
 }
 
+/// One that was stopped after a pass or two has too narrow an interval to be judged by.
+void forget_unfinished(Result& result, const std::vector<Step>& steps) {
+  for (const auto& step : steps) {
+    const std::string& id = step.entry.description.id;
+    const auto too_few = [&](const BenchmarkRun& run) {
+      return run.id == id && run.status == Status::ok && static_cast<std::size_t>(run.passes) < min_passes;
+    };
+    if (result.complete || step.plan().passes == 1 || std::erase_if(result.benchmarks, too_few) == 0) continue;
+    const auto is_its = [&](const auto& record) { return record.benchmark == id; };
+    std::erase_if(result.metrics, is_its);
+    std::erase_if(result.curves, is_its);
+    std::erase_if(result.unmeasured, is_its);
+  }
+}
+
 }  // namespace
 
 std::vector<Entry> node_benchmarks(const RunRequest& request) {
-  auto entries = find_benchmarks(request.what, request.options);
+  auto entries = benchmarks_to_run(request.what, request.options);
   if (request.what.empty())
     std::erase_if(entries, [](const Entry& entry) { return entry.description.topic == "mpi"; });
   return entries;
@@ -99,6 +115,7 @@ int measure_node(const SlurmRequest& job, bool again) {
     }
     // A cancelled job's signal can reach a benchmark before its runner, and pass for a failure.
     std::erase_if(result.benchmarks, [](const BenchmarkRun& run) { return run.status == Status::failed; });
+    forget_unfinished(result, steps);
   }
   std::erase_if(steps, [&](const Step& step) {
     return std::any_of(result.benchmarks.begin(), result.benchmarks.end(),

@@ -20,7 +20,7 @@ int spec_command(const SpecRequest& request) {
                   .bad = {first_bad, results.end()},
                   .metrics = request.metrics,
                   .margin = request.margin},
-                 vocabulary_of(find_benchmarks({}, {}), results));
+                 vocabulary_of(find_benchmarks(), results));
   if (request.output) replace_file(*request.output, draft.toml);
   std::cout << draft.toml;
   for (const auto& remark : draft.remarks) {

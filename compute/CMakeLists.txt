@@ -1,4 +1,4 @@
-add_library(hwlimits_compute STATIC core_clock.cpp fma_kernels.cpp)
+add_library(hwlimits_compute STATIC fma_kernels.cpp)
 target_link_libraries(hwlimits_compute PUBLIC hwlimits_core hwy::hwy)
 
 hwlimits_benchmark(cpu-clock cpu_clock.cpp LINK hwlimits_compute)
@@ -10,3 +10,5 @@ hwlimits_benchmark(gpu-intensity gpu_intensity.cpp KERNELS intensity.kernels.h)
 hwlimits_benchmark(gpu-launch gpu_launch.cpp KERNELS launch.kernels.h)
 hwlimits_benchmark(gpu-matrix gpu_matrix.cpp KERNELS mma.cu wgmma.cu amdmatrix.hip)
 hwlimits_benchmark(gpu-warp gpu_warp.cpp KERNELS diverge.kernels.h lanes.cu lanes.hip lanes.cl)
+hwlimits_benchmark(sustain-cpu sustain_cpu.cpp LINK hwlimits_memory)
+hwlimits_benchmark(sustain-gpu sustain_gpu.cpp KERNELS intensity.kernels.h)

@@ -1,15 +1,15 @@
 // The clock that one busy core really runs at. Timing N additions against 2N cancels the timer's own cost.
-#include "compute/core_clock.hpp"
 #include "harness/benchmark.hpp"
+#include "machine/core_clock.hpp"
 
 namespace hwlimits {
 namespace {
 
 void measure(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu&) {
-    const auto loops = calibrate(addition_seconds, lab.sample_seconds(2e-3));
+    const auto loops = calibrate(addition_seconds, lab.sample_seconds(0.1e-3));
     // A governor needs some tens of milliseconds to raise the clock.
-    for (int i = 0; i < 40; ++i) addition_seconds(loops);
+    addition_seconds(500 * loops);
     const auto seconds_each = [&](double (*chain)(std::uint64_t)) {
       // An interruption only ever adds time, and the difference would double it.
       const auto undisturbed = [&](std::uint64_t count) {
@@ -17,7 +17,7 @@ void measure(Lab& lab) {
       };
       return (undisturbed(2 * loops) - undisturbed(loops)) / static_cast<double>(loops * chain_length);
     };
-    const Figure clock = lab.sample([&] { return 1 / seconds_each(addition_seconds); });
+    const Figure clock = lab.calm_sample([&] { return 1 / seconds_each(addition_seconds); });
     lab.record("cpu.clock", clock, {{"multiply_cycles", seconds_each(multiplication_seconds) * clock.value}});
   });
 }
@@ -34,7 +34,8 @@ Benchmark define_benchmark() {
           "A chain of multiplications cross-checks it and should take a whole number of cycles.",
       .plan =
           [](const Lab& lab) {
-            return Plan{.seconds = 0.5 * static_cast<double>(lab.topology.one_of_each_kind().size())};
+            const double seconds = 0.08 * static_cast<double>(lab.topology.one_of_each_kind().size());
+            return Plan{.seconds = seconds, .repeat_seconds = seconds};
           },
       .experiments = {{"clock", measure, {{"cpu.clock", unit::hertz, Better::higher, "Core clock"}}}}};
 }

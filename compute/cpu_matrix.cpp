@@ -86,7 +86,9 @@ void measure_on(Lab& lab, const Cpus& cpus, const char* id) {
     multiply(tiles[member]);
     return static_cast<double>(2 * rows * rows * depth * accumulators * steps);
   };
-  const Figure flops = lab.sample([&] { return team.rate(lab.sample_seconds(25e-3), step); });
+  team.rate(lab.sample_seconds(25e-3), step);
+  const Figure flops =
+      lab.calm_sample([&] { return team.rate(lab.sample_seconds(8e-3), step); }, lab.samples(), &team);
   for (const auto& own : tiles) verify(own);
   lab.record(id, flops, {{"threads", team.size()}, {"instruction", "tdpbf16ps"}});
 }
@@ -98,7 +100,7 @@ void measure(Lab& lab) {
 
 Plan plan(const Lab& /*lab*/) {
   if (!enable_matrix_tiles()) throw Skip("this CPU or kernel offers no AMX");
-  return {.seconds = 0.7};
+  return {.seconds = 0.2, .repeat_seconds = 0.2};
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "result/error.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/fma_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -71,6 +73,13 @@ namespace hwlimits {
 
 HWY_EXPORT(kernels_for);
 std::vector<FmaKernel> fma_kernels(int element_bits) { return HWY_DYNAMIC_DISPATCH(kernels_for)(element_bits); }
+
+double FmaKernel::verified_flop() const {
+  constexpr std::uint32_t steps = 1U << 15U;
+  if (run(steps, 1, 1) != expected(steps))
+    throw Error("the {}-bit multiply-add kernel miscounted its steps", vector_bits());
+  return flop(steps);
+}
 
 }  // namespace hwlimits
 #endif

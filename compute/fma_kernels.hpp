@@ -18,6 +18,8 @@ struct FmaKernel {
   double flop(std::uint32_t steps) const { return 2.0 * lanes * chains * steps; }
   /// With factor and term both 1, each chain counts its steps, so skipped work shows.
   double expected(std::uint32_t steps) const { return lanes * chains * (steps + (chains - 1) / 2.0); }
+  /// Runs for some tens of microseconds, and returns the operations done. Throws if the count is wrong.
+  double verified_flop() const;
 };
 
 /// One kernel for each width that this CPU has, narrowest first.

@@ -70,7 +70,8 @@ void measure(Lab& lab) {
 
 Plan plan(const Lab& lab) {
   const auto cores = static_cast<double>(chosen_cores(lab).size());
-  return {.seconds = 0.1 + 1.5e-3 * cores * cores};
+  const double seconds = 0.05 + 1.5e-3 * cores * cores;
+  return {.seconds = seconds, .repeat_seconds = seconds};
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ void measure_bandwidth(Lab& lab) {
         Streamer streamer(lab, from, ram.size, false, to);
         // One kernel for all pairs, so that they differ only in their path.
         if (!winner) winner = streamer.search(Operation::read);
-        return streamer.measure(*winner, lab.samples(), 5e-3);
+        return streamer.measure(*winner, lab.samples());
       });
 }
 
@@ -73,8 +73,9 @@ Plan plan(const Lab& lab) {
     memory = std::max({memory, stream_working_set(lab, entry.second, 1).size,
                        scaled(chain_working_set(lab, entry.second.front()).size, chain_copies)});
   }
-  return {.seconds = 0.3 + (0.3 + in_gib(memory)) * static_cast<double>(sources.size() * lab.topology.nodes.size()),
-          .memory = memory};
+  const double seconds = (0.2 + in_gib(memory)) * static_cast<double>(sources.size() * lab.topology.nodes.size());
+  // Many nodes make too many pairs to repeat.
+  return {.seconds = 0.3 + seconds, .repeat_seconds = seconds < 8 ? seconds : 0, .memory = memory};
 }
 
 }  // namespace

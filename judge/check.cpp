@@ -93,7 +93,7 @@ void check_fact(LineCheck& check, const Fact& fact) {
 }
 
 /// Why a figure that seems to settle the line does not; empty when it does.
-std::string doubt_about(const Metric& metric, bool passes, const Result& result) {
+std::string doubt_about(const Metric& metric, const Requirement& line, bool passes, const Result& result) {
   if (passes && metric.conditions.contains("short_working_set"))
     return "A memory limit cut the buffers short, so caches may flatter this figure. Raise the limit and check "
            "again.";
@@ -102,6 +102,10 @@ std::string doubt_about(const Metric& metric, bool passes, const Result& result)
     return "The figure is only a lower bound for this hardware.";
   if (!passes && metric.figure.statistic != "exact" && has_finding(result, "machine.noisy"))
     return "Something else was using the machine, which may be the cause. Close other programs and check again.";
+  // A shared core costs at most half.
+  const double undisturbed = metric.figure.value * (metric.better == Better::lower ? 0.5 : 2);
+  if (!passes && metric.conditions.contains("disturbed") && meets(line, undisturbed))
+    return "Other work shared the cores while this was measured, which may be the cause. Check again later.";
   return {};
 }
 
@@ -118,7 +122,7 @@ void check_metric(LineCheck& check, const Metric& metric, const Result& result) 
         format_quantity(figure.low.value_or(figure.value), metric.unit),
         format_quantity(figure.high.value_or(figure.value), metric.unit));
   } else {
-    check.advice = doubt_about(metric, low_meets, result);
+    check.advice = doubt_about(metric, check.requirement, low_meets, result);
   }
   check.verdict = !check.advice.empty() ? Verdict::inconclusive : low_meets ? Verdict::pass : Verdict::fail;
 }

@@ -46,7 +46,7 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   std::vector<double> values;
   for (const auto& [metric, result] : sightings) {
     values.push_back(metric->figure.value);
-    pooled.disturbed = pooled.disturbed && has_finding(*result, "machine.noisy");
+    pooled.disturbed = pooled.disturbed && was_disturbed(*metric, *result);
   }
   Figure& figure = pooled.cell.metric.figure;
   figure.samples.clear();

@@ -12,5 +12,7 @@ Fields meaning_of(const Metric& metric, const Result& result);
 std::vector<std::string> differences(const Fields& own, const Fields& other);
 
 bool has_finding(const Result& result, std::string_view id);
+/// Whether other work may have made this figure worse than the hardware is.
+bool was_disturbed(const Metric& metric, const Result& result);
 
 }  // namespace hwlimits

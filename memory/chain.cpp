@@ -16,6 +16,15 @@ namespace {
 constexpr std::uint64_t unrolled = 8;
 using Cursors = std::array<void**, max_parallel_walks>;
 
+/// SplitMix64's finaliser: several times faster than the standard library's generators, which millions of lines
+/// notice.
+std::uint64_t mixed(std::uint64_t index) {
+  std::uint64_t word = (index + 1) * 0x9E3779B97F4A7C15;
+  word = (word ^ (word >> 30U)) * 0xBF58476D1CE4E5B9;
+  word = (word ^ (word >> 27U)) * 0x94D049BB133111EB;
+  return word ^ (word >> 31U);
+}
+
 template <std::size_t Walks>
 void walk(Cursors& cursors, std::uint64_t hops) {
   std::array<void**, Walks> at{};
@@ -46,17 +55,14 @@ Chain::Chain(Bytes capacity, Bytes line_size, Pages pages, std::optional<int> nu
   order_.reserve(capacity / line_size);
 }
 
-void** Chain::line(std::uint64_t position) const {
-  return reinterpret_cast<void**>(memory_.data() + order_[position] * line_size_);
-}
-
 void Chain::link_random(Bytes size) {
   const std::size_t lines = size / line_size_;
   if (!fully_random_ || order_.size() > lines) order_.clear();
   // An inside-out shuffle is uniform at every length, so a rising sweep shuffles only once.
-  while (order_.size() < lines) {
-    order_.push_back(static_cast<std::uint32_t>(order_.size()));
-    std::swap(order_.back(), order_[(random_() >> 32U) * order_.size() >> 32U]);
+  std::size_t next = order_.size();
+  for (order_.resize(lines); next < lines; ++next) {
+    order_[next] = static_cast<std::uint32_t>(next);
+    std::swap(order_[next], order_[(mixed(next) >> 32U) * (next + 1) >> 32U]);
   }
   link();
   fully_random_ = true;
@@ -86,16 +92,23 @@ void Chain::link_spaced(std::size_t count, Bytes spacing) {
 void Chain::link() {
   fully_random_ = false;
   position_ = 0;
+  const std::size_t count = nodes();
   // Linking each line to its successor in a list makes one cycle; a shuffled table of pointers would make many.
-  for (std::size_t i = 0; i + 1 < nodes(); ++i) *line(i) = line(i + 1);
-  *line(nodes() - 1) = line(0);
-  // These loads do not wait for each other, so they are a lap at a tenth of the time. They also flush the stores.
-  std::size_t right = 0;
-  for (std::size_t i = 0; i + 1 < nodes(); ++i)
-    right += *static_cast<void* volatile*>(line(i)) == line(i + 1) ? 1 : 0;
-  if (right != nodes() - 1) throw Error("a chain's links did not read back as written");
+  for (std::size_t i = 0; i + 1 < count; ++i) {
+    __builtin_prefetch(line(std::min(i + 24, count - 1)), 1);
+    *line(i) = line(i + 1);
+  }
+  *line(count - 1) = line(0);
+  // These loads do not wait for each other, so they are a lap at a tenth of the time, and they flush the stores. In
+  // a buffer for RAM a quarter of the lines does that, and this quarter is far from where the walk starts.
+  const bool is_huge = count * line_size_ >= 256 * MiB;
+  for (std::size_t i = is_huge ? count / 2 : 0; i < (is_huge ? count / 4 * 3 : count - 1); ++i) {
+    if (*static_cast<void* volatile*>(line(i)) != line(i + 1))
+      throw Error("a chain's links did not read back as written");
+  }
   // The list has passed through the caches too, which real laps undo where it matters.
-  seconds_per_load(std::min<std::uint64_t>(2 * nodes(), nodes() <= 131072 ? 262144 : 4096));
+  const double warm_until = now_seconds() + 4e-3;
+  for (std::size_t done = 0; done < 2 * count && now_seconds() < warm_until; done += 4096) seconds_per_load(4096);
 }
 
 double Chain::seconds_per_load(std::uint64_t loads, std::size_t walks) {

@@ -36,7 +36,9 @@ class Chain {
 
  private:
   void link();
-  void** line(std::uint64_t position) const;
+  void** line(std::uint64_t position) const {
+    return reinterpret_cast<void**>(memory_.data() + order_[position] * line_size_);
+  }
 
   Mapping memory_;
   Bytes line_size_;

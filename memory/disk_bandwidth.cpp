@@ -5,18 +5,17 @@
 namespace hwlimits {
 namespace {
 
-Bytes wanted_size(const Lab& lab) { return lab.by_effort(128 * MiB, 512 * MiB, GiB); }
-
-struct Disk {
-  explicit Disk(Lab& lab) : test(lab, wanted_size(lab)) {}
-  TestFile test;
-};
-
 struct Workload {
   bool write;
   bool random;
   Bytes block;
   unsigned depth;
+};
+
+struct Pace {
+  /// Finished requests are replaced up to this many at a time.
+  unsigned batch;
+  bool spins;
 };
 
 class Driver {
@@ -26,19 +25,20 @@ class Driver {
         load_(load),
         buffers_(load.block * load.depth, Pages::huge),
         offsets_(load.depth),
-        queue_(IoQueue::open(test.file(), load.depth)) {
+        queue_(IoQueue::open(test.file(), load.depth)),
+        next_(test.random_block() / MiB * MiB) {
     for (unsigned slot = 0; slot < load.depth; ++slot) TestFile::fill(buffer(slot), load.block, 0);
   }
 
   /// Requests a second, from the first submission until the last is done and, for writes, synced.
-  /// Finished requests are replaced up to `batch` at a time.
-  double run(double seconds, unsigned batch) {
+  double run(double seconds, Pace pace) {
+    queue_->spins = pace.spins;
     const double started = now_seconds();
     for (unsigned slot = 0; slot < load_.depth; ++slot) issue(slot);
     std::uint64_t finished = 0;
     std::vector<unsigned> done;
     for (unsigned in_flight = load_.depth; in_flight > 0; finished += done.size()) {
-      queue_->complete(done, batch);
+      queue_->complete(done, pace.batch);
       const bool more = now_seconds() - started < seconds;
       for (const unsigned slot : done) {
         if (!load_.write) TestFile::check_stamps(buffer(slot), load_.block, offsets_[slot]);
@@ -75,24 +75,30 @@ class Driver {
   Mapping buffers_;
   std::vector<Bytes> offsets_;
   std::unique_ptr<IoQueue> queue_;
-  Bytes next_ = 0;
+  Bytes next_;
 };
 
 Experiment experiment(const char* name, const MetricSpec& metric, Workload load) {
   const auto measure = [=](Lab& lab) {
-    TestFile& test = lab.shared<Disk>().test;
+    TestFile& test = lab.shared<TestFile>();
     Driver driver(test, load);
     const double each = load.random ? 1 : static_cast<double>(load.block);
     // Batches save system calls, but single requests keep the device's queue fuller.
-    const unsigned batch = fastest(load.random ? std::vector{1U, 4U, load.depth} : std::vector{1U},
-                                   [&](unsigned trial) { return driver.run(lab.sample_seconds(20e-3), trial); });
-    const Figure rate = lab.sample([&] { return each * driver.run(lab.sample_seconds(60e-3), batch); });
+    const std::vector<Pace> paces =
+        load.random ? std::vector<Pace>{{1, false}, {4, false}, {load.depth, false}, {4, true}, {load.depth, true}}
+                    : std::vector<Pace>{{1, false}};
+    const Pace pace = paces[lab.choose(
+        metric.id, paces.size(), [&](std::size_t i) { return driver.run(lab.sample_seconds(10e-3), paces[i]); })];
+    // The sync that ends a write sample needs enough writes before it.
+    const double seconds = lab.sample_seconds(load.write ? 30e-3 : 15e-3);
+    const Figure rate = lab.sample([&] { return each * driver.run(seconds, pace); });
     driver.verify();
     lab.record(metric.id, rate,
                {{"engine", driver.engine()},
                 {"block", load.block},
                 {"depth", load.depth},
-                {"batch", batch},
+                {"batch", pace.batch},
+                {"waiting", pace.spins ? "awake" : "asleep"},
                 {"file_size", test.size()}});
   };
   return {name, measure, {metric}};
@@ -113,7 +119,7 @@ Benchmark define_benchmark() {
           "4 KiB reads, 32 in flight, from one thread. The run is too short to exhaust an SSD's write cache or a "
           "cloud "
           "disk's burst allowance.",
-      .plan = [](const Lab& lab) { return TestFile::plan(lab, 4.5, wanted_size(lab)); },
+      .plan = [](const Lab& lab) { return TestFile::plan(lab, 2, 0.65); },
       .experiments = {experiment("read", {"disk.bandwidth.read", unit::bandwidth, Better::higher, "Disk read"},
                                  {false, false, MiB, 16}),
                       experiment("iops", {"disk.iops.read", unit::rate, Better::higher, "Disk random reads"},

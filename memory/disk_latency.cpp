@@ -1,21 +1,71 @@
 // The bottom of the ladder: one direct read, one synced write, and a page fault that has to go to the disk.
 #include <numeric>
 
+#include "machine/io_queue.hpp"
 #include "memory/test_file.hpp"
 
 namespace hwlimits {
 namespace {
 
-Bytes wanted_size(const Lab& lab) { return lab.by_effort(128 * MiB, 512 * MiB, GiB); }
+/// One operation at a time: a plain system call, or a queue of one that is waited for awake.
+class Disk {
+ public:
+  explicit Disk(Lab& lab) : pin(lab.topology.cpus.front()), test(lab) {
+    try {
+      queue_ = IoQueue::open(test.file(), 1);
+      queue_->spins = true;
+    } catch (const Skip&) {
+      // Plain calls remain.
+      queue_.reset();
+    }
+  }
 
-struct Disk {
-  explicit Disk(Lab& lab) : pin(lab.topology.cpus.front()), test(lab, wanted_size(lab)) {}
+  /// A write is timed until it is durable.
+  double seconds_for_block(bool write, bool queued) {
+    offset_ = test.random_block();
+    if (write) TestFile::fill(block_.data(), disk_block, offset_);
+    const double seconds = seconds_for([&] {
+      if (queued) {
+        queue_->add(0, {write, block_.data(), disk_block, offset_, write});
+        for (done_.clear(); done_.empty();) queue_->complete(done_, 1);
+      } else if (write) {
+        test.file().write(block_.data(), disk_block, offset_);
+        test.file().sync();
+      } else {
+        test.file().read(block_.data(), disk_block, offset_);
+      }
+    });
+    if (!write) TestFile::verify(block_.data(), disk_block, offset_);
+    return seconds;
+  }
 
-  Fields conditions() const { return {{"file_size", test.size()}, {"block", disk_block}}; }
+  bool is_faster_queued(const Lab& lab, bool write) {
+    return 1 == lab.choose(write ? "disk.sync" : "disk.read", queue_ ? 2 : 1, [&](std::size_t queued) {
+      std::vector<double> seconds;
+      for (const double until = now_seconds() + lab.sample_seconds(5e-3); seconds.empty() || now_seconds() < until;)
+        seconds.push_back(seconds_for_block(write, queued == 1));
+      return 1 / median(seconds);
+    });
+  }
+
+  void verify_last_write() const {
+    test.file().read(block_.data(), disk_block, offset_);
+    TestFile::verify(block_.data(), disk_block, offset_);
+  }
+
+  Fields conditions(bool queued) const {
+    return {
+        {"file_size", test.size()}, {"block", disk_block}, {"engine", queued ? queue_->engine() : "plain calls"}};
+  }
 
   Pin pin;
   TestFile test;
-  Mapping block{disk_block, Pages::base};
+
+ private:
+  Mapping block_{disk_block, Pages::base};
+  std::unique_ptr<IoQueue> queue_;
+  std::vector<unsigned> done_;
+  Bytes offset_ = 0;
 };
 
 /// Times of single operations follow each other closely, so the samples are the medians of batches.
@@ -23,7 +73,7 @@ Figure in_batches(const Lab& lab, std::size_t least, std::vector<double>& all,
                   const std::function<double()>& time_one) {
   return lab.sample([&] {
     std::vector<double> batch;
-    for (const double until = now_seconds() + lab.sample_seconds(40e-3);
+    for (const double until = now_seconds() + lab.sample_seconds(10e-3);
          batch.size() < least || now_seconds() < until;) {
       batch.push_back(time_one());
     }
@@ -34,34 +84,21 @@ Figure in_batches(const Lab& lab, std::size_t least, std::vector<double>& all,
 
 void measure_reads(Lab& lab) {
   auto& disk = lab.shared<Disk>();
+  const bool queued = disk.is_faster_queued(lab, false);
   std::vector<double> all;
   // A 99th percentile has no interval below 368 reads.
-  const Figure typical = in_batches(lab, 60, all, [&] {
-    const Bytes offset = disk.test.random_block();
-    const double seconds = seconds_for([&] { disk.test.file().read(disk.block.data(), disk_block, offset); });
-    TestFile::verify(disk.block.data(), disk_block, offset);
-    return seconds;
-  });
-  lab.record("disk.latency.read", typical, disk.conditions());
-  lab.record("disk.latency.read_p99", p99_of(all), disk.conditions()).conditions["reads"] = all.size();
+  const Figure typical = in_batches(lab, 60, all, [&] { return disk.seconds_for_block(false, queued); });
+  lab.record("disk.latency.read", typical, disk.conditions(queued));
+  lab.record("disk.latency.read_p99", p99_of(all), disk.conditions(queued)).conditions["reads"] = all.size();
 }
 
 void measure_synced_writes(Lab& lab) {
   auto& disk = lab.shared<Disk>();
-  const ScratchFile& file = disk.test.file();
+  const bool queued = disk.is_faster_queued(lab, true);
   std::vector<double> all;
-  Bytes offset = 0;
-  const Figure latency = in_batches(lab, 3, all, [&] {
-    offset = disk.test.random_block();
-    TestFile::fill(disk.block.data(), disk_block, offset);
-    return seconds_for([&] {
-      file.write(disk.block.data(), disk_block, offset);
-      file.sync();
-    });
-  });
-  file.read(disk.block.data(), disk_block, offset);
-  TestFile::verify(disk.block.data(), disk_block, offset);
-  lab.record("disk.latency.sync", latency, disk.conditions());
+  const Figure latency = in_batches(lab, 3, all, [&] { return disk.seconds_for_block(true, queued); });
+  disk.verify_last_write();
+  lab.record("disk.latency.sync", latency, disk.conditions(queued));
 }
 
 void measure_major_faults(Lab& lab) {
@@ -69,14 +106,14 @@ void measure_major_faults(Lab& lab) {
   const Bytes page = base_page_size();
   std::vector<Bytes> pages(disk.test.size() / page);
   std::iota(pages.begin(), pages.end(), 0);
-  std::shuffle(pages.begin(), pages.end(), std::mt19937(1));
+  std::shuffle(pages.begin(), pages.end(), std::mt19937(1 + lab.options.pass));
   auto next = pages.begin();
   const Figure latency = lab.sample([&] {
     // Mapping afresh drops the pages of the batch before, which keeps the memory in use small.
     const Mapping view(disk.test.size(), disk.test.file().descriptor());
     const auto before = faults_of_this_thread().major;
     std::vector<double> batch;
-    for (const double until = now_seconds() + lab.sample_seconds(30e-3);
+    for (const double until = now_seconds() + lab.sample_seconds(8e-3);
          batch.size() < 8 || (batch.size() < 256 && now_seconds() < until);) {
       if (++next == pages.end()) next = pages.begin();
       const std::byte* address = view.data() + *next * page;
@@ -101,11 +138,12 @@ Benchmark define_benchmark() {
           .summary = "A direct read, a synced write and a major page fault",
           .method =
               "Times single random 4 KiB operations on a fully written scratch file: a direct read, a direct write "
-              "with "
-              "fdatasync, and the first touch of a mapped page that is not cached, confirmed by the kernel's fault "
+              "until it is durable, and the first touch of a mapped page that is not cached, confirmed by the "
+              "kernel's fault "
               "count. "
-              "All data read is verified.",
-          .plan = [](const Lab& lab) { return TestFile::plan(lab, 3, wanted_size(lab)); },
+              "The first two use plain calls or a queue waited for awake, whichever is faster. All data read is "
+              "verified.",
+          .plan = [](const Lab& lab) { return TestFile::plan(lab, 0.4, 0.25); },
           .experiments = {{"read",
                            measure_reads,
                            {{"disk.latency.read", unit::seconds, Better::lower, "Disk read, 4 KiB"},

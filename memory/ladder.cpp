@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/sampling.hpp"
+#include "result/text.hpp"
 
 namespace hwlimits {
 
@@ -14,45 +15,47 @@ std::vector<Bytes> ladder_sizes(Bytes largest, unsigned per_octave) {
   return sizes;
 }
 
-std::vector<Point> sweep_latency(const Lab& lab, Chain& chain, const std::vector<Bytes>& sizes, std::size_t passes,
+Figure chase(const Lab& lab, Chain& chain, std::size_t samples, double sample_seconds) {
+  const auto loads = chain.loads_for(lab.sample_seconds(sample_seconds));
+  return lab.calm_sample([&] { return chain.seconds_per_load(loads); }, samples);
+}
+
+std::vector<Point> sweep_latency(const Lab& lab, Chain& chain, const std::vector<Bytes>& sizes,
                                  const std::function<void(Bytes)>& link) {
-  std::vector<std::vector<double>> samples(sizes.size());
-  std::vector<std::uint64_t> loads(sizes.size());
-  for (std::size_t pass = 0; pass < passes; ++pass) {
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      const bool last = i + 1 == sizes.size();
-      const std::size_t every = std::min(passes, sizes[i] <= 64 * MiB ? 1 : sizes[i] <= 256 * MiB ? 2 : passes);
-      if (pass % every != 0) continue;
-      const std::size_t visits = (passes + every - 1) / every;
-      link(sizes[i]);
-      if (pass == 0) loads[i] = chain.loads_for(lab.sample_seconds(last ? 5e-3 : 1e-3));
-      const std::size_t wanted = last ? lab.samples() : lab.point_samples();
-      for (std::size_t taken = 0; taken * visits < wanted; ++taken)
-        samples[i].push_back(chain.seconds_per_load(loads[i]));
-    }
-  }
   std::vector<Point> curve;
-  for (std::size_t i = 0; i < sizes.size(); ++i)
-    curve.push_back({static_cast<double>(sizes[i]), median_of(samples[i])});
+  for (const Bytes size : sizes) {
+    link(size);
+    curve.push_back({static_cast<double>(size), chase(lab, chain, lab.point_samples(), brief_sample)});
+  }
   return curve;
 }
 
-Levels name_levels(const std::vector<Point>& curve, const std::array<Cache, cache_levels>& reported) {
+std::vector<Point> climb_ladder(const Lab& lab, Chain& chain, Bytes largest) {
+  const auto link = [&](Bytes size) { chain.link_random(size); };
+  auto curve = sweep_latency(lab, chain, ladder_sizes(largest, 2), link);
+  std::vector<Bytes> between;
+  for (const Bytes size : ladder_sizes(std::min(largest, 64 * MiB), lab.by_effort(4, 4, 8))) {
+    const auto above = std::find_if(curve.begin(), curve.end(),
+                                    [&](const Point& point) { return point.x >= static_cast<double>(size); });
+    if (above->x == static_cast<double>(size)) continue;
+    // Small sizes cost next to nothing.
+    const double below = (above - 1)->figure.value;
+    if (size < 2 * MiB || (below < slowest_cache && above->figure.value > 1.15 * below)) between.push_back(size);
+  }
+  append(curve, sweep_latency(lab, chain, between, link));
+  std::sort(curve.begin(), curve.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
+  return curve;
+}
+
+Levels name_levels(const std::vector<Point>& curve) {
   // Successive caches differ by a factor of 2.5 or more, and a TLB miss adds less than this.
   constexpr double min_rise = 1.9;
-  // RAM creeps upward as page walks lengthen, so its first stretch can look like a cache. No L3 is this slow.
-  constexpr double slowest_cache = 65e-9;
-  const bool any_reported =
-      std::any_of(reported.begin(), reported.end(), [](const Cache& cache) { return cache.size > 0; });
   Levels levels;
   std::size_t level = 0;
   for (const auto& plateau : find_plateaus(curve, min_rise)) {
-    if (!plateau.capacity || plateau.latency.value > slowest_cache) break;
-    while (level < cache_levels && reported[level].size > 0 &&
-           plateau.begins >= static_cast<double>(reported[level].size))
-      ++level;
-    // With no sizes to go by, only a curve that starts flat can be counted off.
-    if (level == cache_levels || (!any_reported && level == 0 && plateau.begins > 16 * KiB)) break;
+    // No L1 is under 16 KiB and none is over 192 KiB, so a level that does not show cannot pass on its name.
+    level = std::max<std::size_t>(level, plateau.begins <= 16 * KiB ? 0 : plateau.begins <= 384 * KiB ? 1 : 2);
+    if (level == cache_levels || !plateau.capacity || plateau.latency.value > slowest_cache) break;
     levels[level++] = plateau;
   }
   return levels;

@@ -102,7 +102,12 @@ Plan plan(const Lab& lab) {
   const Bytes size = stream_working_set(lab, lab.topology.busy_threads(), 3).size;
   const auto counts = static_cast<double>(count_sweep(lab.topology.busy_cores().size()).size());
   const double searches = lab.topology.busy_threads().size() > lab.topology.busy_cores().size() ? 3 : 2;
-  return {.seconds = 2 * searches + (0.2 + 0.8 * in_gib(size)) * counts, .memory = 3 * size};
+  // Many threads fill their arrays side by side.
+  const double filling = in_gib(size) / std::sqrt(static_cast<double>(lab.topology.busy_cores().size()));
+  const double each = 0.33 + filling;
+  return {.seconds = (each + 0.55) * searches + (0.2 + 0.8 * in_gib(size)) * std::max(0.0, counts - 2),
+          .repeat_seconds = each * searches,
+          .memory = 3 * size};
 }
 
 }  // namespace

@@ -15,9 +15,7 @@ struct SizedCpus {
     if (cores.front().caches[0].size > 0) return;
     const Pin pin(cores.front());
     Chain chain(largest_size(lab), lab.topology.line_size, Pages::huge);
-    const auto curve = sweep_latency(lab, chain, ladder_sizes(largest_size(lab), 4), 2,
-                                     [&](Bytes size) { chain.link_random(size); });
-    const Levels levels = name_levels(curve, {});
+    const Levels levels = name_levels(climb_ladder(lab, chain, largest_size(lab)));
     for (auto& cpu : cores) {
       for (int level = 0; level < cache_levels; ++level) {
         // Taking the L3 as shared by all errs towards a working set that fits.
@@ -41,7 +39,7 @@ void measure_on(Lab& lab, const Cpus& cpus, int level, const std::string& id) {
     return lab.unmeasured(id, "the memory limit is too low for its buffers");
   Streamer streamer(lab, cpus, *size * cpus.size(), false);
   const Variant winner = streamer.search(Operation::read);
-  lab.record(id, streamer.measure(winner, lab.samples()), streamer.conditions(winner));
+  lab.record(id, streamer.measure(winner, lab.samples(), 2e-3), streamer.conditions(winner));
 }
 
 Experiment level_experiment(int level) {
@@ -70,8 +68,8 @@ void measure_sweep(Lab& lab) {
     if (size % stream_granule != 0) continue;
     Streamer streamer(lab, first_of(lab.topology.cpus, 1), size, false);
     const Variant winner = fastest(
-        variants, [&](const Variant& variant) { return streamer.rate(variant, lab.sample_seconds(0.5e-3)); });
-    curve.points.push_back({static_cast<double>(size), streamer.measure(winner, lab.point_samples(), 2e-3)});
+        variants, [&](const Variant& variant) { return streamer.rate(variant, lab.sample_seconds(0.25e-3)); });
+    curve.points.push_back({static_cast<double>(size), streamer.measure(winner, lab.point_samples(), 1e-3)});
   }
 }
 
@@ -89,7 +87,8 @@ Benchmark define_benchmark() {
               "pass is verified by checksum.",
           .plan =
               [](const Lab& lab) {
-                return Plan{.seconds = 2.5 + 2 * in_gib(largest_size(lab)),
+                return Plan{.seconds = 0.9 + 2 * in_gib(largest_size(lab)),
+                            .repeat_seconds = 0.25,
                             .memory = scaled(largest_size(lab), chain_copies)};
               },
           .experiments = {level_experiment(0), level_experiment(1), level_experiment(2), {"sweep", measure_sweep}}};

@@ -14,9 +14,9 @@ constexpr Bytes frame_size = 32 * MiB;
 void measure_minor_fault(Lab& lab) {
   const Pin pin(lab.topology.cpus.front());
   const Bytes page = base_page_size();
-  const Bytes pages = 16 * MiB / page;
+  const Bytes pages = 4 * MiB / page;
   std::vector<double> unmapping;
-  const Figure latency = lab.sample([&] {
+  const Figure latency = lab.calm_sample([&] {
     auto fresh = std::make_unique<Mapping>(pages * page, Pages::base);
     volatile std::byte* bytes = fresh->data();
     const auto before = faults_of_this_thread().minor;
@@ -81,7 +81,8 @@ void measure_scaling(Lab& lab) {
 Plan plan(const Lab& lab) {
   const std::size_t threads = std::max<std::size_t>(1, most_threads(lab));
   if (lab.memory_budget < 16 * MiB) throw Skip("the memory limit is too low for its buffers");
-  return {.seconds = 0.2 + 0.3 * static_cast<double>(count_sweep(threads).size()),
+  return {.seconds = 0.05 + 0.3 * static_cast<double>(count_sweep(threads).size()),
+          .repeat_seconds = 0.04,
           .memory = std::min(lab.memory_budget, threads * frame_size)};
 }
 

@@ -1,78 +1,95 @@
 // The latency ladder from L1 to RAM. The order is random because prefetchers predict any stride, and the pages are
 // huge because TLB misses would pass for memory latency. Two more curves on base pages show what those cost.
-#include "compute/core_clock.hpp"
+#include <bit>
+
 #include "memory/ladder.hpp"
 #include "memory/working_set.hpp"
 
 namespace hwlimits {
 namespace {
 
-void record_levels(Lab& lab, const Cpu& cpu, const std::vector<Point>& curve, const Fields& shared, double clock) {
-  const Levels levels = name_levels(curve, cpu.caches);
-  for (int level = 0; level < cache_levels; ++level) {
-    const std::string name = fmt::format("l{}", level + 1);
-    if (const auto& plateau = levels[level]) {
-      lab.record(name + ".size", plateau->capacity.value_or(Figure{}), shared);
-      lab.record(name + ".latency", plateau->latency, shared).conditions["cycles"] = plateau->latency.value * clock;
-      continue;
-    }
-    const char* reason = cpu.caches[level].size > 0 ? "unresolved: the curve shows no clear plateau"
-                                                    : "neither the OS nor the curve shows this level";
-    lab.unmeasured(name + ".size", reason);
-    lab.unmeasured(name + ".latency", reason);
-  }
+void record_latency(Lab& lab, const std::string& id, const Figure& latency, const Chain& chain, Fields conditions) {
+  conditions.insert({{"page_size", chain.memory().page_size_obtained()},
+                     {"clock", lab.watch().clock()},
+                     {"cycles", latency.value * lab.watch().clock()}});
+  lab.record(id, latency, conditions);
 }
 
-/// The ladder's last rung for each kind of core, kept so that a whole run links that chain only once.
-struct RamRungs {
-  explicit RamRungs(Lab& /*lab*/) {}
-  std::map<int, std::pair<Figure, Fields>> by_kind;
-};
-
-/// Of one core, with the page size and the clock that go with it.
-std::pair<std::vector<Point>, Fields> climb(Lab& lab, const Cpu& cpu, const std::vector<Bytes>& sizes) {
-  Chain chain(sizes.back(), lab.topology.line_size, Pages::huge);
-  std::vector<double> clocks;
-  const auto points = sweep_latency(lab, chain, sizes, lab.by_effort(2, 6, 9), [&](Bytes size) {
-    clocks.push_back(clock_now());
-    chain.link_random(size);
+void record_level(Lab& lab, const std::string& name, const Plateau& plateau, const std::vector<Point>& curve,
+                  Chain& chain) {
+  Figure size = plateau.capacity.value_or(Figure{});
+  // Whoever shares the core also shares its caches.
+  size.disturbed = std::any_of(curve.begin(), curve.end(), [&](const Point& point) {
+    return point.figure.disturbed && point.x >= size.low && point.x <= size.high;
   });
-  const Fields shared{{"page_size", chain.memory().page_size_obtained()}, {"clock", median(clocks)}};
-  lab.shared<RamRungs>().by_kind[cpu.kind] = {points.back().figure, shared};
-  return {points, shared};
+  lab.record(name + ".size", size, {{"page_size", chain.memory().page_size_obtained()}});
+  const auto middle = static_cast<Bytes>(plateau.middle);
+  chain.link_random(middle);
+  record_latency(lab, name + ".latency", chase(lab, chain, 2 * lab.samples(), brief_sample), chain,
+                 {{"working_set", middle}});
 }
+
+/// One chain for each kind of core, so that the ladder and its last rung fill one buffer between them.
+struct Chains {
+  explicit Chains(Lab& lab) : lab(lab) {}
+
+  Chain& of(const Cpu& cpu) {
+    if (!chain || kind != cpu.kind)
+      chain.emplace(chain_working_set(lab, cpu).size, lab.topology.line_size, Pages::huge);
+    kind = cpu.kind;
+    return *chain;
+  }
+
+  Lab& lab;
+  std::optional<Chain> chain;
+  int kind = 0;
+};
 
 void measure_ladder(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
-    const auto [points, shared] =
-        climb(lab, cpu, ladder_sizes(chain_working_set(lab, cpu).size, lab.by_effort(4, 4, 8)));
+    Chain& chain = lab.shared<Chains>().of(cpu);
+    // Past the last cache the sizes are costly and only draw the curve, so later passes leave them out.
+    const std::string key = "ladder@" + lab.place;
+    const auto reach = lab.recall(key);
+    const auto curve =
+        climb_ladder(lab, chain, std::min(chain.memory().size(), reach.empty() ? chain.memory().size() : reach[0]));
+    const auto past_caches = std::find_if(curve.begin(), curve.end(),
+                                          [](const Point& point) { return point.figure.value > slowest_cache; });
+    if (reach.empty() && past_caches != curve.end())
+      lab.remember(key, {std::bit_ceil(static_cast<Bytes>(3 * past_caches->x))});
     lab.record({.id = "memory.latency",
                 .label = "Random, huge pages requested",
                 .x_unit = unit::bytes,
                 .unit = unit::seconds,
-                .conditions = shared,
-                .points = points});
-    record_levels(lab, cpu, points, shared, *number_in(shared, "clock"));
+                .conditions = {{"page_size", chain.memory().page_size_obtained()}, {"clock", lab.watch().clock()}},
+                .points = curve});
+    const Levels levels = name_levels(curve);
+    for (int level = 0; level < cache_levels; ++level) {
+      const std::string name = fmt::format("l{}", level + 1);
+      if (const auto& plateau = levels[level]) record_level(lab, name, *plateau, curve, chain);
+      const char* reason = cpu.caches[level].size > 0 ? "unresolved: the curve shows no clear plateau"
+                                                      : "neither the OS nor the curve shows this level";
+      lab.unmeasured(name + ".size", reason);
+      lab.unmeasured(name + ".latency", reason);
+    }
   });
 }
 
 /// A case of its own, because specs ask for this figure far more often than for the caches'.
 void measure_ram(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
-    const WorkingSet ram = chain_working_set(lab, cpu);
-    const auto& rungs = lab.shared<RamRungs>().by_kind;
-    if (!rungs.contains(cpu.kind)) climb(lab, cpu, {ram.size});
-    const auto& [figure, shared] = rungs.at(cpu.kind);
-    Metric& latency = lab.record("ram.latency", figure, shared);
-    latency.conditions.merge(ram.conditions());
-    latency.conditions["cycles"] = figure.value * *number_in(shared, "clock");
+    Chain& chain = lab.shared<Chains>().of(cpu);
+    chain.link_random(chain.memory().size());
+    record_latency(lab, "ram.latency", chase(lab, chain, lab.samples(), 3e-3), chain,
+                   chain_working_set(lab, cpu).conditions());
   });
 }
 
 void measure_base_pages(Lab& lab) {
   const Cpu& cpu = lab.topology.cpus.front();
   const Pin pin(cpu);
-  const Bytes largest = std::min(chain_working_set(lab, cpu).size, 256 * MiB);
+  lab.shared<Chains>().chain.reset();
+  const Bytes largest = std::min(chain_working_set(lab, cpu).size, lab.by_effort(64 * MiB, 128 * MiB, 256 * MiB));
   Chain chain(largest, lab.topology.line_size, Pages::base);
   const auto record = [&](const char* id, const char* label, const std::function<void(Bytes)>& link) {
     lab.record({.id = id,
@@ -80,8 +97,7 @@ void measure_base_pages(Lab& lab) {
                 .x_unit = unit::bytes,
                 .unit = unit::seconds,
                 .conditions = {{"page_size", base_page_size()}},
-                .points = sweep_latency(lab, chain, ladder_sizes(largest, lab.by_effort(1, 2, 4)),
-                                        lab.by_effort(1, 2, 3), link)});
+                .points = sweep_latency(lab, chain, ladder_sizes(largest, lab.by_effort(1, 1, 4)), link)});
   };
   record("memory.latency.base_pages", "Random, base pages", [&](Bytes size) { chain.link_random(size); });
   record("memory.latency.page_groups", "Random within 32 base pages at a time",
@@ -102,7 +118,9 @@ std::vector<MetricSpec> ladder_metrics() {
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
   const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
-  return {.seconds = (3 + 2 * in_gib(size)) * kinds + 2, .memory = scaled(size, chain_copies)};
+  return {.seconds = (0.5 + 3 * in_gib(size)) * kinds + 0.8,
+          .repeat_seconds = (0.35 + in_gib(size)) * kinds,
+          .memory = scaled(size, chain_copies)};
 }
 
 }  // namespace
@@ -116,7 +134,7 @@ Benchmark define_benchmark() {
           "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB and "
           "four "
           "times its last cache, on huge pages where it can get them. The caches are the curve's plateaus, and a "
-          "size is bracketed between the plateau's end and the point where half the loads miss. Every walk's last "
+          "size is bracketed between the points where 15% and 40% of the loads miss. Every walk's last "
           "line is verified.",
       .plan = plan,
       .experiments = {{"ladder", measure_ladder, ladder_metrics()},

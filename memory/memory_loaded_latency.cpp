@@ -33,7 +33,7 @@ class Rig {
       if (member == 0) return chain.link_random(ram.size);
       loaders_[member].slice = std::make_unique<Slice>(each, 256 * KiB, false);
     });
-    loads_ = chain.loads_for(lab.sample_seconds(4e-3));
+    loads_ = chain.loads_for(lab.sample_seconds(3e-3));
   }
 
   std::size_t loaders() const { return team_.size() - 1; }
@@ -90,11 +90,11 @@ class Rig {
   std::uint64_t loads_ = 0;
 };
 
-void measure(Lab& lab) {
-  Rig rig(lab);
+/// Interleaved, so that drift cannot imitate a rise.
+void record_curve(Lab& lab, Rig& rig) {
   const std::vector<double> duties{0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1};
   std::vector<std::vector<double>> bandwidths(duties.size());
-  const auto latencies = interleave(duties.size(), lab.samples(), [&](std::size_t i) {
+  const auto latencies = interleave(duties.size(), lab.point_samples(), [&](std::size_t i) {
     const Reading reading = rig.read(duties[i]);
     bandwidths[i].push_back(reading.bandwidth);
     return reading.latency;
@@ -104,21 +104,34 @@ void measure(Lab& lab) {
                              .x_unit = unit::bandwidth,
                              .unit = unit::seconds});
   for (std::size_t i = 0; i < duties.size(); ++i) curve.points.push_back({median(bandwidths[i]), latencies[i]});
-  Metric& metric = lab.record("ram.loaded_latency", latencies.back(),
+  std::sort(curve.points.begin(), curve.points.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
+}
+
+void measure(Lab& lab) {
+  Rig rig(lab);
+  if (lab.first_pass()) record_curve(lab, rig);
+  const double idle = lab.sample([&] { return rig.read(0).latency; }, 3).value;
+  std::vector<double> bandwidths;
+  const Figure latency = lab.calm_sample([&] {
+    const Reading reading = rig.read(1);
+    bandwidths.push_back(reading.bandwidth);
+    return reading.latency;
+  });
+  Metric& metric = lab.record("ram.loaded_latency", latency,
                               {{"loaders", rig.loaders()},
                                {"load", "reads only"},
-                               {"bandwidth", curve.points.back().x},
-                               {"idle", latencies.front().value},
+                               {"bandwidth", median(bandwidths)},
+                               {"idle", idle},
                                {"page_size", rig.chain.memory().page_size_obtained()}});
   metric.conditions.merge(rig.ram.conditions());
-  std::sort(curve.points.begin(), curve.points.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
 }
 
 Plan plan(const Lab& lab) {
   const Cpus cores = lab.topology.busy_cores();
   if (cores.size() < 2) throw Skip("needs two cores");
   const Bytes chain = chain_working_set(lab, cores.front(), copies).size;
-  return {.seconds = 0.8 + 1.5 * in_gib(chain),
+  return {.seconds = 0.25 + in_gib(chain),
+          .repeat_seconds = 0.05 + in_gib(chain),
           .memory = scaled(chain, chain_copies) + stream_working_set(lab, cores, copies).size};
 }
 

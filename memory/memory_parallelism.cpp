@@ -6,18 +6,9 @@
 namespace hwlimits {
 namespace {
 
-void measure(Lab& lab) {
-  const Cpu& cpu = lab.topology.cpus.front();
-  const Pin pin(cpu);
-  const WorkingSet ram = chain_working_set(lab, cpu);
-  Chain chain(ram.size, lab.topology.line_size, Pages::huge);
-  chain.link_random(ram.size);
-  const auto loads = chain.loads_for(lab.sample_seconds(3e-3));
-  const auto speedup = [&](std::size_t walks) {
-    const double alone = chain.seconds_per_load(loads);
-    return alone / chain.seconds_per_load(std::min<std::uint64_t>(loads * walks, chain.nodes() / 2), walks);
-  };
-
+/// Records the curve, and returns the best number of chains.
+std::size_t best_count(Lab& lab, const std::function<double(std::size_t)>& speedup) {
+  if (const auto known = lab.recall("chains"); !known.empty()) return known[0];
   const auto counts = count_sweep(max_parallel_walks);
   const auto figures =
       interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
@@ -30,16 +21,33 @@ void measure(Lab& lab) {
     curve.points.push_back({static_cast<double>(counts[i]), figures[i]});
     if (figures[i].value > figures[best].value) best = i;
   }
+  lab.remember("chains", {counts[best]});
+  return counts[best];
+}
+
+void measure(Lab& lab) {
+  const Cpu& cpu = lab.topology.cpus.front();
+  const Pin pin(cpu);
+  const WorkingSet ram = chain_working_set(lab, cpu);
+  Chain chain(ram.size, lab.topology.line_size, Pages::huge);
+  chain.link_random(ram.size);
+  const auto loads = chain.loads_for(lab.sample_seconds(1.5e-3));
+  const auto speedup = [&](std::size_t walks) {
+    const double alone = chain.seconds_per_load(loads);
+    return alone / chain.seconds_per_load(std::min<std::uint64_t>(loads * walks, chain.nodes() / 2), walks);
+  };
+  const std::size_t chains = best_count(lab, speedup);
   Metric& metric =
-      lab.record("ram.parallelism", lab.sample([&] { return speedup(counts[best]); }), ram.conditions());
-  metric.conditions["chains"] = counts[best];
+      lab.record("ram.parallelism", lab.calm_sample([&] { return speedup(chains); }), ram.conditions());
+  metric.conditions["chains"] = chains;
   metric.conditions["page_size"] = chain.memory().page_size_obtained();
   if (metric.figure.value > 0.85 * max_parallel_walks) metric.conditions["lower_bound"] = true;
 }
 
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
-  return {.seconds = 0.6 + in_gib(size), .memory = scaled(size, chain_copies)};
+  return {
+      .seconds = 0.25 + in_gib(size), .repeat_seconds = 0.03 + in_gib(size), .memory = scaled(size, chain_copies)};
 }
 
 }  // namespace

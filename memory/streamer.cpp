@@ -23,6 +23,22 @@ std::size_t window_length(Bytes size, Bytes largest_window) {
   return granules * stream_granule / sizeof(double);
 }
 
+std::vector<Variant> variants_of(const Lab& lab, Operation operation) {
+  const auto distances = lab.by_effort<std::vector<Bytes>>({0, 1024}, {0, 512, 2048}, {0, 512, 1024, 2048, 4096});
+  std::vector<Variant> variants;
+  for (const auto& kernel : stream_kernels(operation)) {
+    if (kernel.vector_size == 0) variants.push_back({operation, kernel});
+    for (std::size_t streams = 1; kernel.vector_size > 0 && streams <= 8; streams *= 2) {
+      for (const Bytes prefetch : distances) {
+        // Streaming writes have nothing to prefetch.
+        if (prefetch > 0 && operation == Operation::write && kernel.streaming_stores) continue;
+        variants.push_back({operation, kernel, streams, prefetch});
+      }
+    }
+  }
+  return variants;
+}
+
 }  // namespace
 
 std::string Variant::describe() const {
@@ -87,10 +103,13 @@ void Slice::verify(Operation operation) const {
   const double constant = operation == Operation::write ? scalar_ : 0;
   for (std::uint64_t back = 1; back <= std::min(streamed_, windows()); ++back) {
     const std::size_t first = (next_ + windows() - back) % windows() * window_;
-    std::size_t wrong = 0;
-    for (std::size_t i = first; i < first + window_; ++i)
-      wrong += a_[i] != of_b * b_[i] + of_c * c_[i] + constant ? 1 : 0;
-    if (wrong > 0) throw Error("a bandwidth kernel left {} of {} elements wrong", wrong, window_);
+    // An array that does not count is not read, which would take most of the time.
+    const double* b = (of_b != 0 ? b_ : a_) + first;
+    const double* c = (of_c != 0 ? c_ : a_) + first;
+    std::uint64_t differing_bits = 0;
+    for (std::size_t i = 0; i < window_; ++i)
+      differing_bits |= std::bit_cast<std::uint64_t>(a_[first + i] - (of_b * b[i] + of_c * c[i] + constant)) << 1U;
+    if (differing_bits != 0) throw Error("a bandwidth kernel left wrong elements in its output");
   }
 }
 
@@ -110,42 +129,73 @@ double Streamer::rate(const Variant& variant, double seconds) {
       seconds, [&](std::size_t member) { return static_cast<double>(slices_[member]->stream(variant, batch)); });
 }
 
-Variant Streamer::search(Operation operation) {
-  const auto kernels = stream_kernels(operation);
-  const auto rate_of = [&](const Variant& variant) { return rate(variant, lab_.sample_seconds(3e-3)); };
-  std::vector<Variant> shapes;
-  for (const auto& kernel : kernels) {
-    if (kernel.vector_size != kernels.front().vector_size) continue;
-    for (const std::size_t streams : {1, 2, 4, 8}) {
-      for (const Bytes prefetch :
-           lab_.by_effort<std::vector<Bytes>>({0, 1024}, {0, 512, 2048}, {0, 512, 1024, 2048, 4096})) {
-        // Streaming writes have nothing to prefetch.
-        if (prefetch > 0 && operation == Operation::write && kernel.streaming_stores) continue;
-        shapes.push_back({operation, kernel, streams, prefetch});
-      }
-    }
-  }
-  for (int i = 0; i < 2; ++i) rate_of(shapes.front());
-  const Variant shape = fastest(shapes, rate_of);
-
-  std::vector<Variant> finalists;
-  for (const auto& kernel : kernels) {
-    if (kernel.vector_size == 0 || kernel.streaming_stores == shape.kernel.streaming_stores) {
-      finalists.push_back({operation, kernel, shape.streams, shape.prefetch});
-    }
-  }
-  return fastest(finalists, rate_of);
+std::vector<std::uint64_t> Streamer::leaders(const std::vector<Variant>& variants,
+                                             const std::vector<std::uint64_t>& among) {
+  const auto rate_of = [&](std::size_t i) { return rate(variants.at(among[i]), lab_.sample_seconds(1.5e-3)); };
+  std::vector<std::uint64_t> best;
+  for (const std::size_t i : leaders_among(among.size(), rate_of)) best.push_back(among[i]);
+  best.resize(std::min<std::size_t>(best.size(), 3));
+  return best;
 }
 
-Figure Streamer::measure(const Variant& variant, std::size_t samples, double sample_seconds) {
-  const bool writes = variant.operation != Operation::read;
-  // The caches hold at most a quarter of an array, so this leaves them in this kernel's steady state.
+std::vector<std::uint64_t> Streamer::shortlist(const std::vector<Variant>& variants, bool streaming_stores) {
+  const auto where = [&](auto holds) {
+    std::vector<std::uint64_t> found;
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      if (variants[i].kernel.streaming_stores == streaming_stores && holds(variants[i])) found.push_back(i);
+    }
+    return found;
+  };
+  const Bytes widest = variants.front().kernel.vector_size;
+  const auto shapes = where([&](const Variant& variant) { return variant.kernel.vector_size == widest; });
+  warm_up(variants[shapes.front()]);
+  auto finalists = leaders(variants, shapes);
+  const Variant& best = variants[finalists.front()];
+  append(finalists, where([&](const Variant& variant) {
+           const Bytes size = variant.kernel.vector_size;
+           return size == 0 ||
+                  (size != widest && variant.streams == best.streams && variant.prefetch == best.prefetch);
+         }));
+  return leaders(variants, finalists);
+}
+
+Variant Streamer::search(Operation operation) {
+  const auto variants = variants_of(lab_, operation);
+  const std::string key = fmt::format("stream.{}.{}.{}@{}", static_cast<int>(operation), team_.size(),
+                                      slices_.front()->size(), lab_.place);
+  if (const auto known = lab_.recall(key); !known.empty()) return variants.at(leaders(variants, known).front());
+  auto best = shortlist(variants, false);
+  if (operation != Operation::read) {
+    // The caches put off an ordinary store's cost, so the two kinds are compared only when each has settled.
+    const auto settled_rate = [&](const Variant& variant) {
+      return lab_.sample([&] { return rate(variant, lab_.sample_seconds(2e-3)); }, 3).value;
+    };
+    const double ordinary = settled_rate(variants[best.front()]);
+    const auto streaming = shortlist(variants, true);
+    if (settled_rate(variants[streaming.front()]) > ordinary) best = streaming;
+  }
+  lab_.remember(key, best);
+  return variants[best.front()];
+}
+
+void Streamer::warm_up(const Variant& variant) {
+  // The caches hold at most a quarter of an array.
   team_.run([&](std::size_t member) {
     slices_[member]->renew();
     slices_[member]->stream(variant, slices_[member]->windows() / 4 + 1);
   });
-  Figure figure = lab_.sample([&] { return rate(variant, lab_.sample_seconds(sample_seconds)); }, samples);
-  if (writes) team_.run([&](std::size_t member) { slices_[member]->verify(variant.operation); });
+}
+
+void Streamer::verify(const Variant& variant) {
+  if (variant.operation != Operation::read)
+    team_.run([&](std::size_t member) { slices_[member]->verify(variant.operation); });
+}
+
+Figure Streamer::measure(const Variant& variant, std::size_t samples, double sample_seconds) {
+  warm_up(variant);
+  Figure figure =
+      lab_.calm_sample([&] { return rate(variant, lab_.sample_seconds(sample_seconds)); }, samples, &team_);
+  verify(variant);
   return figure;
 }
 

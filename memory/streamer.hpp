@@ -63,16 +63,25 @@ class Streamer {
   /// `size` is that of one array, over all threads together.
   Streamer(const Lab& lab, const Cpus& cpus, Bytes size, bool writable, std::optional<int> numa_node = {});
 
-  /// Tries streams, prefetch distances and streaming stores, then the vector widths and library routines.
+  /// Tries streams and prefetch distances, then the vector widths and library routines, with ordinary stores and
+  /// with streaming ones. Later passes try only the first one's leaders.
   Variant search(Operation operation);
   /// One unverified sample of about that length, in useful bytes a second.
   double rate(const Variant& variant, double seconds);
   /// Fresh samples, with the output verified.
-  Figure measure(const Variant& variant, std::size_t samples, double sample_seconds = 10e-3);
+  Figure measure(const Variant& variant, std::size_t samples, double sample_seconds = 4e-3);
+  /// Leaves the caches as this kernel keeps them, and starts afresh what verify() checks.
+  void warm_up(const Variant& variant);
+  void verify(const Variant& variant);
   /// The threads, kernel, page size and working set that go with a figure.
   Fields conditions(const Variant& variant) const;
+  Team& team() { return team_; }
 
  private:
+  /// Indices into `variants`, best first.
+  std::vector<std::uint64_t> leaders(const std::vector<Variant>& variants, const std::vector<std::uint64_t>& among);
+  std::vector<std::uint64_t> shortlist(const std::vector<Variant>& variants, bool streaming_stores);
+
   const Lab& lab_;
   Team team_;
   std::vector<std::unique_ptr<Slice>> slices_;

@@ -10,14 +10,19 @@ namespace {
 constexpr Bytes smallest_file = 32 * MiB;
 constexpr Bytes chunk = 4 * MiB;
 
+constexpr const char* written_key = "scratch_written";
+
 std::uint64_t stamp_for(Bytes offset) { return ~offset; }
 
 }  // namespace
 
-Plan TestFile::plan(const Lab& lab, double seconds, Bytes wanted) {
+Plan TestFile::plan(const Lab& lab, double seconds, double repeat_seconds) {
   const FileSystem system = FileSystem::at(lab.options.directory);
   Plan plan{.facts = {{"disk.file_system", system.type}}};
-  const Bytes size = std::min(wanted, system.free / 2) / smallest_file * smallest_file;
+  const auto written = lab.recall(written_key);
+  const Bytes wanted = lab.by_effort(128 * MiB, 512 * MiB, GiB);
+  const Bytes size =
+      written.empty() ? std::min(wanted, system.free / 2) / smallest_file * smallest_file : written[0];
   if (system.in_memory) {
     plan.facts["disk.backing"] = "memory";
     plan.skip = fmt::format("the scratch folder is on {}, not on a disk", system.type);
@@ -29,23 +34,34 @@ Plan TestFile::plan(const Lab& lab, double seconds, Bytes wanted) {
   } else if (lab.memory_budget < smallest_file) {
     plan.skip = "the memory limit is too low for its buffers";
   } else {
-    plan = {.seconds = seconds, .memory = smallest_file, .scratch = size, .facts = plan.facts};
+    plan = {.seconds = seconds,
+            .repeat_seconds = repeat_seconds,
+            .memory = smallest_file,
+            .scratch = size,
+            .facts = plan.facts};
   }
   return plan;
 }
 
-TestFile::TestFile(Lab& lab, Bytes wanted)
-    : size_(plan(lab, 0, wanted).scratch), file_(lab.options.directory, size_) {
+TestFile::TestFile(Lab& lab)
+    : size_(plan(lab, 0, 0).scratch),
+      file_(lab.options.scratch ? Descriptor(*lab.options.scratch) : open_nameless(lab.options.directory), size_),
+      random_(1 + lab.options.pass) {
   const Mapping buffer(chunk, Pages::huge);
+  if (lab.recall(written_key).empty()) write_through(lab, buffer);
+  require_device(lab, buffer.data());
+}
+
+void TestFile::write_through(const Lab& lab, const Mapping& buffer) {
   fill(buffer.data(), chunk, 0);
-  const double deadline = now_seconds() + lab.by_effort(1.0, 3.0, 20.0);
+  const double deadline = now_seconds() + lab.by_effort(0.5, 1.5, 20.0);
   for (Bytes offset = 0; offset < size_; offset += chunk) {
     stamp(buffer.data(), chunk, offset);
     file_.write(buffer.data(), chunk, offset);
     if ((offset + chunk) % smallest_file == 0 && now_seconds() > deadline) size_ = offset + chunk;
   }
   file_.sync();
-  require_device(lab, buffer.data());
+  lab.remember(written_key, {size_});
 }
 
 /// An overlay may lie on tmpfs, and ZFS before 2.3 serves direct reads from its cache.

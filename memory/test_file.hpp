@@ -15,10 +15,10 @@ inline constexpr Bytes disk_block = 4 * KiB;
 class TestFile {
  public:
   /// Skips, naming the file system in the facts, where the folder is no disk or has no room.
-  static Plan plan(const Lab& lab, double seconds, Bytes wanted);
+  static Plan plan(const Lab& lab, double seconds, double repeat_seconds);
 
-  /// A slow disk gets a shorter file than `wanted`.
-  TestFile(Lab& lab, Bytes wanted);
+  /// Takes over the runner's file where there is one. A slow disk gets a shorter file than planned.
+  explicit TestFile(Lab& lab);
 
   const ScratchFile& file() const { return file_; }
   Bytes size() const { return size_; }
@@ -34,11 +34,12 @@ class TestFile {
   static void verify(const std::byte* buffer, Bytes size, Bytes offset);
 
  private:
+  void write_through(const Lab& lab, const Mapping& buffer);
   void require_device(Lab& lab, std::byte* buffer);
 
   Bytes size_;
   ScratchFile file_;
-  std::mt19937_64 random_{1};
+  std::mt19937_64 random_;
 };
 
 }  // namespace hwlimits

@@ -11,12 +11,16 @@ int window_for(Bytes size, Bytes room) {
   return static_cast<int>(std::clamp<Bytes>(room / size, 1, deepest_window));
 }
 
-void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
-  auto& ranks = Ranks::leading(lab);
-  const double directions = exchange == Exchange::duplex ? 2 : 1;
-  const auto rate = [&](const Order& order) {
-    return directions * static_cast<double>(order.size) / ranks.run(order).seconds;
-  };
+double rate_of(Ranks& ranks, const Order& order) {
+  const double directions = order.exchange == Exchange::duplex ? 2 : 1;
+  return directions * static_cast<double>(order.size) / ranks.run(order).seconds;
+}
+
+/// Records the curve, and returns the best size and depth.
+Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const char* id, const char* label) {
+  if (const auto known = lab.recall(id); known.size() == 2 && known[0] * known[1] <= ranks.capacity())
+    return {exchange, known[0], 1, static_cast<int>(known[1])};
+  const auto rate = [&](const Order& order) { return rate_of(ranks, order); };
   const auto timed = [&](Bytes size, int window) {
     return ranks.lasting(lab.sample_seconds(2e-3), {exchange, size, 1, window});
   };
@@ -40,8 +44,15 @@ void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
       if (window < window_for(size, room)) orders.push_back(timed(size, window));
     }
   }
-  const Order best = ranks.lasting(lab.sample_seconds(10e-3), fastest(orders, rate));
-  Metric& metric = lab.record(id, lab.sample([&] { return rate(best); }), ranks.pair_conditions());
+  const Order best = fastest(orders, rate);
+  lab.remember(id, {best.size, static_cast<std::uint64_t>(best.window)});
+  return best;
+}
+
+void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
+  auto& ranks = Ranks::leading(lab);
+  const Order best = ranks.lasting(lab.sample_seconds(10e-3), best_order(lab, ranks, exchange, id, label));
+  Metric& metric = lab.record(id, lab.sample([&] { return rate_of(ranks, best); }), ranks.pair_conditions());
   metric.conditions.insert({{"size", best.size}, {"window", best.window}});
 }
 
@@ -64,7 +75,7 @@ Benchmark define_benchmark() {
       .method =
           "Windows of up to 64 nonblocking sends, each acknowledged and verified. The best size and depth are "
           "measured afresh. The sender's data does not change, so on one node the peak may come from a cache.",
-      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 4, 2); },
+      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 4, 2, 0.8); },
       .experiments = {{"one_way",
                        [](Lab& lab) { measure(lab, Exchange::stream, "mpi.bandwidth", "Stream, one way"); },
                        {{"mpi.bandwidth", unit::bandwidth, Better::higher, "MPI bandwidth"}}},

@@ -19,6 +19,7 @@ void record_latency(Lab& lab, const char* id, const Order& one) {
 
 void allreduce(Lab& lab) {
   record_latency(lab, "mpi.allreduce.latency", {Exchange::allreduce, sizeof(double)});
+  if (!lab.first_pass()) return;
   auto& ranks = lab.shared<Ranks>();
   std::vector<Order> orders;
   for (const Bytes size : size_sweep(sizeof(double), 4 * MiB, 1))
@@ -44,7 +45,7 @@ Benchmark define_benchmark() {
           .method =
               "Back-to-back calls, timed on every rank; the slowest rank's mean is one sample. Allreduce sums "
               "doubles, one for the headline, and every rank checks the sums.",
-          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 1.5, 2); },
+          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 1.5, 2, 0.7); },
           .experiments = {{"allreduce",
                            allreduce,
                            {{"mpi.allreduce.latency", unit::seconds, Better::lower, "MPI allreduce, 8 B"}}},

@@ -115,7 +115,7 @@ Benchmark define_benchmark() {
           .method =
               "Two pinned ranks pass a verified message back and forth with blocking calls, and the figure is half "
               "the round trip. Steps are narrowed by bisection and explained by control experiments.",
-          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 16, 3); },
+          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 16, 3, 0.7); },
           .experiments = {{"small",
                            small_messages,
                            {{"mpi.latency", unit::seconds, Better::lower, "MPI latency, 8 B"},
@@ -125,7 +125,8 @@ Benchmark define_benchmark() {
                            {{"mpi.fit.latency", unit::seconds, Better::lower, "MPI fitted latency"},
                             {"mpi.fit.bandwidth", unit::bandwidth, Better::higher, "MPI fitted bandwidth"},
                             {"mpi.half_size", unit::bytes, Better::lower, "MPI half rate at"},
-                            {"mpi.eager_limit", unit::bytes, Better::neither, "MPI eager limit"}}}},
+                            {"mpi.eager_limit", unit::bytes, Better::neither, "MPI eager limit"}},
+                           true}},
           .follow = Ranks::follow};
 }
 

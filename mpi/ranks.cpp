@@ -224,8 +224,10 @@ std::string Ranks::find_transport() {
   return seating.node_of(0) == seating.node_of(partner_) ? "shared memory" : "unknown: no port counted it";
 }
 
-Plan plan_for_ranks(const Lab& lab, double seconds, int copies) {
-  return {.seconds = seconds, .memory = std::min(lab.memory_budget, 2 * copies * largest_message)};
+Plan plan_for_ranks(const Lab& lab, double seconds, int copies, double repeat_seconds) {
+  return {.seconds = seconds,
+          .repeat_seconds = repeat_seconds,
+          .memory = std::min(lab.memory_budget, 2 * copies * largest_message)};
 }
 
 }  // namespace hwlimits

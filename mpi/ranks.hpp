@@ -90,6 +90,6 @@ class Ranks {
 };
 
 /// For two ranks on this node, each with `copies` buffers of the largest message.
-Plan plan_for_ranks(const Lab& lab, double seconds, int copies);
+Plan plan_for_ranks(const Lab& lab, double seconds, int copies, double repeat_seconds = 0);
 
 }  // namespace hwlimits

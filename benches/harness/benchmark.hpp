@@ -21,6 +21,8 @@ struct Experiment {
   std::string name;
   std::function<void(Lab&)> run;
   std::vector<MetricSpec> metrics{};
+  /// Too costly to repeat in later passes. So is any experiment without metrics.
+  bool once = false;
 };
 
 struct Benchmark {

@@ -33,6 +33,8 @@ std::string to_json(const Description& description) {
                {"metrics", metrics},
                {"plan",
                 {{"seconds", plan.seconds},
+                 {"repeat_seconds", plan.repeat_seconds},
+                 {"passes", plan.passes},
                  {"memory", plan.memory},
                  {"scratch", plan.scratch},
                  {"skip", plan.skip},
@@ -43,15 +45,15 @@ Description parse_description(std::string_view text) {
   try {
     const Json json = Json::parse(text);
     const Json& plan = json.at("plan");
-    Description description{
-        .id = json.at("id"),
-        .topic = json.at("topic"),
-        .scope = json.at("scope"),
-        .method_version = json.at("method_version"),
-        .summary = json.at("summary"),
-        .method = json.at("method"),
-        .metrics = {},
-        .plan = {plan.at("seconds"), plan.at("memory"), plan.at("scratch"), plan.at("skip"), plan.at("facts")}};
+    Description description{.id = json.at("id"),
+                            .topic = json.at("topic"),
+                            .scope = json.at("scope"),
+                            .method_version = json.at("method_version"),
+                            .summary = json.at("summary"),
+                            .method = json.at("method"),
+                            .metrics = {},
+                            .plan = {plan.at("seconds"), plan.at("repeat_seconds"), plan.at("memory"),
+                                     plan.at("scratch"), plan.at("skip"), plan.at("facts"), plan.at("passes")}};
     for (const auto& metric : json.at("metrics")) {
       description.metrics.push_back(
           {metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label"), metric.at("experiment")});

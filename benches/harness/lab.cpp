@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/sampling.hpp"
 #include "machine/clock.hpp"
 #include "machine/files.hpp"
 #include "machine/limits.hpp"
@@ -26,6 +27,8 @@ Bytes budget_for(const Options& options, const Topology& topology) {
   return allowed - std::min(allowed, program_memory);
 }
 
+std::string issue_rate_key(int kind) { return fmt::format("issue_rate.{}", kind); }
+
 template <class Records>
 void copy_to_host(Records& records, const std::string& from) {
   for (std::size_t i = 0, count = records.size(); i < count; ++i) {
@@ -44,29 +47,79 @@ Lab::Lab(Options options, Topology topology, std::string benchmark, std::vector<
       memory_budget(budget_for(this->options, this->topology)),
       benchmark_(std::move(benchmark)),
       declared_(std::move(metrics)),
-      started_(now_seconds()) {}
+      started_(now_seconds()) {
+  watch_.own_cpu = this->topology.cpus.front();
+  for (const auto& cpu : this->topology.one_of_each_kind()) {
+    for (const auto percent : recall(issue_rate_key(cpu.kind)))
+      watch_.calm_rates[cpu.kind] = 0.01 * static_cast<double>(percent);
+  }
+}
 
-std::size_t Lab::samples() const { return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51); }
+std::size_t Lab::samples() const {
+  if (options.pass > 0) return by_effort<std::size_t>(min_samples, min_samples, 9);
+  return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51);
+}
 std::size_t Lab::point_samples() const {
   return verifying() ? 1 : by_effort<std::size_t>(min_samples, min_samples, 17);
 }
 double Lab::sample_seconds(double normal) const { return verifying() ? 0 : normal * by_effort(0.4, 1.0, 2.0); }
 
+bool Lab::over_budget() const { return options.budget && now_seconds() - started_ > *options.budget; }
+
 Figure Lab::sample(const std::function<double()>& measure, std::size_t count) const {
   if (!verifying()) measure();
   std::vector<double> samples;
   while (samples.size() < count) {
-    if (samples.size() >= min_samples && options.budget && now_seconds() - started_ > *options.budget) break;
+    if (samples.size() >= min_samples && over_budget()) break;
     samples.push_back(measure());
   }
   // A simulator's timer may read zero, and nothing is reported from it anyway.
   return verifying() ? exactly(1) : median_of(samples);
 }
 
+Figure Lab::calm_sample(const std::function<double()>& measure, std::size_t count, Team* team) const {
+  if (verifying()) return sample(measure, count);
+  measure();
+  if (over_budget()) return watch_.sample(measure, std::min(count, min_samples), 0, team);
+  return watch_.sample(measure, count, 2 * count, team);
+}
+
+void Lab::remember(const std::string& key, const std::vector<std::uint64_t>& numbers) const {
+  std::vector<std::string> words(numbers.size());
+  std::transform(numbers.begin(), numbers.end(), words.begin(), [](auto number) { return std::to_string(number); });
+  kept_[key] = join(words, ",");
+}
+
+std::vector<std::uint64_t> Lab::recall(const std::string& key) const {
+  std::vector<std::uint64_t> numbers;
+  if (const auto note = options.notes.find(key); note != options.notes.end()) {
+    for (const auto& word : split(note->second, ',')) numbers.push_back(leading_integer(word).value_or(0));
+  }
+  return numbers;
+}
+
+std::size_t Lab::choose(const std::string& key, std::size_t count,
+                        const std::function<double(std::size_t)>& rate_of) const {
+  if (const auto known = recall(key); known.size() == 1 && known[0] < count) return known[0];
+  const std::size_t best = index_of_fastest(count, rate_of);
+  remember(key, {best});
+  return best;
+}
+
+std::vector<Fact> Lab::notes_to_keep() const {
+  std::vector<Fact> facts;
+  if (options.pass == 0 && !options.scratch) return facts;
+  for (const auto& [kind, rate] : watch_.calm_rates)
+    remember(issue_rate_key(kind), {static_cast<std::uint64_t>(100 * rate)});
+  for (const auto& [key, note] : kept_) facts.push_back({fmt::format("{}{}", note_prefix, key), host, note});
+  return facts;
+}
+
 Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, const std::string& on) {
   const auto spec =
       std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
   if (spec == declared_.end()) throw Error("{} records {} without declaring it", benchmark_, id);
+  if (std::exchange(figure.disturbed, false)) conditions["disturbed"] = true;
   metrics_.push_back({id, on.empty() ? place : on, std::move(figure), spec->unit, spec->better, spec->label,
                       benchmark_, std::move(conditions)});
   return metrics_.back();
@@ -79,15 +132,15 @@ Curve& Lab::record(Curve curve) {
 }
 
 void Lab::fact(const std::string& id, Value value, const std::string& on) {
-  notes_.set({id, on.empty() ? place : on, std::move(value)});
+  others_.set({id, on.empty() ? place : on, std::move(value)});
 }
 
 void Lab::unmeasured(const std::string& id, const std::string& reason, const std::string& on) {
   const std::string& where = on.empty() ? place : on;
   const auto same = [&](const auto& record) { return record.id == id && record.on == where; };
   if (std::none_of(metrics_.begin(), metrics_.end(), same) &&
-      std::none_of(notes_.unmeasured.begin(), notes_.unmeasured.end(), same)) {
-    notes_.unmeasured.push_back({id, where, benchmark_, reason});
+      std::none_of(others_.unmeasured.begin(), others_.unmeasured.end(), same)) {
+    others_.unmeasured.push_back({id, where, benchmark_, reason});
   }
 }
 
@@ -95,15 +148,17 @@ void Lab::on_each_core_kind(const std::function<void(const Cpu&)>& measure) {
   const Cpus kinds = topology.one_of_each_kind();
   for (const auto& cpu : kinds) {
     const Pin pin(cpu);
+    watch_.own_cpu = cpu;
     place = kinds.size() > 1 ? fmt::format("cpukind:{}", cpu.kind) : host;
     measure(cpu);
     if (place != host && &cpu == &kinds.front()) {
       copy_to_host(metrics_, place);
       copy_to_host(curves_, place);
-      copy_to_host(notes_.unmeasured, place);
+      copy_to_host(others_.unmeasured, place);
     }
   }
   place = host;
+  watch_.own_cpu = topology.cpus.front();
 }
 
 std::vector<std::string> Lab::helper_command(const std::string& role) const {
@@ -115,7 +170,7 @@ std::vector<std::string> Lab::helper_command(const std::string& role) const {
 }
 
 Result Lab::take_records() {
-  Result records = std::exchange(notes_, {});
+  Result records = std::exchange(others_, {});
   if (!verifying()) {
     append(records.metrics, metrics_);
     append(records.curves, curves_);

@@ -10,6 +10,7 @@
 
 #include "harness/description.hpp"
 #include "harness/options.hpp"
+#include "harness/watch.hpp"
 #include "machine/topology.hpp"
 #include "result/result.hpp"
 
@@ -32,7 +33,9 @@ class Lab {
   Choice by_effort(Choice quick, Choice normal, Choice full) const {
     return options.effort == Effort::full ? full : options.effort == Effort::normal ? normal : quick;
   }
-  /// How many samples a metric gets, and how many a curve's point.
+  /// Later passes repeat the metrics, but no curve that is costly.
+  bool first_pass() const { return options.pass <= 1; }
+  /// How many samples a metric gets in this pass, and how many a curve's point.
   std::size_t samples() const;
   std::size_t point_samples() const;
   /// How long one sample should last, given its length in a default run.
@@ -41,6 +44,20 @@ class Lab {
   /// One call to warm up, then the median of `count` calls.
   Figure sample(const std::function<double()>& measure, std::size_t count) const;
   Figure sample(const std::function<double()>& measure) const { return sample(measure, samples()); }
+  /// The same for work that keeps the calling thread busy, or all of `team`: disturbed samples are retaken.
+  Figure calm_sample(const std::function<double()>& measure, std::size_t count, Team* team = nullptr) const;
+  Figure calm_sample(const std::function<double()>& measure) const { return calm_sample(measure, samples()); }
+  const Watch& watch() const { return watch_; }
+
+  /// Keeps a few numbers for the later passes, and for other benchmarks.
+  void remember(const std::string& key, const std::vector<std::uint64_t>& numbers) const;
+  /// Empty when no pass has kept any.
+  std::vector<std::uint64_t> recall(const std::string& key) const;
+  /// The index of the highest rate. The first pass searches, and the later ones keep its choice.
+  std::size_t choose(const std::string& key, std::size_t count,
+                     const std::function<double(std::size_t)>& rate_of) const;
+  /// For the runner, as facts.
+  std::vector<Fact> notes_to_keep() const;
 
   /// Records a declared metric. The reference stays valid.
   Metric& record(const std::string& id, Figure figure, Fields conditions = {}, const std::string& on = "");
@@ -68,13 +85,17 @@ class Lab {
   Result take_records();
 
  private:
+  bool over_budget() const;
+
   std::string benchmark_;
   std::vector<MetricSpec> declared_;
   double started_;
+  mutable Watch watch_;
+  mutable std::map<std::string, std::string> kept_;
   std::map<std::type_index, std::shared_ptr<void>> shared_;
   std::deque<Metric> metrics_;
   std::deque<Curve> curves_;
-  Result notes_;
+  Result others_;
 };
 
 }  // namespace hwlimits

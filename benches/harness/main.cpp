@@ -27,7 +27,12 @@ std::vector<MetricSpec> metrics_of(const Benchmark& definition) {
 Plan plan_of(const Benchmark& definition, const Lab& lab) {
   try {
     Plan plan = definition.plan(lab);
-    plan.seconds *= lab.by_effort(0.35, 1.0, 4.0);
+    if (definition.topic == sustain_topic) return plan;
+    // Huge caches make for huge buffers, which each pass must fill anew.
+    const bool costly = plan.repeat_seconds > 2;
+    if (plan.repeat_seconds > 0) plan.passes = lab.by_effort(1U, costly ? 3U : 5U, 9U);
+    plan.seconds *= plan.repeat_seconds > 0 ? lab.by_effort(0.7, 1.0, 3.0) : lab.by_effort(0.35, 1.0, 4.0);
+    plan.repeat_seconds *= lab.by_effort(1.0, 1.0, 2.0);
     return plan;
   } catch (const Skip& skip) {
     return {.skip = skip.what()};
@@ -85,11 +90,15 @@ class Session {
   Result result() const {
     Result result = failed() ? Result{} : result_;
     const Status status = failed() ? Status::failed : measured_ ? Status::ok : Status::skipped;
-    if (status == Status::skipped) result.unmeasured.clear();
+    if (status == Status::skipped && lab_.first_pass()) result.unmeasured.clear();
+    append(result.facts, lab_.notes_to_keep());
     result.name = machine_name();
     result.complete = true;
-    result.benchmarks.push_back(
-        {.id = definition_.id, .on = place_, .status = status, .reason = failed() ? failure_ : skip_});
+    result.benchmarks.push_back({.id = definition_.id,
+                                 .on = place_,
+                                 .status = status,
+                                 .reason = failed() ? failure_ : skip_,
+                                 .other_load = lab_.watch().lost_share()});
     return result;
   }
 
@@ -130,7 +139,7 @@ class Session {
 void print_help() {
   benchmark::PrintDefaultHelp();
   std::cout << "          [--quick | --full | --verify] [--max-memory=SIZE] [--dir=DIR] [--device=ID]\n"
-               "          [--gpu-memory-peak=RATE] [--budget=TIME] [--describe] [--result]\n";
+               "          [--gpu-memory-peak=RATE] [--sustain=TIME] [--budget=TIME] [--describe] [--result]\n";
 }
 
 int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& words) {
@@ -145,6 +154,7 @@ int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& w
 
   Session session(definition, lab);
   for (const auto& experiment : definition.experiments) {
+    if (!lab.first_pass() && (experiment.once || experiment.metrics.empty())) continue;
     benchmark::RegisterBenchmark(experiment.name.c_str(),
                                  [&](benchmark::State& state) { session.run_case(state, experiment); })
         ->Iterations(1)

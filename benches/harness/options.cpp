@@ -40,6 +40,12 @@ double parse_memory_peak(const std::string& text) {
   return parse_flag("--gpu-memory-peak", text, unit::bandwidth, 1e6);
 }
 
+double parse_sustain(const std::string& text) {
+  const double seconds = parse_flag("--sustain", text, unit::seconds, 1);
+  if (seconds > 24 * 3600) throw BadInput("--sustain: {} is too long; give at most 24h", text);
+  return seconds;
+}
+
 std::vector<std::string> Options::flags() const {
   std::vector<std::string> words{"--dir=" + directory};
   if (effort == Effort::verify) words.emplace_back("--verify");
@@ -49,6 +55,10 @@ std::vector<std::string> Options::flags() const {
   for (const auto& device : devices) words.push_back("--device=" + device);
   if (gpu_memory_peak) words.push_back(fmt::format("--gpu-memory-peak={}B/s", *gpu_memory_peak));
   if (budget) words.push_back(fmt::format("--budget={}s", *budget));
+  if (sustain) words.push_back(fmt::format("--sustain={}s", *sustain));
+  if (pass > 0) words.push_back(fmt::format("--pass={}", pass));
+  for (const auto& [key, note] : notes) words.push_back(fmt::format("--note={}={}", key, note));
+  if (scratch) words.push_back(fmt::format("--scratch={}", *scratch));
   return words;
 }
 
@@ -60,6 +70,14 @@ Options Options::take_from(std::vector<std::string>& words) {
     options.gpu_memory_peak = parse_memory_peak(text);
   for (const auto& text : take_values(words, "--budget"))
     options.budget = parse_flag("--budget", text, unit::seconds, 0);
+  for (const auto& text : take_values(words, "--sustain")) options.sustain = parse_sustain(text);
+  const auto whole = [](const char* flag, const std::string& text) {
+    return static_cast<int>(std::min(parse_flag(flag, text, unit::number, 1), 1e9));
+  };
+  for (const auto& text : take_values(words, "--pass")) options.pass = whole("--pass", text);
+  for (const auto& text : take_values(words, "--scratch")) options.scratch = whole("--scratch", text);
+  for (const auto& text : take_values(words, "--note"))
+    options.notes[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
   options.devices = take_values(words, "--device");
   if (std::erase(words, "--verify") > 0) options.effort = Effort::verify;
   if (std::erase(words, "--quick") > 0) options.effort = Effort::quick;

@@ -34,9 +34,9 @@ std::vector<Figure> interleave(std::size_t count, std::size_t rounds,
   return figures;
 }
 
-std::size_t index_of_fastest(std::size_t count, const std::function<double(std::size_t)>& rate_of) {
+std::vector<std::size_t> leaders_among(std::size_t count, const std::function<double(std::size_t)>& rate_of) {
   if (count == 0) throw Error("there is no kernel variant to choose from");
-  if (count == 1) return 0;
+  if (count == 1) return {0};
   std::vector<std::vector<double>> rates(count);
   std::vector<std::size_t> leaders(count);
   std::iota(leaders.begin(), leaders.end(), 0);
@@ -48,7 +48,7 @@ std::size_t index_of_fastest(std::size_t count, const std::function<double(std::
   play_round();
   leaders.resize(std::min(count, std::max<std::size_t>(3, count / 4)));
   for (int round = 0; round < 3; ++round) play_round();
-  return leaders.front();
+  return leaders;
 }
 
 std::vector<Bytes> size_sweep(Bytes first, Bytes last, unsigned per_octave) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "machine/clock.hpp"
+#include "result/statistics.hpp"
 
 namespace hwlimits {
 
@@ -91,6 +92,31 @@ double Team::rate(double seconds, const std::function<double(std::size_t)>& step
     totals[member] = total;
   });
   return std::accumulate(totals.begin(), totals.end(), 0.0) / elapsed;
+}
+
+double Team::uninterrupted_rate(double seconds, const std::function<double(std::size_t)>& step) {
+  std::vector<std::vector<double>> paces(size());
+  std::vector<double> totals(size());
+  const double elapsed = run([&](std::size_t member) {
+    std::vector<double> own;
+    own.reserve(1024);
+    double total = 0;
+    for (double last = now_seconds(), until = last + seconds; own.empty() || last < until;) {
+      const double work = step(member);
+      const double now = now_seconds();
+      own.push_back(work / std::max(now - std::exchange(last, now), 1e-9));
+      total += work;
+    }
+    paces[member] = std::move(own);
+    totals[member] = total;
+  });
+  double sum = 0;
+  for (std::size_t member = 0; member < size(); ++member) {
+    const double overall = totals[member] / elapsed;
+    const double typical = median(paces[member]);
+    sum += typical * 0.95 <= overall ? typical : overall;
+  }
+  return sum;
 }
 
 }  // namespace hwlimits

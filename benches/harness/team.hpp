@@ -30,6 +30,10 @@ class Team {
   /// Each member repeats `step`, which returns the work that it did, for about that long. Returns all their work a
   /// second. With fixed shares instead, one slow core would leave the others idle.
   double rate(double seconds, const std::function<double(std::size_t member)>& step);
+  /// The same for equal steps of some microseconds that stay inside the core. Interrupts take a few percent of the
+  /// time and say nothing of the core, so each member's pace is that of its median step. A member that lost more
+  /// than 5% is counted as by rate(): cores that take turns must not each look whole.
+  double uninterrupted_rate(double seconds, const std::function<double(std::size_t member)>& step);
 
  private:
   struct alignas(128) Member {

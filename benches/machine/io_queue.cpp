@@ -3,6 +3,7 @@
 #include <liburing.h>
 #include <linux/aio_abi.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,15 +36,18 @@ class UringQueue : public IoQueue {
     io_uring_sqe* entry = io_uring_get_sqe(&ring_);
     io_uring_prep_rw(request.write ? IORING_OP_WRITE : IORING_OP_READ, entry, file_, request.buffer,
                      static_cast<unsigned>(request.size), request.offset);
+    entry->rw_flags = request.synced ? RWF_DSYNC : 0;
     entry->user_data = slot;
     sizes_[slot] = request.size;
   }
 
   void complete(std::vector<unsigned>& done, unsigned most) override {
     done.clear();
-    const int submitted = io_uring_submit_and_wait(&ring_, 1);
+    const int submitted = io_uring_submit_and_wait(&ring_, spins ? 0 : 1);
     if (submitted < 0 && submitted != -EINTR) require_transferred(submitted, 0);
     in_flight_ += std::max(submitted, 0);
+    while (spins && in_flight_ > 0 && io_uring_cq_ready(&ring_) == 0) {
+    }
     for (io_uring_cqe* entry = nullptr; done.size() < most && io_uring_peek_cqe(&ring_, &entry) == 0;) {
       const int outcome = entry->res;
       done.push_back(static_cast<unsigned>(entry->user_data));
@@ -77,6 +81,7 @@ class AioQueue : public IoQueue {
     block.aio_buf = reinterpret_cast<std::uintptr_t>(request.buffer);
     block.aio_nbytes = request.size;
     block.aio_offset = static_cast<std::int64_t>(request.offset);
+    block.aio_rw_flags = request.synced ? RWF_DSYNC : 0;
     added_.push_back(&block);
   }
 
@@ -87,8 +92,8 @@ class AioQueue : public IoQueue {
       if (submitted < 0) require_transferred(-errno, 0);
       added_.erase(added_.begin(), added_.begin() + submitted);
     }
-    const long count = syscall(SYS_io_getevents, context_, 1L, std::min<std::size_t>(most, events_.size()),
-                               events_.data(), nullptr);
+    const long count = syscall(SYS_io_getevents, context_, spins ? 0L : 1L,
+                               std::min<std::size_t>(most, events_.size()), events_.data(), nullptr);
     if (count < 0 && errno != EINTR) require_transferred(-errno, 0);
     for (long i = 0; i < count; ++i) {
       done.push_back(static_cast<unsigned>(events_[i].data));

@@ -13,6 +13,8 @@ struct IoRequest {
   std::byte* buffer;
   Bytes size;
   Bytes offset;
+  /// A write that is done only when it is durable, as after fdatasync.
+  bool synced = false;
 };
 
 /// Keeps many reads or writes of one file in flight. Destroying it waits for them, so it must end before their
@@ -30,8 +32,11 @@ class IoQueue {
   virtual const char* engine() const = 0;
   /// `slot` is below the depth, and has no other request in flight.
   virtual void add(unsigned slot, const IoRequest& request) = 0;
-  /// Submits what was added, waits for at least one request, and lists up to `most` slots that are done.
+  /// Submits what was added, waits for a request, and lists up to `most` slots that are done, which may be none.
   virtual void complete(std::vector<unsigned>& done, unsigned most) = 0;
+
+  /// Waits awake. Sleeping and waking take microseconds, most of all in a virtual machine.
+  bool spins = false;
 };
 
 }  // namespace hwlimits

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <ctime>
 
+#include "machine/clock.hpp"
 #include "machine/files.hpp"
 #include "result/text.hpp"
 
@@ -29,7 +31,7 @@ std::vector<Path> cgroup_folders(const std::string& controller) {
     const auto second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
-    if (!controllers.empty() && std::count(controllers.begin(), controllers.end(), controller) == 0) continue;
+    if (!controllers.empty() && !contains(controllers, controller)) continue;
     folders.push_back(system_path("/sys/fs/cgroup") / (controllers.empty() ? "" : controller));
     for (const auto& name : split(line.substr(second + 1), '/')) folders.push_back(folders.back() / name);
   }
@@ -115,7 +117,7 @@ std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
     if (!line.starts_with("cpu")) break;
     const auto words = split(line, ' ');
     const auto id = leading_integer(words[0].substr(3));
-    if (!id || words.size() < 9 || std::count(cpu_ids.begin(), cpu_ids.end(), *id) == 0) continue;
+    if (!id || words.size() < 9 || !contains(cpu_ids, *id)) continue;
     constexpr int user = 1;
     constexpr int nice = 2;
     constexpr int steal = 8;
@@ -124,6 +126,36 @@ std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
   }
   if (!ticks) return {};
   return static_cast<double>(*ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+double throttled_seconds() {
+  double longest = 0;
+  for (const auto& folder : cgroup_folders("cpu")) {
+    const std::string statistics = read_setting(folder / "cpu.stat");
+    const auto read = [&](const char* key) {
+      return static_cast<double>(leading_integer(keyed_value(statistics, key)).value_or(0));
+    };
+    longest = std::max({longest, 1e-6 * read("throttled_usec"), 1e-9 * read("throttled_time")});
+  }
+  return longest;
+}
+
+std::optional<double> thread_cpu_seconds() {
+  const auto read = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  };
+  static const bool is_fine = [&] {
+    for (int trial = 0; trial < 3; ++trial) {
+      const double before = read();
+      for (const double until = now_seconds() + 10e-6; now_seconds() < until;) {
+      }
+      if (read() == before) return false;
+    }
+    return true;
+  }();
+  return is_fine ? std::optional(read()) : std::nullopt;
 }
 
 }  // namespace hwlimits

@@ -73,7 +73,8 @@ std::string Outcome::describe() const {
   return lines.empty() ? end : end + ": " + lines.back();
 }
 
-Child::Child(const std::vector<std::string>& command, std::string_view input, Stop stop) : stop_(stop) {
+Child::Child(const std::vector<std::string>& command, std::string_view input, Stop stop, std::optional<int> lent)
+    : stop_(stop) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const auto& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -91,6 +92,7 @@ Child::Child(const std::vector<std::string>& command, std::string_view input, St
     dup2(source.get(), STDIN_FILENO);
     dup2(output.write.get(), STDOUT_FILENO);
     dup2(errors.write.get(), STDERR_FILENO);
+    if (lent) fcntl(*lent, F_SETFD, 0);
     execvp(arguments[0], arguments.data());
     _exit(127);
   }

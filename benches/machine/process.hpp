@@ -29,7 +29,9 @@ enum class Stop { at_once, gently };
 /// A child in a process group of its own. It dies with this object, and with this process however that ends.
 class Child {
  public:
-  explicit Child(const std::vector<std::string>& command, std::string_view input = {}, Stop stop = Stop::at_once);
+  /// `lent` is a descriptor that stays open in the child.
+  explicit Child(const std::vector<std::string>& command, std::string_view input = {}, Stop stop = Stop::at_once,
+                 std::optional<int> lent = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();

@@ -37,6 +37,8 @@ bool is_ram_disk(const Path& folder) {
   return device.starts_with("zram") || device.starts_with("ram");
 }
 
+}  // namespace
+
 Descriptor open_nameless(const Path& folder) {
   Descriptor file(open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
   if (file) return file;
@@ -47,8 +49,6 @@ Descriptor open_nameless(const Path& folder) {
   unlink(name.c_str());
   return file;
 }
-
-}  // namespace
 
 FileSystem FileSystem::at(const Path& folder) {
   struct statfs status {};
@@ -64,7 +64,7 @@ FileSystem FileSystem::at(const Path& folder) {
           .free = status.f_bavail * static_cast<Bytes>(status.f_bsize)};
 }
 
-ScratchFile::ScratchFile(const Path& folder, Bytes size) : file_(open_nameless(folder)) {
+ScratchFile::ScratchFile(Descriptor file, Bytes size) : file_(std::move(file)) {
   if (fcntl(file_.get(), F_SETFL, O_DIRECT) != 0) {
     throw Skip(
         "this file system refuses direct I/O, so reads would measure its cache; name another folder with --dir");

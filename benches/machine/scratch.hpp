@@ -21,11 +21,13 @@ struct FileSystem {
   static FileSystem at(const Path& folder);
 };
 
-/// A file with no name, opened for direct I/O, which the kernel removes however the process ends.
+/// A file that the kernel removes however the process ends. Throws Skip where the folder refuses it.
+Descriptor open_nameless(const Path& folder);
+
 class ScratchFile {
  public:
-  /// Throws Skip where the folder refuses the file or direct I/O.
-  ScratchFile(const Path& folder, Bytes size);
+  /// Throws Skip where the file system refuses direct I/O.
+  ScratchFile(Descriptor file, Bytes size);
 
   int descriptor() const { return file_.get(); }
   void read(std::byte* into, Bytes size, Bytes offset) const;

@@ -70,8 +70,10 @@ Figure interior_latency(const std::vector<Point>& curve, Stretch stretch) {
   return median_of(samples);
 }
 
-/// The bracket runs from the last size on the plateau to the first at which half the loads miss. The estimate is
-/// the last size that is nearer to this level than to the next, on a log scale.
+/// The bracket runs from the last size at which at most 15% of the loads miss to the first at which 40% do. A cache
+/// that keeps part of an oversized set reaches those at 1.2 and 1.7 times its size, and one whose sets fill
+/// unevenly, as on scattered pages, at about 0.8 and 1.1. The estimate is the last size nearer to this level than
+/// to the next, on a log scale.
 Figure capacity(const std::vector<Point>& curve, const std::vector<double>& fit, Stretch stretch, double level,
                 double next_level) {
   const auto last_below = [&](double latency) {
@@ -79,8 +81,9 @@ Figure capacity(const std::vector<Point>& curve, const std::vector<double>& fit,
     while (i + 2 < fit.size() && fit[i + 1] < latency) ++i;
     return i;
   };
-  return bracketed(curve[stretch.last].x, curve[last_below(std::sqrt(level * next_level))].x,
-                   curve[last_below((level + next_level) / 2) + 1].x);
+  const double low = curve[last_below(std::lerp(level, next_level, 0.15))].x;
+  const double high = curve[last_below(std::lerp(level, next_level, 0.4)) + 1].x;
+  return bracketed(low, std::clamp(curve[last_below(std::sqrt(level * next_level))].x, low, high), high);
 }
 
 }  // namespace
@@ -99,7 +102,7 @@ std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_r
     if (!plateaus.empty() && latency.value < plateaus.back().latency.value * min_rise) {
       extents.back().last = stretch.last;
     } else {
-      plateaus.push_back({curve[stretch.first].x, std::move(latency)});
+      plateaus.push_back({curve[stretch.first].x, curve[(stretch.first + stretch.last) / 2].x, std::move(latency)});
       extents.push_back(stretch);
     }
   }

@@ -11,6 +11,8 @@ namespace hwlimits {
 struct Plateau {
   /// The working set at which the flat stretch starts.
   double begins = 0;
+  /// A working set in the middle of it.
+  double middle = 0;
   /// From the stretch's interior.
   Figure latency;
   /// Where the curve leaves it, bracketed; absent for a plateau that the curve never leaves.

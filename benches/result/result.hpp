@@ -66,6 +66,9 @@ struct BenchmarkRun {
   std::string method{};
   /// The share of the allowed CPUs' time that other programs or the hypervisor took meanwhile.
   std::optional<double> other_load{};
+  /// The share of the time that a CPU quota held it back, where one did.
+  std::optional<double> throttled{};
+  int passes = 1;
   bool operator==(const BenchmarkRun&) const = default;
 };
 

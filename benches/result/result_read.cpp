@@ -137,7 +137,9 @@ BenchmarkRun read_run(const Node& node) {
           .method_version = node.has("method_version") ? node["method_version"].version() : 1,
           .seconds = node.number_if_present("seconds").value_or(0),
           .method = node.text_or_empty("method"),
-          .other_load = node.number_if_present("other_load")};
+          .other_load = node.number_if_present("other_load"),
+          .throttled = node.number_if_present("throttled"),
+          .passes = node.has("passes") ? node["passes"].version() : 1};
 }
 
 Metric read_metric(const Node& node) {

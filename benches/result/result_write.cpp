@@ -39,6 +39,8 @@ void add_fields(Json& json, const BenchmarkRun& run) {
   json["method_version"] = run.method_version;
   json["seconds"] = number(run.seconds);
   if (run.other_load) json["other_load"] = number(*run.other_load);
+  if (run.throttled) json["throttled"] = number(*run.throttled);
+  if (run.passes > 1) json["passes"] = run.passes;
   json["method"] = run.method;
 }
 

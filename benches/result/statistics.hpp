@@ -17,6 +17,8 @@ struct Figure {
   std::optional<double> high{};
   std::string statistic = "median";
   std::vector<double> samples{};
+  /// Most samples were disturbed despite retakes. A metric keeps this among its conditions.
+  bool disturbed = false;
 
   /// Half the interval's width as a share of the value; 0 without an interval.
   double spread() const;

@@ -29,6 +29,13 @@ class Chart:
 
 
 _CACHES = {"L1": "l1.size", "L2": "l2.size", "L3": "l3.size"}
+_SUSTAINED = (
+    ("cpu.flops", "FP64 rate", "Rate"),
+    ("cpu.clock", "Core clock", "Clock"),
+    ("ram.bandwidth", "RAM triad", "Bandwidth"),
+    ("gpu.flops", "FP32 rate", "Rate"),
+    ("gpu.bandwidth", "Read bandwidth", "Bandwidth"),
+)
 
 
 def _peaks(stem: str) -> dict[str, str]:
@@ -60,6 +67,9 @@ CHARTS = (
           _peaks("cpu.core_flops"), "Vector width (bits)", "Rate"),
     Chart("Peak rate by vector width, all cores", "The narrowest is scalar code.",
           _peaks("cpu.flops"), "Vector width (bits)", "Rate"),
+    *(Chart(f"{name} under sustained load", "A fall from the start is throttling, or a neighbour.",
+            {f"sustained.{key}": ""}, "Time at full load", y_name, "linear")
+      for key, name, y_name in _SUSTAINED),
     Chart("MPI time by message size", "Half a round trip. Upright lines mark the steps, with their causes.",
           {"mpi.latency": "Reused buffers", "mpi.latency_allocating": "One malloc a message",
            "mpi.latency_echo": "Data just written"}, "Message size", "Time one way", y_scale="log", steps=True),

@@ -21,15 +21,15 @@ std::vector<Point> curve_of(const std::function<double(double)>& latency) {
 bool none(const Levels& levels) { return !levels[0] && !levels[1] && !levels[2]; }
 
 TEST(Ladder, FindsNoCacheInAFlatLineOrARamp) {
-  EXPECT_TRUE(none(name_levels(curve_of([](double) { return 2e-9; }), {})));
-  EXPECT_TRUE(none(name_levels(curve_of([](double size) { return 1e-11 * std::sqrt(size); }), {})));
+  EXPECT_TRUE(none(name_levels(curve_of([](double) { return 2e-9; }))));
+  EXPECT_TRUE(none(name_levels(curve_of([](double size) { return 1e-11 * std::sqrt(size); }))));
 }
 
 TEST(Ladder, AHiddenLevelDoesNotPassOnItsName) {
   const auto curve = curve_of([](double size) {
     return size <= 32 * KiB ? 1e-9 : size <= 300 * KiB ? 6e-14 * size : size <= 16 * MiB ? 20e-9 : 100e-9;
   });
-  const Levels levels = name_levels(curve, {{{32 * KiB}, {256 * KiB}, {16 * MiB}}});
+  const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[0].value().capacity.value().low, 32 * KiB);
   EXPECT_FALSE(levels[1]);
   EXPECT_EQ(levels[2].value().latency.value, 20e-9);
@@ -39,7 +39,7 @@ TEST(Ladder, RamThatKeepsRisingIsNoL3) {
   const auto curve = curve_of([](double size) {
     return size <= 48 * KiB ? 2e-9 : size <= 2 * MiB ? 6e-9 : size <= 32 * MiB ? 110e-9 : 260e-9;
   });
-  const Levels levels = name_levels(curve, {{{48 * KiB}, {2 * MiB}, {300 * MiB}}});
+  const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[1].value().capacity.value().value, 2 * MiB);
   EXPECT_FALSE(levels[2]);
 }
@@ -48,7 +48,7 @@ TEST(Ladder, ATlbStepIsNoLevel) {
   const auto curve = curve_of([](double size) {
     return size <= 32 * KiB ? 1e-9 : size <= 256 * KiB ? 4e-9 : size <= MiB ? 6e-9 : 90e-9;
   });
-  const Levels levels = name_levels(curve, {});
+  const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[1].value().capacity.value().value, MiB);
   EXPECT_FALSE(levels[2]);
 }

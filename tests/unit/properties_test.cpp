@@ -56,7 +56,7 @@ RC_GTEST_PROP(Ladder, RecoversPlateausFromNoisyRampsWithSpikes, (unsigned seed))
   }
   curve[1 + random() % 6].figure.value *= 3;
 
-  const Levels levels = name_levels(curve, {});
+  const Levels levels = name_levels(curve);
   for (int level = 0; level < 3; ++level) {
     RC_ASSERT(levels[level].has_value());
     const Figure capacity = levels[level]->capacity.value();

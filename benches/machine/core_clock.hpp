@@ -13,7 +13,9 @@ double addition_seconds(std::uint64_t loops);
 /// The same for multiplications, which take three cycles on most x86 cores.
 double multiplication_seconds(std::uint64_t loops);
 
-/// Hertz over the next fifth of a millisecond: brief enough to catch the clock that a load has just left.
+/// Hertz over the next 20 microseconds: brief enough to catch the clock that a load has just left.
 double clock_now();
+/// Instructions a second that the core's front end passes to this thread, over the next few microseconds.
+double issue_rate_now();
 
 }  // namespace hwlimits

@@ -1,0 +1,47 @@
+// One step of a run, from its first pass to its last.
+#pragma once
+
+#include <functional>
+
+#include "cli/plan.hpp"
+#include "machine/files.hpp"
+
+namespace hwlimits {
+
+/// What the passes of all benchmarks share, and what dies with the run.
+struct Commons {
+  std::map<std::string, std::string> notes;
+  /// Writing a scratch file through takes longer than a pass does, so it is done once.
+  Descriptor scratch;
+};
+
+class Measurement {
+ public:
+  Measurement(const Step& step, const Topology& topology, std::optional<double> timeout);
+
+  /// Runs the binary once more. A pass that a stop signal cut short leaves no trace.
+  void run_pass(Commons& commons, const std::function<void()>& tick);
+  bool wants_pass() const;
+  /// Does nothing before the first pass has ended.
+  void add_to(Result& result) const;
+
+  const BenchmarkRun& run() const { return run_; }
+  bool begun() const { return run_.passes > 0; }
+  /// What its next pass will probably take.
+  double next_seconds() const;
+
+  const Step& step;
+
+ private:
+  Command command_for(Commons& commons) const;
+  void take(Result part, Commons& commons);
+
+  const Topology& topology_;
+  std::optional<double> timeout_;
+  BenchmarkRun run_;
+  std::vector<Result> passes_;
+  Result pooled_;
+  double last_seconds_ = 0;
+};
+
+}  // namespace hwlimits
