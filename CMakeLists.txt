@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(hwlimits VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Finds a machine's real limits")
 
 option(HWLIMITS_TESTS "Build the tests" OFF)
+option(HWLIMITS_FUZZ "With the tests, build the fuzzer; needs clang" OFF)
 option(HWLIMITS_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,6 +25,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hwlimits)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/hwlimits;$ORIGIN")
+# Libraries from an environment module or conda must still be found after an install.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -52,7 +55,7 @@ hwlimits_add_backends()
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/reports ${PROJECT_BINARY_DIR}/share/hwlimits SYMBOLIC)
-install(DIRECTORY reports/hwlimits_report DESTINATION share/hwlimits PATTERN __pycache__ EXCLUDE)
+include(cmake/Packages.cmake)
 
 if(HWLIMITS_TESTS)
   enable_testing()

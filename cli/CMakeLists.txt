@@ -6,7 +6,7 @@ add_custom_target(hwlimits_version BYPRODUCTS ${version_source} COMMENT "Checkin
 add_executable(hwlimits
   arguments.cpp catalog.cpp check.cpp check_data.cpp check_text.cpp compare.cpp compare_output.cpp drawing.cpp
   fleet.cpp fleet_folder.cpp fleet_json.cpp fleet_text.cpp import.cpp info.cpp inputs.cpp launcher.cpp list.cpp
-  machines.cpp main.cpp measurement.cpp offload.cpp plan.cpp probe.cpp progress.cpp report.cpp run.cpp runner.cpp show.cpp slurm.cpp
+  machines.cpp main.cpp manual.cpp measurement.cpp offload.cpp plan.cpp probe.cpp progress.cpp report.cpp run.cpp runner.cpp show.cpp slurm.cpp
   slurm_job.cpp slurm_links.cpp slurm_node.cpp spec.cpp summary.cpp table.cpp table_formats.cpp ${version_source})
 target_link_libraries(hwlimits PRIVATE hwlimits_judge CLI11::CLI11)
 # Nothing here is timed, and full optimisation would double the build's time.

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/manual.hpp"
 #include "cli/version.hpp"
 #include "result/error.hpp"
 #include "result/text.hpp"
@@ -86,6 +87,27 @@ double parse_share(const char* flag, const std::string& text) {
   const double share = parse_flag(flag, text, unit::number, 0);
   if (share >= 1) throw BadInput("{}: {} is 100% or more; write a share such as 10%", flag, text);
   return share;
+}
+
+std::vector<CommandHelp> help_of(const CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command :
+       app.get_subcommands([](const CLI::App* one) { return !one->get_group().empty(); })) {
+    const std::string footer = command->get_footer();
+    commands.push_back(
+        {command->get_name(), command->get_description(), footer.substr(footer.find("hwlimits")), {}});
+    for (const CLI::Option* option : command->get_options()) {
+      if (option == command->get_help_ptr()) continue;
+      FlagHelp flag{{},
+                    option->get_expected_min() > 0 && option->nonpositional() ? option->get_type_name() : "",
+                    option->get_description()};
+      for (const auto& name : option->get_snames()) flag.names.push_back("-" + name);
+      for (const auto& name : option->get_lnames()) flag.names.push_back("--" + name);
+      if (flag.names.empty()) flag.names.push_back(option->get_name());
+      commands.back().flags.push_back(flag);
+    }
+  }
+  return commands;
 }
 
 /// What the flags are read into. Each function declares one subcommand and returns what runs it.
@@ -274,6 +296,15 @@ struct Arguments {
     return [this] { return import_command(import, format); };
   }
 
+  Action declare_manual(CLI::App& command) {
+    add_value(command, "KIND", "", "", stage)->required()->check(CLI::IsMember({"man", "bash"}));
+    add_value(command, "FILE", "", "", file)->required();
+    return [this, app = command.get_parent()] {
+      replace_file(file, (stage == "man" ? man_page : bash_completion)(help_of(*app)));
+      return exit_status::done;
+    };
+  }
+
   Action declare_probe(CLI::App& command) {
     command.add_option("--device", run.options.devices);
     command.add_flag("--all", list_all);
@@ -312,6 +343,7 @@ const std::vector<Subcommand> subcommands{
     {"report", &Arguments::declare_report, "Draw results as one offline page",
      "a.json b.json -o both.html --anonymize"},
     {"slurm-stage", &Arguments::declare_stage},
+    {"write-manual", &Arguments::declare_manual},
     {"probe-devices", &Arguments::declare_probe}};
 
 }  // namespace
@@ -327,7 +359,7 @@ int dispatch(std::vector<std::string> words) {
   }
 
   CLI::App app("Finds a machine's real limits.", "hwlimits");
-  app.set_version_flag("--version", fmt::format("hwlimits {} ({})", version, commit));
+  app.set_version_flag("--version", version_text);
   app.require_subcommand(0, 1);
   std::map<std::string, Action> actions;
   std::vector<std::string> names;

@@ -14,6 +14,9 @@ std::vector<std::string> python_command(const std::string& python, const std::st
 
 std::string find_python() {
   std::vector<std::string> candidates{"python3", "/usr/bin/python3"};
+  // That of the pip or conda environment which holds this program, active or not.
+  if (const Path own = own_executable().parent_path() / "python3"; program_exists(own))
+    candidates.insert(candidates.begin(), own);
   if (const auto chosen = environment("HWLIMITS_PYTHON"); !chosen.empty()) candidates = {chosen};
   for (const auto& python : candidates) {
     const char* has_libraries =

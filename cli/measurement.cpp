@@ -40,8 +40,8 @@ Measurement::Measurement(const Step& step, const Topology& topology, std::option
 bool Measurement::wants_pass() const {
   if (!begun()) return true;
   const auto planned = static_cast<int>(step.plan().passes);
-  return run_.status == Status::ok && planned > 1 && run_.passes < planned + spare_passes &&
-         !is_settled(pooled_, planned);
+  if (run_.status != Status::ok || planned == 1 || run_.passes >= planned + spare_passes) return false;
+  return (is_cheap() && run_.passes < planned) || !is_settled(pooled_, planned);
 }
 
 double Measurement::next_seconds() const {

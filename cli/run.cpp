@@ -10,17 +10,34 @@
 namespace hwlimits {
 namespace {
 
-void check_outputs(const RunRequest& request) {
-  const Path output = request.output.value_or("./hwlimits-result.json");
+/// For a result that the user has not named: here, or from a read-only folder the temporary one.
+Path default_folder() {
+  try {
+    require_writable("./hwlimits-result.json");
+    return {};
+  } catch (const BadInput&) {
+    std::error_code error;
+    Path temporary = std::filesystem::temp_directory_path(error);
+    if (error) throw;
+    require_writable(temporary / "hwlimits-result.json");
+    std::cerr << "This folder cannot be written, so the result goes to " << printable(temporary.string()) << '\n';
+    return temporary;
+  }
+}
+
+ResultFile checked_output(const RunRequest& request) {
+  if (request.dry_run) return ResultFile({});
+  if (!request.output) return ResultFile({}, default_folder());
+  Path output = *request.output;
   require_writable(output);
   if (request.html && output.extension() == ".html")
     throw BadInput("-o names the result, not the report; end it in .json");
-  if (request.html) require_writable(Path(output).replace_extension(".html"));
+  if (request.html) require_writable(output.replace_extension(".html"));
+  return ResultFile(request.output);
 }
 
-int measure(const Runner& runner, const std::vector<Step>& steps, Result& result) {
+int measure(const Runner& runner, const std::vector<Step>& steps, ResultFile& file, Result& result) {
   const RunRequest& request = runner.request;
-  ResultFile file(request.output);
   runner.measure(steps, result, [&] { file.save(result); });
   if (result.benchmarks.empty()) return exit_status::done;
 
@@ -29,7 +46,9 @@ int measure(const Runner& runner, const std::vector<Step>& steps, Result& result
   std::cerr << "\nResult: " << printable(path.string()) << '\n';
   if (request.html && stop_signal() == 0)
     report_command({.machines = {{path}}, .output = Path(path).replace_extension(".html")});
-  return any_failed(result) ? exit_status::broken : exit_status::done;
+  const auto failed = [](const BenchmarkRun& run) { return run.status == Status::failed; };
+  return std::any_of(result.benchmarks.begin(), result.benchmarks.end(), failed) ? exit_status::broken
+                                                                                 : exit_status::done;
 }
 
 }  // namespace
@@ -37,7 +56,7 @@ int measure(const Runner& runner, const std::vector<Step>& steps, Result& result
 int run_command(const RunRequest& request) {
   catch_stop_signals();
   const Runner runner(request);
-  if (!request.dry_run) check_outputs(request);
+  ResultFile file = checked_output(request);
   const auto entries = benchmarks_to_run(request.what, request.options);
   if (!any_needs_device(entries) && !request.options.devices.empty())
     throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
@@ -45,7 +64,7 @@ int run_command(const RunRequest& request) {
   if (stop_signal() != 0) return exit_status::done;
 
   const auto steps = runner.plan(entries, result);
-  if (!request.dry_run) return measure(runner, steps, result);
+  if (!request.dry_run) return measure(runner, steps, file, result);
   std::cout << (request.json ? plan_as_json : plan_as_text)(steps, runner.topology, request.options);
   return exit_status::done;
 }

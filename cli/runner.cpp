@@ -41,8 +41,7 @@ std::string default_stem(const Result& result) {
 /// together keep to their planned time.
 bool has_time_for(const Measurement& next, const std::vector<Measurement>& all) {
   const auto done = static_cast<std::size_t>(next.run().passes);
-  const bool is_cheap = next.step.plan().repeat_seconds < 0.3;
-  if (done < (is_cheap ? next.step.plan().passes : min_passes)) return true;
+  if (done < (next.is_cheap() ? next.step.plan().passes : min_passes)) return true;
   double left = 0;
   for (const auto& measurement : all) {
     if (measurement.step.plan().passes > 1)
@@ -131,12 +130,12 @@ void Runner::measure(const std::vector<Step>& steps, Result& result,
       progress.begin(i, pass);
       measurements[i].run_pass(commons, [&] { progress.tick(); });
       if (!measurements[i].begun()) break;
-      progress.end(measurements[i].run());
       result = earlier;
       for (const auto& measurement : measurements) measurement.add_to(result);
       result.findings = findings_for(result);
       result.complete = is_over();
       if (after_each) after_each();
+      progress.end(measurements[i].run());
     }
     progress.end_pass(pass, now_seconds() - started);
   }
@@ -148,7 +147,7 @@ void ResultFile::save(const Result& result) {
     if (path_) {
       replace_file(*path_, to_json(result));
     } else {
-      path_ = create_new_file(default_stem(result), ".json", to_json(result));
+      path_ = create_new_file(folder_ / default_stem(result), ".json", to_json(result));
     }
     error_.clear();
   } catch (const Error& error) {
@@ -159,11 +158,6 @@ void ResultFile::save(const Result& result) {
 Path ResultFile::saved_path() const {
   if (!error_.empty() || !path_) throw Error("{}", error_);
   return *path_;
-}
-
-bool any_failed(const Result& result) {
-  return std::any_of(result.benchmarks.begin(), result.benchmarks.end(),
-                     [](const auto& run) { return run.status == Status::failed; });
 }
 
 }  // namespace hwlimits

@@ -32,8 +32,9 @@ class Runner {
 /// appears.
 class ResultFile {
  public:
-  /// Without a path it takes a new name in the current folder.
-  explicit ResultFile(const std::optional<std::string>& chosen) : path_(chosen) {}
+  /// Without a path it takes a new name in `folder`, which by default is the current one.
+  explicit ResultFile(const std::optional<std::string>& chosen, Path folder = {})
+      : path_(chosen), folder_(std::move(folder)) {}
 
   void save(const Result& result);
   /// Throws if the last save failed.
@@ -41,9 +42,8 @@ class ResultFile {
 
  private:
   std::optional<Path> path_;
+  Path folder_;
   std::string error_;
 };
-
-bool any_failed(const Result& result);
 
 }  // namespace hwlimits

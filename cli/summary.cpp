@@ -216,7 +216,7 @@ std::string summary_of(const Result& result, const Style& style) {
   const auto devices = result.devices();
   std::set<std::string> others;
   for (const auto& metric : result.metrics) {
-    const bool is_device = std::count(devices.begin(), devices.end(), metric.on) > 0;
+    const bool is_device = contains(devices, metric.on);
     if (metric.on != host && !is_device && metric.on.find('>') == std::string::npos) others.insert(metric.on);
   }
   for (const auto& place : others)

@@ -137,7 +137,6 @@ function(hwlimits_add_hip)
   target_compile_options(hwlimits-hip PRIVATE -Wno-deprecated-declarations)
   target_include_directories(hwlimits-hip SYSTEM PRIVATE ${HIP_INCLUDE})
   target_link_libraries(hwlimits-hip PRIVATE ${HIP_LIBRARY})
-  set_target_properties(hwlimits-hip PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
 function(hwlimits_add_opencl)

@@ -21,18 +21,28 @@ using Cell = std::function<Figure(const Cpus& from, int to, const WorkingSet& ra
 void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(const Cpus&)>& working_set,
                     const Cell& measure) {
   std::vector<Metric> cells;
-  for (const auto& [from, cores] : cores_by_node(lab)) {
+  const auto sources = cores_by_node(lab);
+  for (const auto& node : lab.topology.nodes) {
+    if (!sources.contains(node.id))
+      lab.unmeasured(id, "the node has no CPU that this run may use", fmt::format("numa:{}", node.id));
+  }
+  bool any_remote = false;
+  for (const auto& [from, cores] : sources) {
     const WorkingSet ram = working_set(cores);
     for (const auto& to : lab.topology.nodes) {
       const std::string place = fmt::format("numa:{}>numa:{}", from, to.id);
-      if (to.memory && *to.memory < 4 * ram.size) {
-        lab.unmeasured(id, "the node has too little memory", place);
-      } else {
+      try {
+        if (to.memory && *to.memory < 4 * ram.size) throw Skip("the node has too little memory");
         cells.push_back(lab.record(id, measure(cores, to.id, ram), ram.conditions(), place));
+        any_remote = any_remote || from != to.id;
+      } catch (const Skip& skip) {
+        lab.unmeasured(id, skip.what(), place);
       }
     }
   }
-  if (cells.empty()) throw Skip("no node has enough memory");
+  // A local figure must not pass for the worst pair's.
+  if (cells.empty() || (!any_remote && lab.topology.nodes.size() > 1))
+    throw Skip("no pair of nodes could be measured");
   std::sort(cells.begin(), cells.end(), [](const Metric& a, const Metric& b) {
     return a.better == Better::lower ? a.figure.value < b.figure.value : a.figure.value > b.figure.value;
   });

@@ -70,7 +70,8 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   pooled.below = std::max(between, pooled.below / shrink);
   pooled.above = std::max(between, pooled.above / shrink);
   // A few runs in a row can all meet the same neighbours, so a guest keeps its allowance.
-  if (values.size() >= 3 && usual <= unshared_drift) pooled.drift = std::min(pooled.drift, 0.02);
+  if (values.size() >= 3 && !is_shared(*pooled.first.metric, *pooled.first.result))
+    pooled.drift = std::min(pooled.drift, 0.02);
   figure.low = figure.value * std::exp(-pooled.below);
   figure.high = figure.value * std::exp(pooled.above);
   return pooled;
@@ -143,7 +144,7 @@ class Comparer {
       if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
       const Metric base = estimate(sightings[0]).cell.metric;
       const double change = std::log(ratio(estimate(sightings[m]).cell.metric, base));
-      if (base.figure.statistic == "median" && std::isfinite(change))
+      if (base.figure.statistic == "median" && !spans_passes(base) && std::isfinite(change))
         gains.push_back(base.better == Better::lower ? -change : change);
     }
     const double scatter = scatter_of(gains);

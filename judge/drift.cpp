@@ -9,17 +9,24 @@ namespace {
 
 bool is_virtual(const Result& result) { return result.fact_text("machine.virtual") == "yes"; }
 
+/// For hardware that no other guest shares.
+constexpr double unshared_drift = 0.08;
+
 }  // namespace
+
+bool spans_passes(const Metric& metric) { return number_in(metric.conditions, "passes") >= 2; }
+bool is_shared(const Metric& metric, const Result& result) { return is_virtual(result) && metric.on == host; }
 
 double usual_drift(const Metric& metric, const Result& result) {
   if (metric.figure.statistic == "exact") return 0;
   // Wide enough that none of some forty figures passes it by chance, when each moves by 2% from run to run.
-  if (!is_virtual(result) || metric.on != host) return unshared_drift;
+  const double share = spans_passes(metric) ? 0.5 : 1;
+  if (!is_shared(metric, result)) return share * unshared_drift;
   // These depend on where the hypervisor puts the virtual CPUs and their pages that minute.
   const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "l3.size" ||
                             metric.id == "tlb.miss.latency" ||
                             text_in(metric.conditions, "placement") == "same-node";
-  return of_placement ? 2 : 0.14;
+  return of_placement ? 2 : share * 0.14;
 }
 
 bool is_same_guest(const Result& a, const Result& b) {
@@ -38,7 +45,7 @@ double scatter_of(std::vector<double> gains) {
 }
 
 double drift_from_scatter(const Metric& metric, double scatter) {
-  if (metric.figure.statistic == "exact" || metric.on != host) return 0;
+  if (metric.figure.statistic == "exact" || metric.on != host || spans_passes(metric)) return 0;
   // The tails are far heavier than a normal distribution's, and heavier the more guests share the part.
   const bool of_disk = metric.id.starts_with("disk.") || metric.id == "fault.major.latency";
   return scatter * (metric.id == "cpu.clock" ? 2 : of_disk ? 9 : 6);

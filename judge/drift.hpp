@@ -6,8 +6,10 @@
 
 namespace hwlimits {
 
-/// For hardware that no other guest shares.
-inline constexpr double unshared_drift = 0.08;
+/// Then its own interval holds the drift from second to second, and less is allowed for.
+bool spans_passes(const Metric& metric);
+/// Whether other guests use the hardware behind this figure.
+bool is_shared(const Metric& metric, const Result& result);
 
 /// What to allow for one run when nothing more is known.
 double usual_drift(const Metric& metric, const Result& result);

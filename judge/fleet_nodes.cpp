@@ -30,14 +30,17 @@ bool is_judged(const Metric& metric) {
 }
 
 /// Why a slow figure need not be the node's own fault; empty when it must.
-std::string excuse_of(const std::vector<Result>& results) {
+std::string excuse_of(const std::vector<Result>& results, const Metric& like) {
   const auto all_have = [&](const char* finding) {
     return std::all_of(results.begin(), results.end(),
                        [&](const Result& result) { return has_finding(result, finding); });
   };
   if (all_have("slurm.partial_allocation")) return "slow, but the job had only a part of the node";
-  return all_have("machine.noisy") ? "slow, but disturbed while it was measured; measure it again when it is idle"
-                                   : "";
+  const bool always_disturbed = std::all_of(results.begin(), results.end(), [&](const Result& result) {
+    const Metric* metric = result.metric(like.id, like.on);
+    return metric == nullptr || was_disturbed(*metric, result);
+  });
+  return always_disturbed ? "slow, but disturbed while it was measured; measure it again when it is idle" : "";
 }
 
 struct Column {
@@ -128,7 +131,7 @@ class GroupJudge {
     for (const auto& [node, readings] : column.by_node) {
       if (!spread.norm.is_slow(readings)) continue;
       if (readings.count == 1) verdict_.nodes_to_repeat[node].insert(metric.benchmark);
-      if (const std::string excuse = excuse_of(fleet_.nodes.at(node)); !excuse.empty()) {
+      if (const std::string excuse = excuse_of(fleet_.nodes.at(node), metric); !excuse.empty()) {
         verdict_.doubts[excuse].push_back(node);
       } else {
         verdict_.bad_nodes[node].slow.push_back(

@@ -27,7 +27,7 @@ std::vector<std::vector<const Record*>> gather(const std::vector<Result>& passes
   return groups;
 }
 
-/// From five passes on, the one that strays furthest either way is left out.
+/// The usual bracket, widened to hold the estimates. From five passes on, the furthest either way is left out.
 Figure pool_brackets(const std::vector<Figure>& passes) {
   std::vector<double> lows;
   std::vector<double> values;
@@ -38,8 +38,10 @@ Figure pool_brackets(const std::vector<Figure>& passes) {
     highs.push_back(pass.high.value_or(pass.value));
   }
   for (auto* list : {&lows, &values, &highs}) std::sort(list->begin(), list->end());
+  const std::size_t middle = passes.size() / 2;
   const std::size_t strays = (passes.size() - 1) / 4;
-  return bracketed(lows[strays], values[passes.size() / 2], highs[passes.size() - 1 - strays]);
+  return bracketed(std::min(lows[middle], values[strays]), values[middle],
+                   std::max(highs[middle], values[passes.size() - 1 - strays]));
 }
 
 bool is_disturbed(const Metric* metric) { return metric->conditions.contains("disturbed"); }
@@ -55,17 +57,28 @@ void keep_most_alike(std::vector<const Metric*>& passes) {
   std::erase_if(passes, [&](const Metric* pass) { return meaning_of(*pass, {}) != usual; });
 }
 
-Metric pool_metrics(std::vector<const Metric*> passes) {
-  keep_most_alike(passes);
-  const auto calm = passes.size() - std::count_if(passes.begin(), passes.end(), is_disturbed);
-  if (calm >= min_passes) std::erase_if(passes, is_disturbed);
-  std::vector<Figure> figures;
+Figure figure_of(const std::vector<const Metric*>& passes) {
+  std::vector<Figure> figures(passes.size());
+  std::transform(passes.begin(), passes.end(), figures.begin(), [](const Metric* pass) { return pass->figure; });
+  return pool_figures(figures);
+}
+
+/// Two calm passes give the value, but only three give an interval; till then that comes from all.
+Metric pool_metrics(std::vector<const Metric*> all) {
+  keep_most_alike(all);
+  auto calm = all;
+  std::erase_if(calm, is_disturbed);
+  const bool is_bracket = all.front()->figure.statistic == "estimate";
+  const bool enough = calm.size() >= std::min<std::size_t>(is_bracket ? 1 : 2, all.size());
+  const auto& passes = enough ? calm : all;
+  Figure figure = figure_of(calm.size() >= min_passes || is_bracket ? passes : all);
+  figure.value = figure_of(passes).value;
+  if (figure.low) figure.low = std::min(*figure.low, figure.value);
+  if (figure.high) figure.high = std::max(*figure.high, figure.value);
   std::vector<double> limits;
   for (const Metric* pass : passes) {
-    figures.push_back(pass->figure);
     if (pass->limit) limits.push_back(*pass->limit);
   }
-  const Figure figure = pool_figures(figures);
   Metric pooled = **std::min_element(passes.begin(), passes.end(), [&](const Metric* a, const Metric* b) {
     return std::abs(a->figure.value - figure.value) < std::abs(b->figure.value - figure.value);
   });
@@ -80,7 +93,7 @@ Metric pool_metrics(std::vector<const Metric*> passes) {
   }
   pooled.conditions["passes"] = passes.size();
   pooled.conditions.erase("disturbed");
-  if (calm < std::min(min_passes, passes.size())) pooled.conditions["disturbed"] = true;
+  if (!enough) pooled.conditions["disturbed"] = true;
   return pooled;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/sampling.hpp"
+#include "machine/clock.hpp"
 #include "result/text.hpp"
 
 namespace hwlimits {
@@ -44,6 +45,15 @@ std::vector<Point> climb_ladder(const Lab& lab, Chain& chain, Bytes largest) {
   }
   append(curve, sweep_latency(lab, chain, between, link));
   std::sort(curve.begin(), curve.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
+  // Whoever shares the core shares its caches too, and stays longer than a point's own retakes last.
+  const auto is_spoilt = [](const Point& point) { return point.figure.disturbed && point.x <= 4 * MiB; };
+  for (const double until = now_seconds() + lab.sample_seconds(0.2);
+       now_seconds() < until && std::any_of(curve.begin(), curve.end(), is_spoilt);) {
+    for (auto& point : curve) {
+      if (is_spoilt(point) && now_seconds() < until)
+        point = sweep_latency(lab, chain, {static_cast<Bytes>(point.x)}, link).front();
+    }
+  }
   return curve;
 }
 
@@ -55,6 +65,8 @@ Levels name_levels(const std::vector<Point>& curve) {
   for (const auto& plateau : find_plateaus(curve, min_rise)) {
     // No L1 is under 16 KiB and none is over 192 KiB, so a level that does not show cannot pass on its name.
     level = std::max<std::size_t>(level, plateau.begins <= 16 * KiB ? 0 : plateau.begins <= 384 * KiB ? 1 : 2);
+    // The slowest L2 caches, such as A64FX's, take nine times as long as their L1.
+    if (level == 1 && levels[0] && plateau.latency.value > 11 * levels[0]->latency.value) level = 2;
     if (level == cache_levels || !plateau.capacity || plateau.latency.value > slowest_cache) break;
     levels[level++] = plateau;
   }

@@ -20,13 +20,15 @@ void record_level(Lab& lab, const std::string& name, const Plateau& plateau, con
   Figure size = plateau.capacity.value_or(Figure{});
   // Whoever shares the core also shares its caches.
   size.disturbed = std::any_of(curve.begin(), curve.end(), [&](const Point& point) {
-    return point.figure.disturbed && point.x >= size.low && point.x <= size.high;
+    return point.figure.disturbed && point.x >= plateau.middle && point.x <= size.high;
   });
   lab.record(name + ".size", size, {{"page_size", chain.memory().page_size_obtained()}});
   const auto middle = static_cast<Bytes>(plateau.middle);
   chain.link_random(middle);
-  record_latency(lab, name + ".latency", chase(lab, chain, 2 * lab.samples(), brief_sample), chain,
-                 {{"working_set", middle}});
+  Figure latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
+  for (int again = 0; again < 5 && latency.disturbed; ++again)
+    latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
+  record_latency(lab, name + ".latency", latency, chain, {{"working_set", middle}});
 }
 
 /// One chain for each kind of core, so that the ladder and its last rung fill one buffer between them.

@@ -3,12 +3,32 @@ find_package(rapidcheck REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(unit_tests unit/curves_test.cpp unit/findings_test.cpp unit/harness_test.cpp unit/kernels_test.cpp
-               unit/machine_test.cpp unit/mpi_test.cpp unit/properties_test.cpp)
+# Apart from the rest, so that emulators and ThreadSanitizer need only the harness built.
+add_executable(kernel_tests unit/harness_test.cpp unit/kernels_test.cpp unit/watch_test.cpp)
+target_link_libraries(kernel_tests PRIVATE hwlimits_memory GTest::gtest_main)
+target_compile_options(kernel_tests PRIVATE -O0)
+add_test(NAME kernels COMMAND kernel_tests --gtest_brief=1)
+
+add_executable(unit_tests fuzz/readers.cpp unit/curves_test.cpp unit/findings_test.cpp unit/fuzz_inputs_test.cpp
+               unit/machine_test.cpp unit/mpi_test.cpp unit/passes_test.cpp unit/properties_test.cpp)
+target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 target_link_libraries(unit_tests PRIVATE hwlimits_judge hwlimits_memory GTest::gtest_main rapidcheck)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225 max_success=200")
+
+if(HWLIMITS_FUZZ)
+  add_executable(fuzz fuzz/fuzz.cpp fuzz/readers.cpp)
+  target_link_libraries(fuzz PRIVATE hwlimits_judge)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  foreach(target hwlimits_core hwlimits_judge fuzz)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+else()
+  # So that the linters see it.
+  add_library(fuzz_entry OBJECT fuzz/fuzz.cpp)
+  target_link_libraries(fuzz_entry PRIVATE hwlimits_core)
+endif()
 
 add_library(hwlimits-fake MODULE fake_device/emulator.cpp fake_device/fake_backend.cpp)
 target_link_libraries(hwlimits-fake PRIVATE hwlimits_core)

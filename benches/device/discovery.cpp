@@ -15,8 +15,7 @@ namespace {
 /// A back end, loaded and probed on first use: naming cuda:0 must not start the others' drivers.
 class Plugin {
  public:
-  Plugin(std::string name, const Path& folder)
-      : name(std::move(name)), path_(folder / ("libhwlimits-" + this->name + ".so")) {}
+  explicit Plugin(std::string name) : name(std::move(name)), path_(backend_file(this->name)) {}
 
   const Probe& probe() {
     if (!probe_) probe_ = load();
@@ -38,7 +37,12 @@ class Plugin {
     try {
       backend_ = create(name.c_str());
       Probe probe = backend_->probe();
-      for (std::size_t i = 0; i < probe.devices.size(); ++i) probe.devices[i].id = fmt::format("{}:{}", name, i);
+      for (std::size_t i = 0; i < probe.devices.size(); ++i) {
+        DeviceInfo& device = probe.devices[i];
+        device.id = fmt::format("{}:{}", name, i);
+        // A slice has only a part of the bus.
+        if (device.mig.value_or(false)) device.memory_peak.reset();
+      }
       return probe;
     } catch (const Error& error) {
       return {{}, error.what()};
@@ -54,10 +58,8 @@ class Plugin {
 /// Native back ends come first.
 std::deque<Plugin>& plugins() {
   static auto* all = [] {
-    Path folder = environment("HWLIMITS_BACKEND_DIR");
-    if (folder.empty()) folder = own_executable().parent_path().parent_path() / "lib/hwlimits";
     auto* found = new std::deque<Plugin>;
-    for (const char* name : {"cuda", "hip", "opencl"}) found->emplace_back(name, folder);
+    for (const char* name : {"cuda", "hip", "opencl"}) found->emplace_back(name);
     return found;
   }();
   return *all;
@@ -155,6 +157,12 @@ Plugin* plugin_for(const std::string& id) {
 }
 
 }  // namespace
+
+Path backend_file(const std::string& name) {
+  Path folder = environment("HWLIMITS_BACKEND_DIR");
+  if (folder.empty()) folder = own_executable().parent_path().parent_path() / "lib/hwlimits";
+  return folder / ("libhwlimits-" + name + ".so");
+}
 
 DeviceInfo device_info(const std::string& id) {
   std::string problem;

@@ -6,9 +6,13 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "machine/files.hpp"
 #include "result/result.hpp"
 
 namespace hwlimits {
+
+/// Where the back end of that name, such as "cuda", lies if this build has it.
+Path backend_file(const std::string& name);
 
 /// Facts about the devices that `requested` names or, with none named, about each GPU once, through its native
 /// back end where that works. With `list_all`, about every usable device. Throws BadInput for an unknown id.

@@ -7,6 +7,7 @@
 #include "device/discovery.hpp"
 #include "harness/pattern.hpp"
 #include "machine/pci.hpp"
+#include "result/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::uint32_t words_per_thread = 256;
 std::optional<Pin> pin_near(const DeviceInfo& info, const Topology& topology) {
   const auto allowed = ids_of(topology.cpus);
   auto near = cpus_near(info.pci_address);
-  std::erase_if(near, [&](int id) { return std::count(allowed.begin(), allowed.end(), id) == 0; });
+  std::erase_if(near, [&](int id) { return !contains(allowed, id); });
   if (near.empty() || near.size() == allowed.size()) return {};
   return std::optional<Pin>(std::in_place, near);
 }

@@ -7,6 +7,7 @@
 #include "device/discovery.hpp"
 #include "harness/benchmark.hpp"
 #include "machine/inventory.hpp"
+#include "machine/process.hpp"
 #include "result/result_json.hpp"
 #include "result/text.hpp"
 
@@ -208,6 +209,7 @@ int run(std::vector<std::string> words) {
 }  // namespace hwlimits
 
 int main(int argc, char** argv) {
+  hwlimits::guard_output();
   try {
     return hwlimits::run({argv, argv + argc});
   } catch (const std::exception& error) {

@@ -45,7 +45,7 @@ bool shares_its_own_cores(const Cpus& cpus) {
 /// again.
 void Watch::learn(int kind, double issue_rate) {
   constexpr std::size_t streak = 4;
-  auto& latest = highest_rates_[kind];
+  auto& latest = streaks_[kind];
   if (!latest.empty() && std::abs(issue_rate / latest.front() - 1) > 0.015) latest.clear();
   latest.push_back(issue_rate);
   if (latest.size() < streak) return;

@@ -40,13 +40,13 @@ class Watch {
 
   /// For each kind of core, the issue rate of one that is not shared. Earlier passes' values may be put here.
   std::map<int, double> calm_rates;
-  /// The kind of core that the calling thread is on; the fastest unless this says otherwise.
+  /// Where the calling thread runs, for its kind.
   Cpu own_cpu;
 
  private:
   void learn(int kind, double issue_rate);
 
-  std::map<int, std::vector<double>> highest_rates_;
+  std::map<int, std::vector<double>> streaks_;
   double clock_ = 0;
   double watched_ = 0;
   double lost_ = 0;

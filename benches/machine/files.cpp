@@ -41,6 +41,15 @@ void append_utf8(std::string& text, char32_t code) {
   for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
 }
 
+/// Whether it is big-endian; nothing for other text. Without a byte-order mark, the zeros of its ASCII give it
+/// away.
+std::optional<bool> utf16_order(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return bytes[0] == '\xFE';
+  if (bytes.size() < 4 || (bytes[0] == 0) == (bytes[1] == 0)) return {};
+  if ((bytes[0] == 0) != (bytes[2] == 0) || (bytes[1] == 0) != (bytes[3] == 0)) return {};
+  return bytes[0] == 0;
+}
+
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   const auto unit_at = [&](std::size_t i) -> char32_t {
     return static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8U |
@@ -85,12 +94,16 @@ class Draft {
  public:
   Draft(const Path& destination, std::string_view content)
       : path_(destination.parent_path() / fmt::format(".hwlimits-{:08x}.tmp", std::random_device()())) {
-    const Descriptor file(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    struct stat earlier {};
-    if (file && ::stat(destination.c_str(), &earlier) == 0) ::fchmod(file.get(), earlier.st_mode & 0777U);
-    if (!write_all(file, content) || ::fsync(file.get()) != 0) {
+    // Nameless until it is whole, where the file system can, so that even SIGKILL leaves no part behind.
+    const Path folder = destination.has_parent_path() ? destination.parent_path() : ".";
+    if (const Descriptor file(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+        fill(file, destination, content) && ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(),
+                                                     AT_FDCWD, name(), AT_SYMLINK_FOLLOW) == 0)
+      return;
+    const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!fill(file, destination, content)) {
       const int cause = errno;
-      if (file) ::unlink(path_.c_str());
+      if (file) ::unlink(name());
       throw Error("cannot write {}: {}", destination.string(), error_text(cause));
     }
   }
@@ -100,6 +113,12 @@ class Draft {
   const char* name() const { return path_.c_str(); }
 
  private:
+  static bool fill(const Descriptor& file, const Path& destination, std::string_view content) {
+    struct stat earlier {};
+    if (file && ::stat(destination.c_str(), &earlier) == 0) ::fchmod(file.get(), earlier.st_mode & 0777U);
+    return write_all(file, content) && ::fsync(file.get()) == 0;
+  }
+
   Path path_;
 };
 
@@ -139,12 +158,14 @@ std::vector<Path> list_folder(const Path& folder) {
 }
 
 std::string read_user_file(const Path& path, Bytes max_size) {
+  const auto refuse_above_limit = [&](Bytes size) {
+    if (size > max_size) throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
+  };
+  if (std::error_code error; fs::is_regular_file(path, error)) refuse_above_limit(fs::file_size(path));
   auto text = read_up_to(path, max_size);
   if (!text) throw BadInput("cannot read {}: {}", path.string(), error_text(errno));
-  if (text->size() > max_size)
-    throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
-  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF"))
-    text = from_utf16(*text, (*text)[0] == '\xFE');
+  refuse_above_limit(text->size());
+  if (const auto big_endian = utf16_order(*text)) text = from_utf16(*text, *big_endian);
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
   if (text->find('\n') == std::string::npos) std::replace(text->begin(), text->end(), '\r', '\n');
   // Text copied from a page may bring its code fence. The lines stay, so that their numbers hold.

@@ -27,7 +27,7 @@ utsname system_names() {
 
 bool has_feature(const std::string& name) {
   const auto features = cpu_features();
-  return std::count(features.begin(), features.end(), name) > 0;
+  return contains(features, name);
 }
 
 std::string cpu_model() {

@@ -1,5 +1,6 @@
 #include "machine/limits.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -72,6 +73,10 @@ Bytes usable_memory() {
 Bytes available_memory() {
   Bytes available = meminfo("MemAvailable").value_or(usable_memory() / 2);
   for (const auto& cap : memory_caps()) available = std::min(available, cap.free);
+  // Some schedulers enforce a job's memory with ulimit.
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) available = std::min<Bytes>(available, limit.rlim_cur);
+  }
   return available;
 }
 

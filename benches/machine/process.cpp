@@ -184,6 +184,14 @@ void sleep_for(double seconds) {
     usleep(static_cast<useconds_t>(1e6 * std::clamp(end - now_seconds(), 0.0, 0.1)));
 }
 
+void guard_output() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 void catch_stop_signals() {
   struct sigaction action {};
   action.sa_handler = [](int number) { received_signal = number; };
@@ -194,10 +202,14 @@ void catch_stop_signals() {
     // nohup asks for SIGHUP to stay ignored.
     if (number != SIGHUP || earlier.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
   }
-  std::signal(SIGPIPE, SIG_IGN);
 }
 
 int stop_signal() { return received_signal; }
+
+bool is_closed_pipe(int descriptor) {
+  pollfd state{descriptor, POLLOUT, 0};
+  return poll(&state, 1, 0) > 0 && (state.revents & (POLLERR | POLLHUP)) != 0;
+}
 
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment("TERM") != "dumb"; }
 

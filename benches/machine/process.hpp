@@ -61,11 +61,16 @@ bool program_exists(const std::string& name);
 std::vector<std::string> environment_names();
 void sleep_for(double seconds);
 
-/// From here on SIGINT, SIGTERM and SIGHUP only set stop_signal(), and a closed pipe is an error, not a death.
+/// Makes a closed pipe or a file size limit an error to report, not a death. Also fills any closed standard stream,
+/// whose number the next file opened would otherwise take, and with it what is printed.
+void guard_output();
+/// From here on SIGINT, SIGTERM and SIGHUP only set stop_signal().
 void catch_stop_signals();
 /// 0 until one arrives.
 int stop_signal();
 
+/// Whether nobody reads it any more, as when `head` has seen enough.
+bool is_closed_pipe(int descriptor);
 bool is_terminal(int descriptor);
 /// `fallback` where the descriptor is no terminal.
 std::size_t terminal_width(int descriptor, std::size_t fallback);

@@ -11,7 +11,12 @@ namespace hwlimits {
 using Json = nlohmann::ordered_json;
 
 /// Copying or printing a far deeper tree would overflow the stack.
-inline constexpr int max_nesting = 32;
+inline constexpr std::size_t max_nesting = 32;
+/// Objects keep their order, so each key is sought among all before it.
+inline constexpr std::size_t max_keys = 4096;
+
+/// Throws BadInput past either limit. It checks the text, before any tree is built.
+void refuse_oversized_json(std::string_view text);
 
 /// Bytes that are not UTF-8, as a host or file name may hold, become U+FFFD.
 inline std::string dump(const Json& json, int indent = -1) {

@@ -212,27 +212,11 @@ Result read_result(const Node& root) {
   return result;
 }
 
-/// Checked on the text, because copying or printing a deep tree would overflow the stack.
-void refuse_deep_nesting(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (letter == '"') quoted = !quoted;
-    if (quoted && letter == '\\') ++i;
-    if (quoted) continue;
-    if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > max_nesting) {
-      throw BadInput("nested more than {} deep, which no result is", max_nesting);
-    }
-  }
-}
-
 Json parse_json(std::string_view text) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw BadInput("the file is empty; give a file that `hwlimits run` wrote");
   }
-  refuse_deep_nesting(text);
+  refuse_oversized_json(text);
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
@@ -246,6 +230,23 @@ Json parse_json(std::string_view text) {
 }
 
 }  // namespace
+
+void refuse_oversized_json(std::string_view text) {
+  std::vector<std::size_t> keys_by_depth;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') quoted = !quoted;
+    if (quoted && letter == '\\') ++i;
+    if (quoted) continue;
+    if (letter == '[' || letter == '{') keys_by_depth.push_back(0);
+    if (keys_by_depth.size() > max_nesting) throw BadInput("nested more than the limit of {} deep", max_nesting);
+    if (keys_by_depth.empty()) continue;
+    if (letter == ':' && ++keys_by_depth.back() > max_keys)
+      throw BadInput("an object has more than the limit of {} keys", max_keys);
+    if (letter == ']' || letter == '}') keys_by_depth.pop_back();
+  }
+}
 
 Result parse_result(std::string_view text, const std::string& source) {
   try {

@@ -234,14 +234,19 @@ std::string json_from(const Log& log, std::size_t& at) {
       else if (line[i] == '"')
         quoted = !quoted;
       if (!quoted) depth += line[i] == '{' || line[i] == '[' ? 1 : line[i] == '}' || line[i] == ']' ? -1 : 0;
-      if (depth > max_nesting)
-        log.fail(at - 1, fmt::format("nested more than {} deep, which no log is", max_nesting));
+      if (depth > static_cast<int>(max_nesting))
+        log.fail(at - 1, fmt::format("nested more than the limit of {} deep", max_nesting));
       text += line.substr(i, 1);
     }
     text += '\n';
   } while (depth > 0);
   for (const char* word : {": NaN", ": -NaN", ": Infinity", ": -Infinity", ": nan", ": -nan"})
     text = replaced(text, word, ": null");
+  try {
+    refuse_oversized_json(text);
+  } catch (const BadInput& error) {
+    log.fail(at - 1, error.what());
+  }
   return text;
 }
 

@@ -1,8 +1,13 @@
+import json
 import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support import BUILD
+from support import BUILD, HWLIMITS, call
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +34,32 @@ def fake_backends(tmp_path):
         return env
 
     return make
+
+
+@pytest.fixture
+def disk_folder():
+    """Beside the build, because /tmp is often no disk."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        if "skip" in json.loads(call("run", "disk", "--dry-run", "--json", "--dir", folder).stdout)["benchmarks"][0]:
+            pytest.skip("the build folder is on no disk")
+        yield Path(folder)
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """A copy of hwlimits beside one real benchmark, which runs first, and the scripts that a test adds."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(BUILD / "lib")
+    shutil.copy(HWLIMITS, tmp_path / "bin")
+    (tmp_path / "bin/hwlimits-cpu-clock").symlink_to(BUILD / "bin/hwlimits-cpu-clock")
+
+    def add(**scripts):
+        for name, body in scripts.items():
+            about = json.loads(call("--describe", program=BUILD / "bin/hwlimits-cpu-clock").stdout)
+            description = shlex.quote(json.dumps(about | {"id": name, "topic": "disk"}))
+            script = tmp_path / f"bin/hwlimits-{name}"
+            script.write_text(f'#!/bin/sh\nif [ "$1" = --describe ]; then echo {description}; exit; fi\n{body}\n')
+            script.chmod(0o755)
+        return tmp_path / "bin/hwlimits"
+
+    return add

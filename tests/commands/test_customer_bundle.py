@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from rigs import minimal_debian
 from support import BUILD, ROOT, Result, call, refusal, require
 
 SPEC = """name = "Acme"
@@ -44,13 +45,7 @@ def run_inside(root, archive, *command, **options):
 
 
 def test_it_runs_in_a_minimal_debian_as_an_ordinary_user(archive):
-    require(shutil.which("debootstrap"), "debootstrap")
-    sources = call("indextargets", "--format", "$(RELEASE) $(REPO_URI)", program="apt-get").stdout.splitlines()
-    release, mirror = next(
-        line.split() for line in sources if line.split()[0] == platform.freedesktop_os_release()["VERSION_CODENAME"]
-    )
-    root = Path("debian").resolve()
-    call("--variant=minbase", release, root, mirror, program="debootstrap")
+    root = minimal_debian("debian")
     assert not list(root.glob("usr/bin/python*"))
     done = run_inside(root, archive, f"/{PLACE}/acme-check/check", "--quick", "-o", "support.json")
     assert "meets all 3 requirements of Acme" in done.stdout

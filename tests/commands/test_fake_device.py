@@ -177,3 +177,16 @@ def test_a_driver_that_crashes_costs_only_the_gpu_benchmarks(fake_backends):
         status=4,
     )
     assert Result("r.json").statuses() == {"cpu-clock": "ok", "gpu-warp": "failed"}
+
+
+def test_a_mig_slice_is_recorded_and_gets_no_peak_of_the_whole_card(fake_backends):
+    result = measure("gpu-bandwidth", env=fake_backends(cuda={"mig": "yes"}))
+    assert "limit" not in result.at("metrics", "cuda:0")["gpu.bandwidth.read"]
+    assert any("MIG slice" in finding["message"] for finding in result.data["findings"])
+
+
+def test_sustained_rates_are_the_true_ones(fake_backends):
+    result = measure("sustain-gpu", "--sustain", "1s", env=fake_backends(cuda={}))
+    expected = {"sustained.gpu.flops": 10e9, "sustained.gpu.bandwidth": 2e9}
+    assert result.values("metrics", "cuda:0") == pytest.approx(expected, rel=0.005)
+    assert "load.throttled" not in result.at("findings", "cuda:0")

@@ -1,11 +1,10 @@
 """Real runs on this machine. They check what must hold anywhere, never speed."""
 
-import ctypes
 import json
 import os
+import platform
 import shutil
 import signal
-import struct
 import subprocess
 import sys
 import tempfile
@@ -33,15 +32,6 @@ WHERE_THE_HARDWARE_HAS_THEM = [
     *("fault.minor.latency", "fault.major.latency", "disk.iops.read", "disk.bandwidth.read", "disk.bandwidth.write"),
     *(f"disk.latency.{name}" for name in ("read", "read_p99", "sync")),
 ]
-
-
-@pytest.fixture
-def disk_folder():
-    """Beside the build, because /tmp is often no disk."""
-    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
-        if "skip" in json.loads(call("run", "disk", "--dry-run", "--json", "--dir", folder).stdout)["benchmarks"][0]:
-            pytest.skip("the build folder is on no disk")
-        yield Path(folder)
 
 
 def declared():
@@ -88,14 +78,6 @@ def test_each_binary_is_an_ordinary_google_benchmark_program():
     assert "cpu.flops.fp64" not in case
 
 
-def test_one_cpu_is_used_and_reported_alone():
-    cpu = max(os.sched_getaffinity(0))
-    result = measure("cpu-flops", "cpu-core-to-core", preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
-    assert result.values("facts")["cpu.allowed"] == str(cpu)
-    assert result.at("metrics")["cpu.flops.fp64"]["conditions"]["threads"] == 1
-    assert result.at("benchmarks")["cpu-core-to-core"]["reason"] == "needs two cores"
-
-
 def test_max_memory_holds_and_its_cost_is_flagged():
     watcher = (
         "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]);"
@@ -127,20 +109,6 @@ def test_tmpfs_is_not_called_a_disk():
     assert "disk.not_a_device" in result.at("findings")
 
 
-def refuse_io_uring():
-    """A seccomp filter on this child alone that answers io_uring_setup with EPERM, as Docker's does."""
-    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 425), (0x06, 0, 0, 0x00050001), (0x06, 0, 0, 0x7FFF0000)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    libc = ctypes.CDLL(None)
-    assert libc.prctl(38, 1, 0, 0, 0) == 0
-    assert libc.prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0) == 0
-
-
-def test_native_aio_stands_in_where_io_uring_is_blocked(disk_folder):
-    metrics = measure("disk-bandwidth", "--dir", disk_folder, preexec_fn=refuse_io_uring).at("metrics")
-    assert [metric["conditions"]["engine"] for metric in metrics.values()] == ["native AIO"] * 3
-
-
 def test_a_killed_disk_benchmark_leaves_no_file(disk_folder):
     with subprocess.Popen([BUILD / "bin/hwlimits-disk-bandwidth", "--full", "--dir", disk_folder]) as run:
         while not any(str(disk_folder) in os.path.realpath(link) for link in Path(f"/proc/{run.pid}/fd").glob("[3-9]")):
@@ -162,3 +130,12 @@ def test_the_bundle_is_small_and_runs_from_anywhere():
         assert ("a place" in line) == any(
             name in line for name in ("hwlimits", "hwloc", "hwy", "benchmark", "fmt", "uring", "udev")
         )
+
+
+def test_the_kernels_are_right_on_a_cpu_without_avx():
+    if platform.machine() != "x86_64":
+        pytest.skip("emulates an old x86-64 CPU")
+    require(shutil.which("qemu-x86_64"), "qemu-user")
+    assert "PASSED" in call("-cpu", "Nehalem", BUILD / "tests/kernel_tests", program="qemu-x86_64").stdout
+    printed = call("-cpu", "Nehalem", BUILD / "bin/hwlimits-cpu-flops", "--quick", "--result", program="qemu-x86_64")
+    assert json.loads(printed.stdout)["curves"][0]["points"][-1]["x"] == 128

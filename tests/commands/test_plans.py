@@ -40,6 +40,7 @@ def test_another_machine_can_be_planned_but_not_measured():
         ("core-i7-1370p-hybrid", 20),
         ("opteron-restricted-cpuset", 10),
         ("knl-cpuless-numa", 64),
+        ("dgx2-gpus", 4),
     ],
 )
 def test_real_topologies_get_a_plan(name, cpus):
@@ -49,4 +50,30 @@ def test_real_topologies_get_a_plan(name, cpus):
     steps = {step["id"]: step for step in planned["benchmarks"]}
     assert len(planned["cpus"]) == cpus
     assert "skip" not in steps["memory-bandwidth"]
-    assert steps["cpu-clock"]["seconds"] == (1 if "hybrid" in name else 0.5)
+    assert steps["cpu-clock"]["seconds"] == pytest.approx(0.8 if "hybrid" in name else 0.4)
+    assert planned["seconds"] <= 180
+
+
+@pytest.mark.parametrize(
+    ("shape", "cpus"),
+    [
+        ("package:1 [numa(memory=256GiB)] core:64 pu:1", 64),
+        ("group:4 [numa(memory=8GiB)] l2:1(size=8MiB) l1:12(size=64KiB) core:1 pu:1", 48),
+        ("package:2 [numa(memory=256GiB)] l3:12(size=10MiB) l2:1(size=512KiB) l1:1(size=32KiB) core:1 pu:8", 192),
+        (
+            "package:2 l3:1(size=112MiB) group:4 [numa(memory=32GiB)] [numa(memory=16GiB)] l2:14(size=2MiB) core:1 pu:2",
+            224,
+        ),
+        ("package:2 [numa(memory=768GiB)] l3:12(size=96MiB) l2:8(size=1MiB) core:1 pu:2", 384),
+        ("[numa(memory=1GiB)] core:3 pu:1(indexes=1,4,9)", 3),
+    ],
+    ids=["Arm, no caches", "A64FX", "POWER", "high-bandwidth memory", "stacked cache", "offline CPUs"],
+)
+def test_other_shapes_get_a_plan_that_fits_them(shape, cpus):
+    planned = plan(HWLOC_SYNTHETIC=shape)
+    steps = {step["id"]: step for step in planned["benchmarks"]}
+    assert len(planned["cpus"]) == cpus
+    assert cpus > 3 or planned["cpus"] == [1, 4, 9]
+    assert "skip" not in steps["memory-bandwidth"]
+    assert planned["memory"] <= (1 << 28 if cpus == 3 else 1 << 35)
+    assert planned["seconds"] <= 600

@@ -1,10 +1,8 @@
 """How `run` treats benchmarks that crash, hang or are interrupted, shown with scripts in their place."""
 
-import json
 import os
 import pty
 import shlex
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -13,27 +11,6 @@ import pytest
 
 from cluster import wait_for
 from support import BUILD, HWLIMITS, Result, call, measure
-
-
-@pytest.fixture
-def suite(tmp_path):
-    """A copy of hwlimits beside one real benchmark, which runs first, and the scripts that a test adds."""
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "lib").symlink_to(BUILD / "lib")
-    shutil.copy(HWLIMITS, tmp_path / "bin")
-    (tmp_path / "bin/hwlimits-cpu-clock").symlink_to(BUILD / "bin/hwlimits-cpu-clock")
-
-    def add(**scripts):
-        for name, body in scripts.items():
-            about = json.loads(call("--describe", program=BUILD / "bin/hwlimits-cpu-clock").stdout)
-            description = shlex.quote(json.dumps(about | {"id": name, "topic": "disk"}))
-            script = tmp_path / f"bin/hwlimits-{name}"
-            script.write_text(f'#!/bin/sh\nif [ "$1" = --describe ]; then echo {description}; exit; fi\n{body}\n')
-            script.chmod(0o755)
-        return tmp_path / "bin/hwlimits"
-
-    return add
-
 
 HANG = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"
 

@@ -248,6 +248,7 @@ class FakeBackend : public Backend {
       DeviceInfo& info = probe.devices.emplace_back();
       info.name = settings_.text("name").empty() ? "Simulated test device" : settings_.text("name");
       info.architecture = "simulated";
+      if (!settings_.text("mig").empty()) info.mig = true;
       info.pci_address = fmt::format("0000:{:02x}:00.0", 3 + index);
       info.unusable = settings_.text("unusable");
       info.memory = info.max_allocation = 64 * MiB;

@@ -38,8 +38,8 @@ DeviceInfo describe(int index) {
   info.ecc = properties.ECCEnabled != 0;
   info.mig = info.name.find("MIG") != std::string::npos;
   if (const int kilohertz = attribute(cudaDevAttrClockRate); kilohertz > 0) info.rated_clock = 1e3 * kilohertz;
-  // A slice has only a part of the bus, and Jetsons report a clock that is not their memory's.
-  if (!*info.mig && info.kind == DeviceKind::discrete) {
+  // Jetsons report a clock that is not their memory's.
+  if (info.kind == DeviceKind::discrete) {
     info.memory_peak = memory_peak_from(attribute(cudaDevAttrMemoryClockRate), properties.memoryBusWidth);
   }
   if (attribute(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0) info.behind_pcie = false;

@@ -13,7 +13,7 @@ DeviceInfo describe(int index) {
   const std::string target = properties.gcnArchName;
   info.architecture = target.substr(0, target.find(':'));
   const auto built = split(HWLIMITS_HIP_ARCHITECTURES, ' ');
-  if (std::count(built.begin(), built.end(), info.architecture) == 0) {
+  if (!contains(built, info.architecture)) {
     info.unusable = fmt::format("is {}, and this build has code for {} only", info.architecture, join(built, ", "));
   }
   info.driver = read_setting(system_path("/sys/module/amdgpu/version"));

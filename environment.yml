@@ -1,0 +1,22 @@
+# Everything that a build needs, without root. scripts/build installs it where apt is not an option. MPI, CUDA and ROCm
+# are left to the site: they must match its network and its drivers.
+name: hwlimits
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cxx-compiler
+  - cmake>=3.22
+  - ninja
+  - pkg-config
+  - benchmark>=1.9
+  - cli11>=2
+  - fmt
+  - libhwloc>=2.4
+  - libhwy>=1.2
+  - liburing
+  - nlohmann_json
+  - ocl-icd
+  - opencl-headers
+  - tomlplusplus
+  - python>=3.10
+  - jinja2
+  - matplotlib-base>=3.6

@@ -1,0 +1,79 @@
+"""Every reader, with files that are empty, of another kind, past its limits, or large but within them."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from simulated import workstation
+from support import FIXTURE, HWLIMITS, call, refusal
+from test_import import LATENCY
+from test_kernels import CLEAN as KERNELS
+
+MiB = 1 << 20
+SPEC = FIXTURE.with_suffix(".toml")
+# The words around the file, a sound one, and the size limit.
+READERS = {
+    "result": (["show"], FIXTURE.read_text(), 64 * MiB),
+    "spec": (["check", "--markdown"], SPEC.read_text(), MiB // 4),
+    "log": (["import", "-o", "out.json"], LATENCY, 32 * MiB),
+    "kernels": (["report", "box.json", "-o", "out.md", "--kernels"], KERNELS, 32 * MiB),
+}
+each_reader = pytest.mark.parametrize(("words", "text", "limit"), READERS.values(), ids=list(READERS))
+
+
+@pytest.fixture(autouse=True)
+def _a_machine_for_the_kernels(_in_a_fresh_folder):
+    Path("box.json").write_text(json.dumps(workstation()))
+
+
+def peak_memory_of_refusal(*words):
+    watcher = (
+        "import resource, subprocess, sys; assert subprocess.call(sys.argv[1:]) == 2;"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
+    )
+    done = call("-c", watcher, HWLIMITS, *words, program=sys.executable)
+    assert "limit of" in done.stderr
+    return int(done.stdout)
+
+
+@each_reader
+def test_an_endless_or_oversized_file_is_refused_in_little_memory(words, text, limit):
+    with Path("big").open("w") as file:
+        file.write(text)
+        file.truncate(limit + 1)
+    assert peak_memory_of_refusal(*words, "big") < 64 * MiB
+    assert peak_memory_of_refusal(*words, "/dev/zero") < 256 * MiB
+
+
+@each_reader
+def test_nothing_noise_and_the_other_kinds_get_one_line_that_names_the_file(words, text, limit):
+    others = [other.encode() for _, other, _ in READERS.values() if other != text]
+    for content in [b"", b"\n \n", b"\xff\xfe", bytes(range(256)) * 9, b"\x1f\x8b\x08\0" * 50, *others]:
+        Path("wrong").write_bytes(content)
+        assert "wrong" in refusal(*words, "wrong")
+
+
+@each_reader
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_byte_order_mark_reads_the_same(words, text, limit, encoding):
+    outputs = []
+    for one in ("utf-8", encoding):
+        Path("file").write_bytes(text.encode(one))
+        outputs.append(call(*words, "file").stdout + "".join(page.read_text() for page in Path().glob("out.md")))
+    assert outputs[0] == outputs[1] != ""
+
+
+@pytest.mark.parametrize("words", [READERS["result"][0], READERS["log"][0]], ids=["result", "log"])
+@pytest.mark.parametrize(
+    "text", ['{"a":' + "[" * 20 * MiB, json.dumps({str(key): 0 for key in range(300_000)})], ids=["deep", "wide"]
+)
+def test_deep_or_wide_json_is_refused_in_little_memory(words, text):
+    Path("big").write_text(text)
+    assert peak_memory_of_refusal(*words, "big") < 256 * MiB
+
+
+def test_a_deep_spec_is_refused():
+    Path("deep.toml").write_text("a = " + "[\n" * 100_000)
+    assert "nested" in refusal("check", "deep.toml")

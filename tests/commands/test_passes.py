@@ -1,0 +1,87 @@
+"""Passes, disturbance and sustained load, in real runs. The pooling itself has unit tests."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, Result, call, measure, refusal
+
+HOGS = {
+    "busy loop": "while True: pass",
+    "memory hog": "a = bytearray(1 << 28)\nwhile True: a = bytearray(a)",
+}
+
+
+def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
+    log = call("run", "cpu-flops", "disk-latency", "--dir", disk_folder, "-o", "r.json").stderr
+    result = Result("r.json")
+    assert "Pass 3: " in log
+    assert all(run["passes"] >= 3 for run in result.data["benchmarks"])
+    latency = result.at("metrics")["disk.latency.read"]
+    assert len(latency["samples"]) == 6 * latency["conditions"]["passes"]
+    assert len(result.at("curves")["cpu.flops.fp64"]["points"][0]["samples"]) == 6
+    assert not [fact for fact in result.at("facts") if fact.startswith("note:")]
+
+
+def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
+    program = BUILD / "bin/hwlimits-cpu-flops"
+    later = json.loads(
+        call("--result", "--pass=2", "--note=cpu.flops.fp64@host=0", "--benchmark_filter=fp64", program=program).stdout
+    )
+    assert [m["conditions"]["kernel"][:6] for m in later["metrics"] if m["id"] == "cpu.flops.fp64"] == ["64-bit"]
+    assert "cpu.flops.fp64" not in [curve["id"] for curve in later["curves"]]
+
+
+def test_a_failure_in_a_later_pass_drops_the_earlier_figures(suite):
+    flops = shlex.quote(str(BUILD / "bin/hwlimits-cpu-flops"))
+    program = suite(fickle=f'case "$*" in *--pass=2*) echo spoilt >&2; exit 9;; esac; exec {flops} "$@"')
+    call("run", "-o", "r.json", program=program, status=4)
+    result = Result("r.json")
+    assert result.statuses() == {"cpu-clock": "ok", "fickle": "failed"}
+    assert list(result.at("metrics")) == ["cpu.clock"]
+
+
+@pytest.mark.parametrize("hog", HOGS.values(), ids=list(HOGS))
+@pytest.mark.parametrize("effort", [[], ["--quick"]], ids=["default", "quick"])
+def test_a_hog_on_the_measuring_core_makes_the_run_noisy(hog, effort):
+    def on_one_cpu():
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+    command = [sys.executable, "-c", "print(flush=True)\n" + hog]
+    with subprocess.Popen(command, preexec_fn=on_one_cpu, stdout=subprocess.PIPE) as other:
+        try:
+            other.stdout.readline()
+            call("run", "cpu", "memory-tlb", *effort, "-o", "r.json")
+        finally:
+            other.kill()
+    assert "machine.noisy" in Result("r.json").at("findings")
+
+
+def test_sustain_draws_both_loads_against_time():
+    result = measure("cpu-clock", "--sustain", "2s", "--html")
+    assert result.statuses() == {"cpu-clock": "ok", "sustain-cpu": "ok"}
+    for name in ("sustained.cpu.flops", "sustained.ram.bandwidth"):
+        points = result.at("curves")[name]["points"]
+        assert points[-1]["x"] >= 1.95
+        assert result.values("metrics")[name] == pytest.approx(
+            statistics.median(point["value"] for point in points[-6:]), rel=1e-5
+        )
+    assert "FP64 rate under sustained load" in Path("result.html").read_text()
+
+
+def test_sustain_is_planned_only_when_asked_for():
+    def planned(*words):
+        steps = json.loads(call("run", "--dry-run", "--json", *words).stdout)["benchmarks"]
+        return {step["id"]: step["seconds"] for step in steps if step["topic"] == "sustain"}
+
+    assert planned() == {}
+    assert planned("memory", "--quick", "--sustain", "2min") == {"sustain-cpu": 121}
+    assert planned("sustain-cpu") == {"sustain-cpu": 61}
+    assert "a number and a unit" in refusal("run", "--sustain", "60")
+    assert "at most 24h" in refusal("run", "--sustain", "25h")
