@@ -60,6 +60,13 @@ include(cmake/Packages.cmake)
 if(HWLIMITS_TESTS)
   enable_testing()
   add_subdirectory(tests)
+else()
+  # Parsing these is much of the build's time. The tests' build goes without: clang-tidy cannot read GCC's precompiled
+  # headers, and a missing include must show there.
+  foreach(target hwlimits hwlimits_core hwlimits_judge)
+    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <fmt/format.h> <functional> <map> <set>
+                              <variant> <vector>)
+  endforeach()
 endif()
 
 message(STATUS "hwlimits ${PROJECT_VERSION}, ${CMAKE_BUILD_TYPE}")

@@ -54,10 +54,9 @@ std::string wrap(const std::string& lead, const std::string& text, const Style& 
 }
 
 void Reasons::add(const std::string& subject, const std::string& reason) {
-  auto group =
-      std::find_if(groups_.begin(), groups_.end(), [&](const auto& known) { return known.first == reason; });
-  if (group == groups_.end()) group = groups_.insert(group, {reason, {}});
-  group->second.push_back(subject);
+  const auto [place, is_new] = places_.try_emplace(reason, groups_.size());
+  if (is_new) groups_.push_back({reason, {}});
+  groups_[place->second].second.push_back(subject);
 }
 
 std::string Reasons::render(const std::string& heading, const Style& style) const {

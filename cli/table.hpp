@@ -1,6 +1,7 @@
 // Text for a terminal. Everything that passes through here has its control characters removed.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,6 +34,7 @@ class Reasons {
 
  private:
   std::vector<std::pair<std::string, std::vector<std::string>>> groups_;
+  std::map<std::string, std::size_t> places_;
 };
 
 }  // namespace hwlimits

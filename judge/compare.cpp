@@ -17,8 +17,7 @@ namespace {
 /// "The same" must rule out a loss of this size.
 constexpr double gross_change = 0.3;
 
-std::string key_of(const std::string& place, const Result& result) {
-  const auto gpus = gpus_of(result);
+std::string key_of(const std::string& place, const std::vector<std::string>& gpus) {
   const auto found = std::find(gpus.begin(), gpus.end(), place);
   return found == gpus.end() ? place : fmt::format("gpu:{}", found - gpus.begin());
 }
@@ -110,11 +109,10 @@ class Comparer {
     Sightings table;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
       for (const auto& result : machines_[m].runs) {
-        std::map<std::string, std::string> keys;
+        const auto gpus = gpus_of(result);
         for (const auto& metric : result.metrics) {
           if (metric.on.find('>') != std::string::npos) continue;
-          if (!keys.contains(metric.on)) keys[metric.on] = key_of(metric.on, result);
-          const auto [entry, is_new] = table.try_emplace({keys[metric.on], metric.id}, machines_.size());
+          const auto [entry, is_new] = table.try_emplace({key_of(metric.on, gpus), metric.id}, machines_.size());
           if (is_new) order.push_back(entry->first);
           entry->second[m].push_back({&metric, &result});
         }
@@ -246,12 +244,11 @@ class Comparer {
     std::map<std::tuple<bool, std::string, std::string>, std::vector<const Fact*>> table;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
       const Result& result = machines_[m].runs.front();
+      const auto gpus = gpus_of(result);
       for (const auto& fact : result.facts) {
         if (fact.id.starts_with("gpu.backend.") || fact.id == "gpu.absent_reason") continue;
-        table
-            .try_emplace({fact.on != host, fact.on == host ? fact.on : key_of(fact.on, result), fact.id},
-                         machines_.size())
-            .first->second[m] = &fact;
+        table.try_emplace({fact.on != host, key_of(fact.on, gpus), fact.id}, machines_.size()).first->second[m] =
+            &fact;
       }
     }
     for (const auto& [key, facts] : table) {

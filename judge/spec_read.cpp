@@ -1,5 +1,9 @@
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
+// Bad input can break what the parser asserts, just before it reports that input. NDEBUG would make those
+// assumptions.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include "judge/spec.hpp"
@@ -11,6 +15,41 @@ namespace {
 
 /// Each dot of a key is a level of recursion in the parser.
 constexpr std::size_t max_line = 2000;
+
+/// toml++ 3.3 has undefined behaviour when it asks whether some letters, such as é or µ, are spaces. So the parser
+/// sees every character of two or three UTF-8 bytes moved up by U+F0000, into a private-use plane.
+std::string masked(std::string_view text) {
+  std::string moved;
+  for (const unsigned char byte : text) {
+    if (byte >= 0xC2 && byte < 0xE0) {
+      moved += {'\xF3', '\xB0', static_cast<char>(byte - 0x40)};
+    } else if (byte >= 0xE0 && byte < 0xF0) {
+      moved += {'\xF3', static_cast<char>(byte - 0x30)};
+    } else {
+      moved += static_cast<char>(byte);
+    }
+  }
+  return moved;
+}
+
+std::string unmasked(std::string_view text) {
+  std::string restored;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = [&](std::size_t ahead) { return static_cast<unsigned char>(text[at + ahead]); };
+    if (byte(0) != 0xF3 || at + 3 >= text.size() || byte(1) < 0xB0) {
+      restored += text[at];
+    } else if (byte(1) == 0xB0 && byte(2) < 0xA0) {
+      restored += static_cast<char>(byte(2) + 0x40);
+      at += 2;
+    } else {
+      restored += static_cast<char>(byte(1) + 0x30);
+      at += 1;
+    }
+  }
+  return valid_utf8(restored);
+}
+
+std::string text_of(const toml::node& node) { return unmasked(node.as_string()->get()); }
 
 class SpecReader {
  public:
@@ -27,7 +66,7 @@ class SpecReader {
                                    *number, spec_format_version));
     }
     Spec spec;
-    for (const auto& [key, node] : root) read_top(std::string(key.str()), node, spec);
+    for (const auto& [key, node] : root) read_top(unmasked(key.str()), node, spec);
     for (auto& line : found_) spec.lines.push_back(std::move(line.second));
     if (std::none_of(spec.lines.begin(), spec.lines.end(), [](const Requirement& line) { return line.required; }))
       fail(std::max<std::size_t>(1, lines_.size()),
@@ -51,10 +90,10 @@ class SpecReader {
         fail(i + 1, fmt::format("the line is longer than the limit of {} bytes", max_line));
     }
     try {
-      return toml::parse(text_);
+      return toml::parse(masked(text_));
     } catch (const toml::parse_error& error) {
       const std::size_t number = error.source().begin.line;
-      fail(number, explain(std::string(error.description()), number - 1 < lines_.size() ? lines_[number - 1] : ""));
+      fail(number, explain(unmasked(error.description()), number - 1 < lines_.size() ? lines_[number - 1] : ""));
     }
   }
 
@@ -74,13 +113,14 @@ class SpecReader {
       return fmt::format(R"(not valid TOML; write the value in quotes: {} = "{}")", key,
                          is_operator ? trim(line.substr(line.find_first_of("<>"))) : value);
     }
-    return fmt::format(R"(not valid TOML ({}); a line reads "ram.size" = ">= 16 GiB")", fault);
+    return fmt::format(R"(not valid TOML ({}); a line reads "ram.size" = ">= 16 GiB")",
+                       has(fault, "\\U000F") ? "a letter outside ASCII needs quotes" : fault);
   }
 
   void read_top(const std::string& key, const toml::node& node, Spec& spec) {
     if (key == "name" || key == "description") {
       if (!node.is_string()) fail(node, fmt::format(R"({0} must be text; write {0} = "...")", key));
-      if (key == "name") spec.name = node.as_string()->get();
+      if (key == "name") spec.name = text_of(node);
     } else if (key == "require" || key == "recommend") {
       if (!node.is_table()) fail(node, fmt::format("{0} must be a table; write [{0}] on a line of its own", key));
       read_table(*node.as_table(), "", key == "require");
@@ -101,7 +141,7 @@ class SpecReader {
   /// A bare dotted key arrives as nested tables.
   void read_table(const toml::table& table, const std::string& stem, bool required) {
     for (const auto& [key, node] : table) {
-      const std::string id = stem + trim(key.str());
+      const std::string id = stem + trim(unmasked(key.str()));
       if (const auto* inner = node.as_table();
           inner != nullptr && !inner->empty() && vocabulary_.find(id) == nullptr) {
         read_table(*inner, id + ".", required);
@@ -123,7 +163,7 @@ class SpecReader {
 
   static Requirement read_line(const Term& term, const toml::node& node) {
     const bool is_named = term.kind == TermKind::text || term.kind == TermKind::list;
-    if (node.is_string()) return parse_requirement(term, node.as_string()->get());
+    if (node.is_string()) return parse_requirement(term, text_of(node));
     if (node.is_boolean() && term.kind == TermKind::flag)
       return parse_requirement(term, node.as_boolean()->get() ? "yes" : "no");
     if (node.is_number() && term.kind == TermKind::version)
@@ -139,7 +179,7 @@ class SpecReader {
     Requirement line{.term = term, .relation = Relation::equal};
     for (const auto& item : *node.as_array()) {
       if (!item.is_string()) throw BadInput("each name in the list needs quotes");
-      append(line.words, parse_requirement(term, item.as_string()->get()).words);
+      append(line.words, parse_requirement(term, text_of(item)).words);
     }
     if (line.words.empty()) throw BadInput("the list is empty; name something, or remove the line");
     return line;

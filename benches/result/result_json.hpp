@@ -14,6 +14,10 @@ inline constexpr Bytes max_result_bytes = 64 * MiB;
 /// Strict JSON in every locale, one record a line so that results diff well.
 std::string to_json(const Result& result);
 
+/// Throws BadInput for more records than any machine has: they are looked up one by one, so their cost would grow
+/// with the square. The cells of a matrix, which a cluster has by the million, are not limited.
+void refuse_oversized(const Result& result);
+
 /// Sound JSON, but no result.
 struct OtherKind : BadInput {
   using BadInput::BadInput;

@@ -206,6 +206,7 @@ Result read_result(const Node& root) {
   result.curves = root.list("curves", read_curve);
   result.unmeasured = root.list("unmeasured", read_unmeasured);
   result.findings = root.list("findings", read_finding);
+  refuse_oversized(result);
   refuse_repeats(result.facts, "fact");
   refuse_repeats(result.metrics, "metric");
   refuse_repeats(result.curves, "curve");
@@ -230,6 +231,27 @@ Json parse_json(std::string_view text) {
 }
 
 }  // namespace
+
+void refuse_oversized(const Result& result) {
+  std::set<std::string_view> places;
+  std::size_t records = 0;
+  const auto count = [&](const auto& list) {
+    for (const auto& record : list) {
+      if (record.on.find('>') != std::string::npos) continue;
+      places.insert(record.on);
+      ++records;
+    }
+  };
+  count(result.facts);
+  count(result.metrics);
+  count(result.curves);
+  const auto limit = [](std::size_t found, std::size_t most, const char* what) {
+    if (found > most) throw BadInput("{} {} are more than the limit of {}", found, what, most);
+  };
+  limit(records, 10'000, "facts, metrics and curves");
+  limit(places.size(), 256, "devices and other places");
+  limit(result.benchmarks.size(), 4096, "benchmarks");
+}
 
 void refuse_oversized_json(std::string_view text) {
   std::vector<std::size_t> keys_by_depth;

@@ -7,6 +7,7 @@
 #include "judge/facts.hpp"
 #include "judge/findings.hpp"
 #include "judge/import/reading.hpp"
+#include "result/result_json.hpp"
 
 namespace hwlimits {
 namespace {
@@ -175,6 +176,11 @@ std::vector<std::string> import_logs(const std::vector<LogFile>& files, const Vo
   for (auto& run : harvest.benchmarks) {
     if (run.method.empty()) run.method = "Imported from this benchmark's own Google Benchmark output.";
     if (listed.insert(run.id).second) result.benchmarks.push_back(run);
+  }
+  try {
+    refuse_oversized(result);
+  } catch (const BadInput& error) {
+    throw BadInput("{}: {}; import fewer at once", files.back().source, error.what());
   }
   result.complete = true;
   result.findings = findings_for(result);

@@ -77,3 +77,30 @@ def test_deep_or_wide_json_is_refused_in_little_memory(words, text):
 def test_a_deep_spec_is_refused():
     Path("deep.toml").write_text("a = " + "[\n" * 100_000)
     assert "nested" in refusal("check", "deep.toml")
+
+
+@pytest.mark.parametrize(
+    ("kind", "most", "record"),
+    [
+        ("facts", 10_000, lambda i: {"id": f"fact.{i}", "on": "host", "value": 1}),
+        ("facts", 256, lambda i: {"id": "gpu.name", "on": f"cuda:{i}", "value": "a card"}),
+        ("benchmarks", 4096, lambda i: {"id": f"b{i}", "on": "host", "status": "failed", "reason": f"cause {i}"}),
+    ],
+    ids=["records", "places", "benchmarks"],
+)
+def test_a_result_is_read_up_to_each_limit_and_refused_past_it(kind, most, record):
+    def write(count):
+        empty = {"format": "hwlimits-result", "format_version": 1, "name": "a", "complete": True, "metrics": []}
+        Path("r.json").write_text(json.dumps(empty | {kind: [record(i) for i in range(count)]}))
+
+    write(most)
+    assert len(json.loads(call("show", "--json", "r.json").stdout)[kind]) == most
+    write(most + 1)
+    assert f"more than the limit of {most}" in refusal("show", "r.json")
+
+
+def test_accented_letters_stay_in_a_specs_text_and_are_refused_outside_quotes():
+    Path("s.toml").write_text('name = "Café Ж あ ࠀ 🙂"\n[require]\nram.latency = "1 µs"\n')
+    assert "Café Ж あ ࠀ 🙂" in call("check", "s.toml", "box.json").stdout
+    Path("s.toml").write_text("[require]\nram.latency = 1 µs\n")
+    assert 'ram.latency = "1 µs"' in refusal("check", "s.toml", "box.json")

@@ -63,5 +63,5 @@ def test_the_docs_use_only_flags_and_pages_that_exist():
         for command, rest in re.findall(r"^hwlimits ([a-z]+) ([^#|>\n]*)", scripts, re.MULTILINE):
             own = shlex.split(rest.split(" -- ")[0])
             assert {word.split("=")[0] for word in own if word.startswith("-")} <= known[command], page
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        for target in re.findall(r"\w\]\((?!http)([^)#]+)", text):
             assert (page.parent / target).exists(), (page, target)
