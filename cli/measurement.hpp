@@ -28,7 +28,7 @@ class Measurement {
   const BenchmarkRun& run() const { return run_; }
   bool begun() const { return run_.passes > 0; }
   /// Then nothing is gained by leaving out one of its passes.
-  bool is_cheap() const { return step.plan().repeat_seconds < 0.3; }
+  bool is_cheap() const { return next_seconds() < 0.35; }
   /// What its next pass will probably take.
   double next_seconds() const;
 

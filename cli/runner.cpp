@@ -41,7 +41,7 @@ std::string default_stem(const Result& result) {
 /// together keep to their planned time.
 bool has_time_for(const Measurement& next, const std::vector<Measurement>& all) {
   const auto done = static_cast<std::size_t>(next.run().passes);
-  if (done < (next.is_cheap() ? next.step.plan().passes : min_passes)) return true;
+  if (done < min_passes || (next.is_cheap() && done < next.step.plan().passes)) return true;
   double left = 0;
   for (const auto& measurement : all) {
     if (measurement.step.plan().passes > 1)

@@ -9,6 +9,10 @@ namespace {
 
 bool is_virtual(const Result& result) { return result.fact_text("machine.virtual") == "yes"; }
 
+bool is_of_disk(const Metric& metric) {
+  return metric.id.starts_with("disk.") || metric.id == "fault.major.latency";
+}
+
 /// For hardware that no other guest shares.
 constexpr double unshared_drift = 0.08;
 
@@ -20,13 +24,13 @@ bool is_shared(const Metric& metric, const Result& result) { return is_virtual(r
 double usual_drift(const Metric& metric, const Result& result) {
   if (metric.figure.statistic == "exact") return 0;
   // Wide enough that none of some forty figures passes it by chance, when each moves by 2% from run to run.
-  const double share = spans_passes(metric) ? 0.5 : 1;
-  if (!is_shared(metric, result)) return share * unshared_drift;
-  // These depend on where the hypervisor puts the virtual CPUs and their pages that minute.
-  const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "l3.size" ||
-                            metric.id == "tlb.miss.latency" ||
+  if (!is_shared(metric, result)) return spans_passes(metric) ? unshared_drift / 2 : unshared_drift;
+  // These depend on where the hypervisor puts the virtual CPUs and their pages that minute, and beside whom.
+  const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "tlb.miss.latency" ||
+                            metric.figure.statistic == "estimate" ||
                             text_in(metric.conditions, "placement") == "same-node";
-  return of_placement ? 2 : share * 0.14;
+  if (of_placement) return 2;
+  return spans_passes(metric) && !is_of_disk(metric) ? 0.1 : 0.14;
 }
 
 bool is_same_guest(const Result& a, const Result& b) {
@@ -47,8 +51,7 @@ double scatter_of(std::vector<double> gains) {
 double drift_from_scatter(const Metric& metric, double scatter) {
   if (metric.figure.statistic == "exact" || metric.on != host || spans_passes(metric)) return 0;
   // The tails are far heavier than a normal distribution's, and heavier the more guests share the part.
-  const bool of_disk = metric.id.starts_with("disk.") || metric.id == "fault.major.latency";
-  return scatter * (metric.id == "cpu.clock" ? 2 : of_disk ? 9 : 6);
+  return scatter * (metric.id == "cpu.clock" ? 2 : is_of_disk(metric) ? 9 : 6);
 }
 
 }  // namespace hwlimits

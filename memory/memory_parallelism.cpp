@@ -6,9 +6,9 @@
 namespace hwlimits {
 namespace {
 
-/// Records the curve, and returns the best number of chains.
-std::size_t best_count(Lab& lab, const std::function<double(std::size_t)>& speedup) {
-  if (const auto known = lab.recall("chains"); !known.empty()) return known[0];
+/// Records the curve, and returns the three best numbers of chains.
+std::vector<std::uint64_t> best_counts(Lab& lab, const std::function<double(std::size_t)>& speedup) {
+  if (const auto known = lab.recall("chains"); !known.empty()) return known;
   const auto counts = count_sweep(max_parallel_walks);
   const auto figures =
       interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
@@ -16,13 +16,13 @@ std::size_t best_count(Lab& lab, const std::function<double(std::size_t)>& speed
                              .label = "Misses in flight against independent chains",
                              .x_unit = unit::number,
                              .unit = unit::number});
-  std::size_t best = 0;
-  for (std::size_t i = 0; i < counts.size(); ++i) {
+  for (std::size_t i = 0; i < counts.size(); ++i)
     curve.points.push_back({static_cast<double>(counts[i]), figures[i]});
-    if (figures[i].value > figures[best].value) best = i;
-  }
-  lab.remember("chains", {counts[best]});
-  return counts[best];
+  std::vector<std::uint64_t> best;
+  for (const std::size_t i : leaders_among(counts.size(), [&](std::size_t i) { return figures[i].value; }))
+    best.push_back(counts[i]);
+  lab.remember("chains", best);
+  return best;
 }
 
 void measure(Lab& lab) {
@@ -36,7 +36,7 @@ void measure(Lab& lab) {
     const double alone = chain.seconds_per_load(loads);
     return alone / chain.seconds_per_load(std::min<std::uint64_t>(loads * walks, chain.nodes() / 2), walks);
   };
-  const std::size_t chains = best_count(lab, speedup);
+  const std::size_t chains = fastest(best_counts(lab, speedup), speedup);
   Metric& metric =
       lab.record("ram.parallelism", lab.calm_sample([&] { return speedup(chains); }), ram.conditions());
   metric.conditions["chains"] = chains;
@@ -47,7 +47,7 @@ void measure(Lab& lab) {
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
   return {
-      .seconds = 0.25 + in_gib(size), .repeat_seconds = 0.03 + in_gib(size), .memory = scaled(size, chain_copies)};
+      .seconds = 0.25 + in_gib(size), .repeat_seconds = 0.06 + in_gib(size), .memory = scaled(size, chain_copies)};
 }
 
 }  // namespace

@@ -13,7 +13,10 @@ namespace {
 
 /// Timer interrupts stay below this share of a sample, and a time slice lost to another program is far above it.
 constexpr double lost_time_allowed = 0.05;
+/// Shares of the calm issue rate. Brief samples are of the core and its own caches, where the least company shows.
 constexpr double shared_below = 0.85;
+constexpr double shared_below_when_brief = 0.96;
+constexpr double brief_seconds = 1e-3;
 /// Of a team's cores. On a large machine some core is always shared.
 constexpr double shared_cores_allowed = 0.05;
 
@@ -27,6 +30,7 @@ Glance glance() {
 struct Taken {
   double value = 0;
   double clock = 0;
+  double seconds = 0;
   double lost = 0;
   std::vector<double> issue_rates;
   /// Above 1 is disturbed.
@@ -70,12 +74,18 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
   const auto calm_samples = [&] {
     std::size_t calm = 0;
     for (auto& sample : taken) {
+      const double least = sample.seconds < brief_seconds ? shared_below_when_brief : shared_below;
       double shared = 0;
-      for (std::size_t i = 0; probes_count && i < cpus.size(); ++i)
-        shared += sample.issue_rates[i] < shared_below * calm_rates[cpus[i].kind] ? 1 / members : 0;
+      double slots_lost = 0;
+      for (std::size_t i = 0; probes_count && i < cpus.size(); ++i) {
+        const double calm_rate = calm_rates[cpus[i].kind];
+        if (sample.issue_rates[i] >= least * calm_rate) continue;
+        shared += 1 / members;
+        slots_lost += (1 - sample.issue_rates[i] / calm_rate) / members;
+      }
       // Lost time costs more than a shared core does, so it ranks worse.
       sample.disturbance = sample.lost > lost_time_allowed ? 3 + sample.lost
-                           : shared > shared_cores_allowed ? 1 + shared
+                           : shared > shared_cores_allowed ? 1 + slots_lost
                                                            : 0;
       calm += sample.disturbance <= 1 ? 1 : 0;
     }
@@ -89,6 +99,7 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
     for (std::size_t i = 0; i < cpus.size(); ++i) {
       const double wall = after[i].wall - before[i].wall;
       const double lost = wall - (after[i].cpu_time - before[i].cpu_time);
+      sample.seconds += wall / members;
       watched_ += wall / members;
       lost_ += lost / members;
       sample.lost += lost / wall / members;

@@ -31,20 +31,13 @@ std::uint64_t power(std::uint64_t base, std::uint64_t exponent) {
   return product;
 }
 
-/// The shortest of three, less the timer's own cost: an interrupt only ever adds time.
-template <class Timed>
-double uninterrupted(Timed seconds_of, std::uint64_t loops) {
-  const auto shortest = [&](std::uint64_t count) {
-    return std::min({seconds_of(count), seconds_of(count), seconds_of(count)});
-  };
-  const double whole = shortest(loops);
-  return std::max({whole - shortest(0), whole / 2, 1e-9});
+/// The shortest of three, because an interrupt only ever adds time.
+double uninterrupted_additions(std::uint64_t loops) {
+  return std::min({addition_seconds(loops), addition_seconds(loops), addition_seconds(loops)});
 }
 
-double idle_instruction_seconds(std::uint64_t loops) {
-  return seconds_for([&] {
-    for (std::uint64_t i = 0; i < loops; ++i) asm volatile(CHAIN(NOTHING)::);
-  });
+void do_nothing(std::uint64_t loops) {
+  for (std::uint64_t i = 0; i < loops; ++i) asm volatile(CHAIN(NOTHING)::);
 }
 
 }  // namespace
@@ -73,12 +66,16 @@ double multiplication_seconds(std::uint64_t loops) {
 
 double clock_now() {
   constexpr std::uint64_t loops = 150;
-  return static_cast<double>(loops * chain_length) / uninterrupted(addition_seconds, loops);
+  const double whole = uninterrupted_additions(loops);
+  const double timer = uninterrupted_additions(0);
+  return static_cast<double>(loops * chain_length) / std::max({whole - timer, whole / 2, 1e-9});
 }
 
 double issue_rate_now() {
-  constexpr std::uint64_t loops = 300;
-  return static_cast<double>(loops * chain_length) / uninterrupted(idle_instruction_seconds, loops);
+  // One long reading: the best of several short ones would miss a neighbour that works in bursts.
+  constexpr std::uint64_t loops = 2000;
+  do_nothing(8);
+  return static_cast<double>(loops * chain_length) / std::max(seconds_for([] { do_nothing(loops); }), 1e-9);
 }
 
 }  // namespace hwlimits

@@ -15,7 +15,7 @@ double multiplication_seconds(std::uint64_t loops);
 
 /// Hertz over the next 20 microseconds: brief enough to catch the clock that a load has just left.
 double clock_now();
-/// Instructions a second that the core's front end passes to this thread, over the next few microseconds.
+/// Instructions a second that the core's front end passes to this thread, over the next 15 microseconds.
 double issue_rate_now();
 
 }  // namespace hwlimits
