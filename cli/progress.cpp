@@ -19,7 +19,12 @@ double Progress::planned_seconds_from_here() const {
   double seconds = 0;
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     const Plan& plan = steps_[i].plan();
-    const unsigned done = std::min(plan.passes, i < step_ ? pass_ : pass_ - 1);
+    const bool is_long = steps_[i].entry.description.topic == sustain_topic;
+    const bool only_long_left = steps_[step_].entry.description.topic == sustain_topic;
+    const unsigned turns = is_long          ? (i < step_ ? 1 : 0)
+                           : only_long_left ? plan.passes
+                                            : (i < step_ ? pass_ : pass_ - 1);
+    const unsigned done = std::min(plan.passes, turns);
     seconds += done == 0 ? plan.total_seconds() : plan.repeat_seconds * (plan.passes - done);
   }
   return seconds;
@@ -52,7 +57,7 @@ void Progress::end(const BenchmarkRun& run) const {
 }
 
 void Progress::end_pass(unsigned pass, double seconds) const {
-  if (!live_ && pass > 1) std::cerr << fmt::format("Pass {}: {:.1f} s\n", pass, seconds);
+  if (!live_ && seconds > 0) std::cerr << fmt::format("Pass {}: {:.1f} s\n", pass, seconds);
 }
 
 void Progress::clear() const {

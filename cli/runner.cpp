@@ -50,6 +50,14 @@ bool has_time_for(const Measurement& next, const std::vector<Measurement>& all) 
   return next.next_seconds() < left;
 }
 
+/// The long loads wait for all other passes, which their heat would spoil.
+bool is_due(const Measurement& next, const std::vector<Measurement>& all) {
+  const auto is_long = [](const Measurement& one) { return one.step.entry.description.topic == sustain_topic; };
+  const auto goes_on = [&](const Measurement& one) { return one.wants_pass() && has_time_for(one, all); };
+  const auto comes_first = [&](const Measurement& one) { return !is_long(one) && goes_on(one); };
+  return goes_on(next) && (!is_long(next) || std::none_of(all.begin(), all.end(), comes_first));
+}
+
 RunRequest checked(RunRequest request, const Topology& topology) {
   std::error_code error;
   if (!std::filesystem::is_directory(request.options.directory, error)) {
@@ -112,32 +120,32 @@ void Runner::measure(const std::vector<Step>& steps, Result& result,
   std::vector<Measurement> measurements;
   measurements.reserve(steps.size());
   for (const auto& step : steps) measurements.emplace_back(step, topology, request.timeout);
-  const auto is_due = [&](const Measurement& one) { return one.wants_pass() && has_time_for(one, measurements); };
-  const auto is_over = [&] { return std::none_of(measurements.begin(), measurements.end(), is_due); };
   Progress progress(steps);
   Commons commons;
   const Presence presence;
   result.complete = steps.empty();
   for (unsigned pass = 1; !result.complete && stop_signal() == 0; ++pass) {
-    const double started = now_seconds();
+    double repeating = 0;
     for (std::size_t i = 0; i < steps.size() && stop_signal() == 0; ++i) {
-      if (!is_due(measurements[i])) continue;
+      if (!is_due(measurements[i], measurements)) continue;
       if (earlier.fact("run.concurrent") == nullptr && presence.has_company()) {
         earlier.set({"run.concurrent", host, "yes"});
         progress.clear();
         std::cerr << "Warning: another hwlimits is measuring this machine, and the two runs disturb each other\n";
       }
-      progress.begin(i, pass);
-      measurements[i].run_pass(commons, [&] { progress.tick(); });
+      progress.begin(i, measurements[i].run().passes + 1);
+      const double seconds = seconds_for([&] { measurements[i].run_pass(commons, [&] { progress.tick(); }); });
+      repeating += measurements[i].run().passes > 1 ? seconds : 0;
       if (!measurements[i].begun()) break;
       result = earlier;
       for (const auto& measurement : measurements) measurement.add_to(result);
       result.findings = findings_for(result);
-      result.complete = is_over();
+      result.complete = std::none_of(measurements.begin(), measurements.end(),
+                                     [&](const auto& one) { return is_due(one, measurements); });
       if (after_each) after_each();
       progress.end(measurements[i].run());
     }
-    progress.end_pass(pass, now_seconds() - started);
+    progress.end_pass(pass, repeating);
   }
   progress.clear();
 }

@@ -38,16 +38,18 @@ def ladder(place: Place) -> Picture | None:
     if len(rungs) < 2:
         return None
     fastest, slowest = rungs[0][1]["value"], rungs[-1][1]["value"]
+    rightmost = max(metric.get("high", metric["value"]) for _, metric in rungs)
     figure, axes = new_axes(1 + 0.35 * len(rungs))
     axes.set(
-        xscale="log", xlim=(fastest / 3, slowest * max(4, (slowest / fastest) ** 0.3)), ylim=(len(rungs) - 0.4, -0.6)
+        xscale="log",
+        xlim=(fastest / 3, rightmost * max(4, (rightmost / fastest) ** 0.3)),
+        ylim=(len(rungs) - 0.4, -0.6),
     )
     for row, (_, metric) in enumerate(rungs):
         value = metric["value"]
         low, high = metric.get("low", value), metric.get("high", value)
         axes.errorbar(value, row, xerr=[[value - low], [high - value]], fmt="o", color=COLOURS[0])
-        end = (min(high, 2 * value), row)
-        axes.annotate(figure_text(metric), end, xytext=(7, 0), textcoords="offset points", va="center", size=9)
+        axes.annotate(figure_text(metric), (high, row), xytext=(7, 0), textcoords="offset points", va="center", size=9)
     axes.set_yticks(range(len(rungs)), [label for label, _ in rungs])
     axes.grid(axis="y", visible=False)
     label_axis(axes, "x", "Latency", "s", "log")

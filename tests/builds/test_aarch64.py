@@ -48,6 +48,7 @@ def arm(tmp_path_factory):
             "SYSTEM_PROCESSOR": "aarch64",
             "CXX_COMPILER": "aarch64-linux-gnu-g++",
             "PREFIX_PATH": SYSROOT / "usr",
+            "CXX_FLAGS": f"-isystem {SYSROOT}/usr/include/aarch64-linux-gnu",
             "EXE_LINKER_FLAGS": f"-Wl,-rpath-link,{libraries}",
         }
         options = [f"-DCMAKE_{key}={value}" for key, value in settings.items()]

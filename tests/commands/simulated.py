@@ -7,6 +7,11 @@ from pathlib import Path
 from support import ROOT
 
 REAL = json.loads((ROOT / "results/epyc-zen3-vm.json").read_text())
+# The simulations bring their own noise, as of a single calm pass.
+for _metric in REAL["metrics"]:
+    _metric["conditions"] = {
+        key: value for key, value in _metric["conditions"].items() if key not in ("passes", "disturbed")
+    }
 HEAD = {"format": "hwlimits-result", "format_version": 1, "started": "2026-01-01T00:00:00Z", "complete": True}
 
 

@@ -221,3 +221,11 @@ def test_a_spec_applies_to_a_cluster_of_any_size():
     assert call("fleet", "f", "--spec", spec('ram.size = "16 GiB"'), "--hostlist", status=1).stdout == "node001\n"
     call("fleet", "f", "--spec", spec('ram.size = "8 GiB"'))
     assert "NOT MEASURED" in call("fleet", "f", "--spec", spec('mpi.latency = "2 us"'), status=3).stdout
+
+
+def test_a_shared_core_excuses_a_near_miss_and_no_other():
+    shared = workstation()
+    (metric,) = (metric for metric in shared["metrics"] if metric["id"] == "ram.latency")
+    metric["conditions"] = {"disturbed": True}
+    judged("INCONCLUSIVE", shared, f'ram.latency = "{0.7e9 * metric["value"]:.0f} ns"')
+    judged("FAIL", shared, f'ram.latency = "{0.3e9 * metric["value"]:.0f} ns"')

@@ -120,3 +120,16 @@ def test_names_stay_text_in_csv_and_markdown():
     text = call("compare", *files, "--markdown", "--label", "<script>|$x^$").stdout
     assert "| Metric | &lt;script&gt;\\|\\$x^\\$ | x | ratio | verdict |" in text
     assert "only one machine" in refusal("compare", "a.json")
+
+
+def test_figures_from_several_passes_show_a_smaller_loss_unless_they_were_disturbed():
+    def verdict(**conditions):
+        runs = [workstation("a"), workstation("b")]
+        for run, factor in zip(runs, (1, 1.09), strict=True):
+            (metric,) = (metric for metric in run["metrics"] if metric["id"] == "ram.latency")
+            metric.update({key: metric[key] * factor for key in ("value", "low", "high")}, conditions=conditions)
+        return compared(*runs)[1]["ram.latency"]["verdict"]
+
+    assert verdict() == "same"
+    assert verdict(passes=5) == "worse"
+    assert verdict(passes=5, disturbed=True) == "too noisy"

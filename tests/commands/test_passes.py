@@ -75,6 +75,11 @@ def test_sustain_draws_both_loads_against_time():
     assert "FP64 rate under sustained load" in Path("result.html").read_text()
 
 
+def test_sustain_waits_for_every_other_pass():
+    log = call("run", "cpu-clock", "--sustain", "1s").stderr
+    assert log.index("Pass 4: ") < log.index("] sustain-cpu: ")
+
+
 def test_sustain_is_planned_only_when_asked_for():
     def planned(*words):
         steps = json.loads(call("run", "--dry-run", "--json", *words).stdout)["benchmarks"]
