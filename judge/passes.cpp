@@ -132,7 +132,7 @@ Figure pool_figures(const std::vector<Figure>& passes) {
   pooled.statistic = passes.front().statistic;
   if (!pooled.low) {
     // Under six values have no interval by rank. Their range, stretched by this much either way, covers 95% of
-    // normal data (Walsh's range-midrange test, 1949); two would need a stretch that says nothing.
+    // normal data, as passes_test.cpp confirms; two would need a stretch that says nothing.
     constexpr std::array stretch{0.8, 0.8, 0.24, 0.02};
     const auto [low, high] = std::minmax_element(values.begin(), values.end());
     const double share = stretch.at(values.size() - 2);

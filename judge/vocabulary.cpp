@@ -6,8 +6,8 @@
 namespace hwlimits {
 
 bool Term::is_of_device() const {
-  return (spec.id.starts_with("gpu.") || spec.id.starts_with("pcie.")) && spec.id != "gpu.count" &&
-         !spec.id.ends_with(".together") && !spec.id.starts_with("gpu.peer.");
+  return (spec.id.starts_with("gpu.") || spec.id.starts_with("sustained.gpu.") || spec.id.starts_with("pcie.")) &&
+         spec.id != "gpu.count" && !spec.id.ends_with(".together") && !spec.id.starts_with("gpu.peer.");
 }
 
 Vocabulary::Vocabulary() {

@@ -55,10 +55,10 @@ void measure_ladder(Lab& lab) {
     const auto reach = lab.recall(key);
     const auto curve =
         climb_ladder(lab, chain, std::min(chain.memory().size(), reach.empty() ? chain.memory().size() : reach[0]));
-    const auto past_caches = std::find_if(curve.begin(), curve.end(),
-                                          [](const Point& point) { return point.figure.value > slowest_cache; });
-    if (reach.empty() && past_caches != curve.end())
-      lab.remember(key, {std::bit_ceil(static_cast<Bytes>(3 * past_caches->x))});
+    const auto last_cached = std::find_if(curve.rbegin(), curve.rend(),
+                                          [](const Point& point) { return point.figure.value <= slowest_cache; });
+    if (reach.empty() && last_cached != curve.rend())
+      lab.remember(key, {std::bit_ceil(static_cast<Bytes>(4 * last_cached->x))});
     lab.record({.id = "memory.latency",
                 .label = "Random, huge pages requested",
                 .x_unit = unit::bytes,
