@@ -70,8 +70,11 @@ def fio(file: Path, metric: Metric) -> Ways:
     def read_latency(job: Any, which: str) -> float:
         return percentile(job["read"]["lat_ns"], which)
 
+    def write_latency(job: Any) -> float:
+        return percentile(job["write"]["lat_ns"], "50")
+
     def synced_write(job: Any) -> float:
-        return percentile(job["write"]["lat_ns"], "50") + percentile(job["sync"]["lat_ns"], "50")
+        return write_latency(job) + percentile(job["sync"]["lat_ns"], "50")
 
     jobs: dict[str, tuple[str, Callable[[Any], float]]] = {
         "disk.bandwidth.read": ("--rw=read", lambda job: job["read"]["bw_bytes"]),
@@ -99,12 +102,10 @@ def fio(file: Path, metric: Metric) -> Ways:
         return {name: partial(fio_run, file, [*flags, *engine.split()], read) for name, engine in engines.items()}
     # Only a blocking engine runs the write and its sync one after the other. The others sync within the write.
     within = [flag.replace("--fdatasync=1", "--sync=dsync") for flag in flags]
-    return {"psync, fdatasync": partial(fio_run, file, [*flags, engines["psync"]], read)} | {
-        f"{name}, O_DSYNC": partial(
-            fio_run, file, [*within, *engine.split()], lambda job: percentile(job["write"]["lat_ns"], "50")
-        )
-        for name, engine in engines.items()
-    }
+    ways: Ways = {"psync, fdatasync": partial(fio_run, file, [*flags, engines["psync"]], read)}
+    for name, engine in engines.items():
+        ways[f"{name}, O_DSYNC"] = partial(fio_run, file, [*within, *engine.split()], write_latency)
+    return ways
 
 
 def clpeak(metric: Metric) -> Ways:

@@ -84,7 +84,8 @@ def inside():
     for name in ("etc/hosts", "etc/resolv.conf"):
         shutil.copy(Path("/", name), root / name)
     enter = """mount -t proc proc "$0/proc"; mount --rbind /sys "$0/sys"; mount --rbind /dev "$0/dev"
-        exec chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin OMPI_MCA_btl_tcp_if_include=lo sh -ec "cd /srv; $1"
+        exec chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \\
+          OMPI_MCA_btl_tcp_if_include=lo sh -ec "cd /srv; $1"
         """
     return lambda script: call("--mount", "sh", "-ec", enter, root, script, program="unshare", timeout=2 * HOUR)
 

@@ -61,7 +61,7 @@ def test_real_topologies_get_a_plan(name, cpus):
         ("group:4 [numa(memory=8GiB)] l2:1(size=8MiB) l1:12(size=64KiB) core:1 pu:1", 48),
         ("package:2 [numa(memory=256GiB)] l3:12(size=10MiB) l2:1(size=512KiB) l1:1(size=32KiB) core:1 pu:8", 192),
         (
-            "package:2 l3:1(size=112MiB) group:4 [numa(memory=32GiB)] [numa(memory=16GiB)] l2:14(size=2MiB) core:1 pu:2",
+            "pack:2 l3:1(size=112MiB) group:4 [numa(memory=32GiB)] [numa(memory=16GiB)] l2:14(size=2MiB) core:1 pu:2",
             224,
         ),
         ("package:2 [numa(memory=768GiB)] l3:12(size=96MiB) l2:8(size=1MiB) core:1 pu:2", 384),
