@@ -11,6 +11,9 @@ dependencies:
   - cli11>=2
   - fmt
   - libhwloc>=2.4
+  # hwloc's pkg-config file asks for these two.
+  - libxml2-devel
+  - zlib
   - libhwy>=1.2
   - liburing
   - nlohmann_json
