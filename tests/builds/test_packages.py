@@ -64,7 +64,9 @@ def test_without_apt_the_build_script_uses_conda_forge():
     for name in ("dpkg-query", "apt-get", "sudo"):
         Path("no-apt", name).symlink_to(shutil.which("false"))
     path = {"PATH": f"{Path('no-apt').resolve()}:{os.environ['PATH']}"}
-    done = call("cpu", "--quick", "-o", "first.json", program=checkout / "scripts/run", env=path, timeout=HOUR)
+    done = call(
+        "cpu", "memory", "--quick", "-o", "first.json", program=checkout / "scripts/run", env=path, timeout=HOUR
+    )
     assert "Installing environment.yml" in done.stderr
     assert "Roofline" in Path("first.html").read_text()
     assert ".tools/conda/lib/libbenchmark" in call(checkout / "build/bin/hwlimits-cpu-clock", program="ldd").stdout
