@@ -1,6 +1,8 @@
 // Finds the slow links, and tells whether a node, one link or the path to a part of the cluster is behind them.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "judge/fleet.hpp"
 #include "result/hostlist.hpp"
 #include "result/text.hpp"
@@ -111,6 +113,7 @@ class LinkJudge {
       if (!island.contains(node)) verdict_.bad_nodes[node].others.push_back(text);
     }
     bool only_hops = true;
+    std::vector<const LinkFault*> crossing;
     for (auto& [pair, fault] : faults_) {
       const bool of_island = island.contains(pair.first) || island.contains(pair.second);
       const auto is_bad_node = [&](const std::string& node) {
@@ -118,7 +121,16 @@ class LinkJudge {
       };
       if (is_bad_node(pair.first) || is_bad_node(pair.second)) continue;
       if (!of_island) verdict_.bad_links.push_back(fault);
-      if (of_island) only_hops = only_hops && is_extra_hops(fault);
+      if (of_island) crossing.push_back(&fault);
+    }
+    // A shared uplink slows its links alike, so it does not explain one that is far worse.
+    std::sort(crossing.begin(), crossing.end(), [](auto* a, auto* b) { return times_worse(*a) < times_worse(*b); });
+    for (const LinkFault* fault : crossing) {
+      if (times_worse(*fault) > 4 * times_worse(*crossing[(crossing.size() - 1) / 2])) {
+        verdict_.bad_links.push_back(*fault);
+      } else {
+        only_hops = only_hops && is_extra_hops(*fault);
+      }
     }
     std::sort(verdict_.bad_links.begin(), verdict_.bad_links.end(), [](const LinkFault& a, const LinkFault& b) {
       return natural_less(a.nodes.first + " " + a.nodes.second, b.nodes.first + " " + b.nodes.second);
@@ -146,6 +158,14 @@ class LinkJudge {
   bool is_measured(const NodePair& pair) const {
     return numbers_.contains(pair.first) && numbers_.contains(pair.second) &&
            holds_pair(measured_, numbers_.at(pair.first), numbers_.at(pair.second));
+  }
+
+  /// Than a typical link, in its worst figure. Infinite for a broken one.
+  static double times_worse(const LinkFault& fault) {
+    double worst = fault.reason.empty() ? 1 : INFINITY;
+    for (const auto& slow : fault.slow)
+      worst = std::max({worst, slow.value / slow.norm.typical, slow.norm.typical / slow.value});
+    return worst;
   }
 
   static bool is_extra_hops(const LinkFault& fault) {

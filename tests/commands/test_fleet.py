@@ -132,6 +132,18 @@ def test_a_rack_behind_a_slow_uplink_is_a_path_and_no_node_is_drained():
     assert answer["paths"][0].startswith("node[000-003] reach each other well")
 
 
+def test_a_slow_uplink_does_not_hide_a_far_worse_link_behind_it():
+    rack = {f"node{index:03}" for index in range(4)}
+
+    def speed(a, b):
+        return 0.02 if {a, b} == {"node001", "node009"} else 0.5 if (a in rack) != (b in rack) else 1
+
+    fleet("f", 24, partners=12, link_speed=speed)
+    answer = verdict(1)
+    assert [link["nodes"] for link in answer["links"]] == [["node001", "node009"]]
+    assert (answer["hostlist"], len(answer["paths"])) == ("", 1)
+
+
 def test_a_cell_of_the_link_map_shows_its_worst_link():
     names = [f"n{index}" for index in range(500)]
     metric = {

@@ -180,7 +180,7 @@ def test_a_log_cut_anywhere_gives_its_line_or_only_right_figures(case):
         ('{"nvbandwidth": {"testcases": [' + NO_UNIT + "]}}", "names no unit"),
         (fio()[:200], "cut off: the JSON has no end"),
         (fio().replace('"iops": 100000.0', '"iops": "many"'), "1: garbled"),
-        ('{"a": ' + "[" * 100000, "nested more than 32 deep"),
+        ('{"a": ' + "[" * 100000, "nested more than the limit of 32 deep"),
     ],
     ids=lambda text: text[:20],
 )
