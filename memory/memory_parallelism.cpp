@@ -8,7 +8,7 @@ namespace {
 
 /// Records the curve, and returns the three best numbers of chains.
 std::vector<std::uint64_t> best_counts(Lab& lab, const std::function<double(std::size_t)>& speedup) {
-  if (const auto known = lab.recall("chains"); !known.empty()) return known;
+  if (auto known = lab.recall("chains"); !known.empty()) return known;
   const auto counts = count_sweep(max_parallel_walks);
   const auto figures =
       interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
