@@ -16,10 +16,11 @@ SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/result.schema.
 
 
 def call(*words, program=HWLIMITS, env=None, status=0, timeout=600, **options):
+    """With `status=None` any exit status will do."""
     command = [str(word) for word in (program, *words)]
     variables = os.environ | {key: str(value) for key, value in (env or {}).items()}
     done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=timeout, **options)
-    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    assert status in (None, done.returncode), done.stdout[-3000:] + done.stderr[-3000:]
     return done
 
 
