@@ -3,6 +3,7 @@ project(hwlimits VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Finds a machine's real
 
 option(HWLIMITS_TESTS "Build the tests" OFF)
 option(HWLIMITS_FUZZ "With the tests, build the fuzzer; needs clang" OFF)
+option(HWLIMITS_UNITY "Compile each layer's files in batches, which is quicker" ON)
 option(HWLIMITS_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -12,12 +13,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra $<$<BOOL:${HWLIMITS_WERROR}>:-Werror>)
+# A change inside a shared library need not link every program again.
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+# -fPIC for programs too, so that they and the libraries can share precompiled headers.
+add_compile_options(-fPIC -Wall -Wextra $<$<BOOL:${HWLIMITS_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
-  # GCC bug 105329: a false alarm inside std::string.
-  add_compile_options(-Wno-restrict)
+  # GCC bug 105329: false alarms inside std::string.
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
 endif()
 
 # The build folder has the layout of an install, so binaries find their parts the same way in both.
@@ -39,9 +42,11 @@ find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
 pkg_check_modules(liburing REQUIRED IMPORTED_TARGET liburing)
 
+include(cmake/Layers.cmake)
 include(cmake/Benchmarks.cmake)
 include(cmake/Backends.cmake)
 
+add_subdirectory(core)
 add_subdirectory(benches)
 add_subdirectory(compute)
 add_subdirectory(interconnect)
@@ -49,8 +54,7 @@ add_subdirectory(memory)
 if(MPI_CXX_FOUND)
   add_subdirectory(mpi)
 endif()
-add_subdirectory(judge)
-add_subdirectory(cli)
+add_subdirectory(tool)
 hwlimits_add_backends()
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
@@ -60,13 +64,6 @@ include(cmake/Packages.cmake)
 if(HWLIMITS_TESTS)
   enable_testing()
   add_subdirectory(tests)
-else()
-  # Parsing these is much of the build's time. The tests' build goes without: clang-tidy cannot read GCC's precompiled
-  # headers, and a missing include must show there.
-  foreach(target hwlimits hwlimits_core hwlimits_judge)
-    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <fmt/format.h> <functional> <map> <set>
-                              <variant> <vector>)
-  endforeach()
 endif()
 
 message(STATUS "hwlimits ${PROJECT_VERSION}, ${CMAKE_BUILD_TYPE}")

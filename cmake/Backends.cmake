@@ -95,7 +95,8 @@ endfunction()
 
 function(hwlimits_backend name)
   add_library(hwlimits-${name} MODULE ${ARGN})
-  target_link_libraries(hwlimits-${name} PRIVATE hwlimits_core)
+  target_link_libraries(hwlimits-${name} PRIVATE hwlimits_device)
+  hwlimits_compile_as(timed hwlimits-${name})
   install(TARGETS hwlimits-${name} DESTINATION lib/hwlimits)
 endfunction()
 

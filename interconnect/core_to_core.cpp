@@ -4,7 +4,7 @@
 
 #include "harness/benchmark.hpp"
 #include "harness/team.hpp"
-#include "result/text.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

@@ -1,10 +1,11 @@
 // Copies between host and device, and the PCIe link that carries them. The link is read while data flows, because
 // an idle card drops to generation 1 and would look like a fault.
+#include "analysis/plateaus.hpp"
+#include "analysis/statistics.hpp"
 #include "device/nvidia_driver.hpp"
 #include "interconnect/transfer_size.hpp"
 #include "machine/pages.hpp"
 #include "machine/pci.hpp"
-#include "result/plateaus.hpp"
 
 namespace hwlimits {
 namespace {

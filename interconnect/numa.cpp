@@ -2,9 +2,9 @@
 // threads, and one without room gets no buffers.
 #include <map>
 
-#include "memory/chain.hpp"
-#include "memory/streamer.hpp"
-#include "memory/working_set.hpp"
+#include "workloads/chain.hpp"
+#include "workloads/streamer.hpp"
+#include "workloads/working_set.hpp"
 
 namespace hwlimits {
 namespace {

@@ -1,10 +1,11 @@
 // Half a round trip, from 0 B to 128 MiB. The usual suites stop at 4 MiB and reuse their buffers, so they cannot
-// see what a program pays for allocating one for each message; this measures both ways, and hunts the steps in
-// each.
-#include "mpi/step_hunt.hpp"
-#include "result/plateaus.hpp"
-#include "result/steps.hpp"
-#include "result/text.hpp"
+// see what a program pays for allocating one for each message; this measures both ways, and searches for the steps
+// in each.
+#include "analysis/plateaus.hpp"
+#include "analysis/statistics.hpp"
+#include "analysis/steps.hpp"
+#include "mpi/step_search.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -85,7 +86,7 @@ void record_fit(Lab& lab, const std::vector<Point>& curve, const Fields& conditi
 void all_sizes(Lab& lab) {
   auto& ranks = Ranks::leading(lab);
   const Bytes largest = ranks.capacity();
-  // Large messages take nearly all the time, and the hunt fills in between them where it matters.
+  // Large messages take nearly all the time, and the search fills in between them where it matters.
   std::vector<Bytes> sizes =
       size_sweep(1, std::min(largest, lab.by_effort(MiB, 16 * MiB, largest)), lab.by_effort(2, 2, 4));
   sizes.insert(sizes.begin(), 0);
@@ -102,7 +103,7 @@ void all_sizes(Lab& lab) {
                 [&](Bytes size) { return size < 4 * KiB || size > lab.by_effort(64 * MiB, 64 * MiB, largest); });
   const Sweep allocating =
       sweep(lab, Exchange::allocating, "mpi.latency_allocating", "Ping-pong, one malloc a message", sizes);
-  hunt_steps(lab, ranks, reused.medians, allocating.medians);
+  search_for_steps(lab, ranks, reused.medians, allocating.medians);
 }
 
 }  // namespace

@@ -5,12 +5,13 @@
 #include <iostream>
 #include <sstream>
 
+#include "analysis/statistics.hpp"
 #include "machine/files.hpp"
 #include "machine/inventory.hpp"
-#include "mpi/link_report.hpp"
 #include "mpi/ranks.hpp"
-#include "result/pairings.hpp"
-#include "result/text.hpp"
+#include "protocol/link_report.hpp"
+#include "support/pairings.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -75,12 +76,12 @@ std::vector<Link> measure_rounds(const MpiSession& session, std::size_t rounds) 
 }
 
 /// Rank 0 says how many rounds come next, and 0 at the end.
-class Tournament {
+class LinkRounds {
  public:
-  explicit Tournament(const Lab& lab) : seating(lab) {}
-  Tournament(const Tournament&) = delete;
-  Tournament& operator=(const Tournament&) = delete;
-  ~Tournament() {
+  explicit LinkRounds(const Lab& lab) : seating(lab) {}
+  LinkRounds(const LinkRounds&) = delete;
+  LinkRounds& operator=(const LinkRounds&) = delete;
+  ~LinkRounds() {
     if (seating.session.rank == 0) announce(0);
   }
 
@@ -93,14 +94,14 @@ class Tournament {
 };
 
 bool follow(Lab& lab) {
-  const MpiSession& session = lab.shared<Tournament>().seating.session;
+  const MpiSession& session = lab.shared<LinkRounds>().seating.session;
   if (session.rank == 0) return false;
-  while (const auto rounds = Tournament::announce(0)) measure_rounds(session, rounds);
+  while (const auto rounds = LinkRounds::announce(0)) measure_rounds(session, rounds);
   return true;
 }
 
 void all_pairs(Lab& lab) {
-  const Seating& seating = lab.shared<Tournament>().seating;
+  const Seating& seating = lab.shared<LinkRounds>().seating;
   seating.require_usable();
   seating.record_facts(lab);
   const auto size = static_cast<std::size_t>(seating.session.size);
@@ -109,7 +110,7 @@ void all_pairs(Lab& lab) {
       std::min({pairing_rounds(size), lab.by_effort<std::size_t>(16, 64, 512), 1 + 50'000 / size});
   if (rounds < pairing_rounds(size))
     lab.fact("mpi.link.rounds", fmt::format("{} of {}", rounds, pairing_rounds(size)));
-  const auto links = measure_rounds(seating.session, Tournament::announce(rounds));
+  const auto links = measure_rounds(seating.session, LinkRounds::announce(rounds));
   const bool one_each = seating.nodes().size() == size;
   const auto place = [&](int rank) {
     return one_each ? "node:" + seating.node_of(rank) : fmt::format("rank:{}", rank);

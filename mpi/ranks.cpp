@@ -8,8 +8,8 @@
 #include "machine/inventory.hpp"
 #include "machine/network.hpp"
 #include "machine/process.hpp"
-#include "result/hostlist.hpp"
-#include "result/text.hpp"
+#include "support/hostlist.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "result/units.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "harness/description.hpp"
 #include "harness/lab.hpp"
 #include "harness/sampling.hpp"
 #include "machine/clock.hpp"
-#include "result/error.hpp"
+#include "protocol/description.hpp"
+#include "support/error.hpp"
 
 namespace hwlimits {
 

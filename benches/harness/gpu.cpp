@@ -7,7 +7,7 @@
 #include "device/discovery.hpp"
 #include "harness/pattern.hpp"
 #include "machine/pci.hpp"
-#include "result/text.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

@@ -6,8 +6,8 @@
 #include "machine/clock.hpp"
 #include "machine/files.hpp"
 #include "machine/limits.hpp"
-#include "result/error.hpp"
-#include "result/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

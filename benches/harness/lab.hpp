@@ -8,10 +8,10 @@
 #include <typeindex>
 #include <vector>
 
-#include "harness/description.hpp"
-#include "harness/options.hpp"
 #include "harness/watch.hpp"
 #include "machine/topology.hpp"
+#include "protocol/description.hpp"
+#include "protocol/options.hpp"
 #include "result/result.hpp"
 
 namespace hwlimits {

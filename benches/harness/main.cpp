@@ -9,7 +9,7 @@
 #include "machine/inventory.hpp"
 #include "machine/process.hpp"
 #include "result/result_json.hpp"
-#include "result/text.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "result/error.hpp"
+#include "support/error.hpp"
 
 namespace hwlimits {
 

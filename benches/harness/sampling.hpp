@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "result/statistics.hpp"
-#include "result/units.hpp"
+#include "analysis/statistics.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/statistics.hpp"
 #include "machine/clock.hpp"
-#include "result/statistics.hpp"
 
 namespace hwlimits {
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/statistics.hpp"
 #include "machine/clock.hpp"
 #include "machine/core_clock.hpp"
 #include "machine/limits.hpp"
@@ -20,7 +21,7 @@ constexpr double brief_seconds = 1e-3;
 /// Of a team's cores. On a large machine some core is always shared.
 constexpr double shared_cores_allowed = 0.05;
 
-Glance glance() {
+CoreProbe probe_core() {
   const double clock = clock_now();
   const double issue_rate = issue_rate_now() / clock;
   const double wall = now_seconds();
@@ -58,16 +59,16 @@ void Watch::learn(int kind, double issue_rate) {
 }
 
 Figure Watch::sample(const std::function<double()>& measure, std::size_t count, std::size_t spare, Team* team) {
-  if (team == nullptr) return sample(measure, count, spare, {own_cpu}, [] { return std::vector{glance()}; });
+  if (team == nullptr) return sample(measure, count, spare, {own_cpu}, [] { return std::vector{probe_core()}; });
   return sample(measure, count, spare, team->cpus(), [&] {
-    std::vector<Glance> glances(team->size());
-    team->run([&](std::size_t member) { glances[member] = glance(); });
-    return glances;
+    std::vector<CoreProbe> probes(team->size());
+    team->run([&](std::size_t member) { probes[member] = probe_core(); });
+    return probes;
   });
 }
 
 Figure Watch::sample(const std::function<double()>& measure, std::size_t count, std::size_t spare, const Cpus& cpus,
-                     const Look& look) {
+                     const ProbeSource& probe) {
   const auto members = static_cast<double>(cpus.size());
   const bool probes_count = !shares_its_own_cores(cpus);
   std::vector<Taken> taken;
@@ -92,10 +93,10 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
     return calm;
   };
 
-  for (auto before = look(); calm_samples() < count && taken.size() < count + spare;) {
+  for (auto before = probe(); calm_samples() < count && taken.size() < count + spare;) {
     Taken& sample = taken.emplace_back();
     sample.value = measure();
-    const auto after = look();
+    const auto after = probe();
     for (std::size_t i = 0; i < cpus.size(); ++i) {
       const double wall = after[i].wall - before[i].wall;
       const double lost = wall - (after[i].cpu_time - before[i].cpu_time);

@@ -7,13 +7,13 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/statistics.hpp"
 #include "harness/team.hpp"
-#include "result/statistics.hpp"
 
 namespace hwlimits {
 
 /// What a thread can see of its core at one moment.
-struct Glance {
+struct CoreProbe {
   double wall = 0;
   double cpu_time = 0;
   double clock = 0;
@@ -24,14 +24,14 @@ struct Glance {
 
 class Watch {
  public:
-  using Look = std::function<std::vector<Glance>()>;
+  using ProbeSource = std::function<std::vector<CoreProbe>()>;
 
   /// `measure` must keep the calling thread busy, or all of `team`. Disturbed samples are retaken, up to `spare` of
   /// them; past that the least disturbed make up the number, and a figure made mostly of such says so.
   Figure sample(const std::function<double()>& measure, std::size_t count, std::size_t spare, Team* team);
-  /// The same with any source of glances, one for each of the `cpus`.
+  /// The same with any source of probes, one for each of the `cpus`.
   Figure sample(const std::function<double()>& measure, std::size_t count, std::size_t spare, const Cpus& cpus,
-                const Look& look);
+                const ProbeSource& probe);
 
   /// The cores' clock during the last figure's samples.
   double clock() const { return clock_; }

@@ -1,8 +1,8 @@
 // libFuzzer's entry. HWLIMITS_FUZZ names the reader.
+#include "fuzz/readers.hpp"
 #include "machine/files.hpp"
-#include "result/error.hpp"
-#include "result/text.hpp"
-#include "tests/fuzz/readers.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

@@ -1,16 +1,16 @@
-#include "tests/fuzz/readers.hpp"
+#include "fuzz/readers.hpp"
 
 #include <cmath>
 #include <set>
 
-#include "judge/check.hpp"
-#include "judge/compare.hpp"
-#include "judge/findings.hpp"
-#include "judge/import/import.hpp"
-#include "judge/kernels.hpp"
-#include "result/hostlist.hpp"
+#include "importers/import.hpp"
+#include "importers/kernel_table.hpp"
+#include "judge/compare/compare.hpp"
+#include "judge/findings/findings.hpp"
+#include "judge/spec/check.hpp"
 #include "result/result_json.hpp"
-#include "result/text.hpp"
+#include "support/hostlist.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -21,15 +21,13 @@ void expect(bool holds, const char* what) {
 
 const Vocabulary& vocabulary() {
   static const Vocabulary known = [] {
-    Description description{
-        .id = "some", .topic = "memory", .summary = "", .method = "", .metrics = {}, .plan = {}};
-    description.metrics = {{"ram.latency", unit::seconds, Better::lower, "Latency"},
-                           {"ram.bandwidth.triad", unit::bandwidth, Better::higher, "Triad"},
-                           {"gpu.h2d.pinned", unit::bandwidth, Better::higher, "Copy"},
-                           {"cpu.flops.fp32", unit::flops, Better::higher, "Peak"},
-                           {"disk.iops.read", unit::rate, Better::higher, "Reads"}};
+    const std::vector<MetricSpec> metrics = {{"ram.latency", unit::seconds, Better::lower, "Latency"},
+                                             {"ram.bandwidth.triad", unit::bandwidth, Better::higher, "Triad"},
+                                             {"gpu.h2d.pinned", unit::bandwidth, Better::higher, "Copy"},
+                                             {"cpu.flops.fp32", unit::flops, Better::higher, "Peak"},
+                                             {"disk.iops.read", unit::rate, Better::higher, "Reads"}};
     Vocabulary all;
-    all.add(description);
+    all.add("some", metrics);
     return all;
   }();
   return known;

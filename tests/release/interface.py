@@ -1,6 +1,6 @@
 """Lists a build's public interface, one name a line. To pin a release, save this output in its folder:
 
-HWLIMITS_BUILD=build PYTHONPATH=tests/commands python tests/release/interface.py tests/release/COMMIT
+HWLIMITS_BUILD=build PYTHONPATH=tests/rigs python tests/release/interface.py tests/release/COMMIT
 """
 
 import json

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "device/device.hpp"
-#include "result/error.hpp"
-#include "result/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 /// Calls OpenCL and throws Error, naming the call, unless it succeeds.
 #define CHECKED(function, ...) ::hwlimits::require_cl(function(__VA_ARGS__), #function)
@@ -48,7 +48,7 @@ inline std::string device_text(cl_device_id device, cl_device_info which) {
 }
 
 inline bool has_extension(cl_device_id device, const std::string& name) {
-  return (" " + device_text(device, CL_DEVICE_EXTENSIONS) + " ").find(" " + name + " ") != std::string::npos;
+  return contains(split(device_text(device, CL_DEVICE_EXTENSIONS), ' '), name);
 }
 
 std::unique_ptr<Device> open_opencl_device(cl_device_id device);

@@ -54,7 +54,7 @@ cl_mem memory_of(const Buffer& buffer) { return static_cast<const ClBuffer&>(buf
 bool has_kernel(cl_program program, const std::string& name) {
   std::string names(16 * KiB, '\0');
   CHECKED(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES, names.size(), names.data(), nullptr);
-  return (";" + trim(names) + ";").find(";" + name + ";") != std::string::npos;
+  return contains(split(trim(names), ';'), name);
 }
 
 class ClStream : public Stream {

@@ -12,7 +12,7 @@
 #endif
 
 #include "device/device.hpp"
-#include "result/error.hpp"
+#include "support/error.hpp"
 
 /// Calls the runtime and throws Error, naming the call, unless it succeeds.
 #define CHECKED(name, ...) ::hwlimits::require_success(API(name)(__VA_ARGS__), API_NAME #name)

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "device/runtime/api.hpp"
-#include "result/text.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 

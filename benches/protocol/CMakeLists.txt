@@ -1,0 +1,3 @@
+hwlimits_layer(protocol SHARED
+  SOURCES description.cpp options.cpp
+  USES result)

@@ -1,0 +1,67 @@
+#include "protocol/description.hpp"
+
+#include "result/json.hpp"
+#include "support/error.hpp"
+
+namespace hwlimits {
+
+// NOLINTBEGIN: the library's macro
+NLOHMANN_JSON_SERIALIZE_ENUM(Scope, {{Scope::whole_host, "host"},
+                                     {Scope::each_device, "each_device"},
+                                     {Scope::all_devices, "all_devices"},
+                                     {Scope::ranks, "ranks"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Better,
+                             {{Better::neither, "neither"}, {Better::higher, "higher"}, {Better::lower, "lower"}})
+// NOLINTEND
+
+std::string to_json(const Description& description) {
+  Json metrics = Json::array();
+  for (const auto& metric : description.metrics) {
+    metrics.push_back({{"id", metric.id},
+                       {"unit", metric.unit},
+                       {"better", metric.better},
+                       {"label", metric.label},
+                       {"experiment", metric.experiment}});
+  }
+  const Plan& plan = description.plan;
+  return dump({{"id", description.id},
+               {"topic", description.topic},
+               {"scope", description.scope},
+               {"method_version", description.method_version},
+               {"summary", description.summary},
+               {"method", description.method},
+               {"metrics", metrics},
+               {"plan",
+                {{"seconds", plan.seconds},
+                 {"repeat_seconds", plan.repeat_seconds},
+                 {"passes", plan.passes},
+                 {"memory", plan.memory},
+                 {"scratch", plan.scratch},
+                 {"skip", plan.skip},
+                 {"facts", plan.facts}}}});
+}
+
+Description parse_description(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    const Json& plan = json.at("plan");
+    Description description{.id = json.at("id"),
+                            .topic = json.at("topic"),
+                            .scope = json.at("scope"),
+                            .method_version = json.at("method_version"),
+                            .summary = json.at("summary"),
+                            .method = json.at("method"),
+                            .metrics = {},
+                            .plan = {plan.at("seconds"), plan.at("repeat_seconds"), plan.at("memory"),
+                                     plan.at("scratch"), plan.at("skip"), plan.at("facts"), plan.at("passes")}};
+    for (const auto& metric : json.at("metrics")) {
+      description.metrics.push_back(
+          {metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label"), metric.at("experiment")});
+    }
+    return description;
+  } catch (const Json::exception&) {
+    throw Error("its answer to --describe is not a benchmark's description");
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,53 @@
+// What a benchmark binary says about itself when asked with --describe.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "result/metric_spec.hpp"
+#include "result/result.hpp"
+#include "support/units.hpp"
+
+namespace hwlimits {
+
+/// What a run would take on this machine with these options.
+struct Plan {
+  /// Of the first pass, which also has the curves and the searches.
+  double seconds = 0;
+  /// Of each later pass; 0 for a benchmark that gets only one.
+  double repeat_seconds = 0;
+  /// Host memory at the peak.
+  Bytes memory = 0;
+  Bytes scratch = 0;
+  /// Why it cannot run here; empty when it can.
+  std::string skip{};
+  /// Host facts that the planning turned up. They reach the result even when the benchmark is skipped.
+  std::map<std::string, std::string> facts{};
+  /// The harness fills this in.
+  unsigned passes = 1;
+
+  double total_seconds() const { return seconds + repeat_seconds * (passes - 1); }
+};
+
+/// Benchmarks of this topic run only when asked for, and for as long as asked.
+inline constexpr const char* sustain_topic = "sustain";
+
+enum class Scope { whole_host, each_device, all_devices, ranks };
+
+struct Description {
+  std::string id;
+  std::string topic;
+  Scope scope = Scope::whole_host;
+  int method_version = 1;
+  std::string summary;
+  std::string method;
+  std::vector<MetricSpec> metrics;
+  Plan plan;
+};
+
+std::string to_json(const Description& description);
+Description parse_description(std::string_view text);
+
+}  // namespace hwlimits

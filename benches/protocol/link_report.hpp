@@ -1,0 +1,46 @@
+// What hwlimits-mpi-links and the Slurm job that drives it share. The job writes a schedule of rank pairs, one pair
+// a line; each rank reports on its standard output, which travels apart from the links under test:
+//
+//   hwlimits-link hello RANK NODE
+//   hwlimits-link begin RANK PARTNER
+//   hwlimits-link done RANK PARTNER, then low, value and high for the latency and for the bandwidth each way
+//   hwlimits-link changed RANK PARTNER      a payload arrived changed
+#pragma once
+
+#include <array>
+
+#include "protocol/description.hpp"
+
+namespace hwlimits {
+
+inline constexpr const char* link_marker = "hwlimits-link";
+inline constexpr const char* link_benchmark = "mpi-links";
+/// What one round takes on a healthy fabric, with the wait for the partner.
+inline constexpr double link_round_seconds = 0.1;
+
+/// The latency, the bandwidth from the first rank and the bandwidth towards it: each as low, value and high.
+using LinkFigures = std::array<std::array<double, 3>, 3>;
+
+inline std::vector<MetricSpec> link_metric_specs() {
+  return {{"mpi.link.latency", unit::seconds, Better::lower, "Link latency"},
+          {"mpi.link.bandwidth", unit::bandwidth, Better::higher, "Link bandwidth"}};
+}
+
+inline std::vector<Metric> link_metrics(const std::string& first, const std::string& second,
+                                        const LinkFigures& figures, const char* placement) {
+  const auto specs = link_metric_specs();
+  const auto metric = [&](const MetricSpec& spec, const std::string& on, const std::array<double, 3>& figure) {
+    return Metric{spec.id,
+                  on,
+                  {figure[1], figure[0], figure[2]},
+                  spec.unit,
+                  spec.better,
+                  spec.label,
+                  link_benchmark,
+                  {{"placement", placement}}};
+  };
+  return {metric(specs[0], first + ">" + second, figures[0]), metric(specs[1], first + ">" + second, figures[1]),
+          metric(specs[1], second + ">" + first, figures[2])};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,6 @@
+hwlimits_layer(workloads TIMED
+  SOURCES chain.cpp fma_kernels.cpp stream_kernels.cpp streamer.cpp
+  USES harness)
+target_link_libraries(hwlimits_workloads PUBLIC hwy::hwy)
+# Highway includes each kernel file once for every instruction set, and a program links only the workloads that it uses.
+set_target_properties(hwlimits_workloads PROPERTIES UNITY_BUILD OFF)

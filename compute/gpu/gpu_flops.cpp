@@ -1,0 +1,97 @@
+// Peak vector FLOP/s. Some cards reach it only with packed types, so each precision tries every packing that its
+// back end has. The limit comes from the clock under this very load: boost and power caps move it.
+#include "device/peaks.hpp"
+#include "harness/gpu.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr std::uint32_t chains = 8;
+constexpr std::uint32_t steps_per_round = 1024;
+
+/// Two vectors of up to 16 ones.
+std::unique_ptr<Buffer> ones_of(const Gpu& gpu, const std::string& precision) {
+  constexpr std::uint16_t half_one = 0x3C00;
+  if (precision == "fp16") return gpu.upload(std::vector(32, half_one));
+  return precision == "fp32" ? gpu.upload(std::vector(32, 1.0F)) : gpu.upload(std::vector(32, 1.0));
+}
+
+std::uint32_t expected_count(std::uint32_t thread, std::uint32_t rounds, std::uint32_t lanes) {
+  std::uint32_t count = 0;
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    count += chains * ((thread + round) % 8 + steps_per_round) + chains * (chains - 1) / 2;
+  }
+  return count * lanes;
+}
+
+ClockedRate run(const Gpu& gpu, const std::string& precision, std::uint32_t lanes, std::size_t samples,
+                double seconds) {
+  const std::string kernel = fmt::format("fma_{}_{}", precision, lanes);
+  const Shape shape = gpu.full_grid(gpu.lab.verifying() ? 8 : gpu.block_size());
+  const auto ones = ones_of(gpu, precision);
+  const auto counts = gpu.zeroed(shape.total() * sizeof(std::uint32_t));
+  const auto stamps = gpu.zeroed(16);
+  std::uint32_t rounds = 1;
+  const auto enqueue = [&] { gpu.launch(kernel, shape, {rounds, *ones, *counts, *stamps}); };
+  const auto seconds_of = [&](std::uint64_t trial) {
+    rounds = static_cast<std::uint32_t>(trial);
+    return gpu.seconds(enqueue);
+  };
+  rounds = static_cast<std::uint32_t>(calibrate(seconds_of, gpu.lab.sample_seconds(seconds), 1U << 20U));
+  if (samples > 1) gpu.warm_up(enqueue);
+
+  const double flop = 2.0 * static_cast<double>(shape.total()) * rounds * steps_per_round * chains * lanes;
+  ClockedRate peak = gpu.clocked_rate(flop, enqueue, *stamps, samples);
+
+  std::vector<std::uint32_t> expected;
+  for (std::uint32_t thread = 0; thread < 8; ++thread) expected.push_back(expected_count(thread, rounds, lanes));
+  const auto found = gpu.download<std::uint32_t>(*counts);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i] != expected[i % shape.threads % 8])
+      throw Error("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
+  }
+  return peak;
+}
+
+void measure(Lab& lab, const std::string& precision) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  std::vector<std::uint32_t> packings;
+  // Vectors wider than two serve CPU devices; a GPU would only spill them.
+  for (std::uint32_t lanes = 1; lanes <= (gpu.info.kind == DeviceKind::cpu ? 16 : 2); lanes *= 2) {
+    if (gpu.device->find_kernel(fmt::format("fma_{}_{}", precision, lanes)) != nullptr) packings.push_back(lanes);
+  }
+  if (packings.empty()) throw Skip("the driver offers no {} arithmetic", precision);
+  const auto lanes =
+      fastest(packings, [&](std::uint32_t trial) { return run(gpu, precision, trial, 1, 4e-3).rate.value; });
+  const ClockedRate peak = run(gpu, precision, lanes, lab.samples(), 15e-3);
+  Metric& metric =
+      lab.record("gpu.flops." + precision, peak.rate, {{"kernel", counted(lanes, "lane") + " a thread, 8 chains"}});
+  if (peak.clock) metric.conditions["clock"] = *peak.clock;
+  metric.limit = peak_flops(gpu.info, precision, peak.clock);
+}
+
+Experiment experiment(const std::string& precision, const char* label) {
+  return {precision,
+          [=](Lab& lab) { measure(lab, precision); },
+          {{"gpu.flops." + precision, unit::flops, Better::higher, label}}};
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {
+      .id = "gpu-flops",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Peak FP64, FP32 and FP16 FLOP/s",
+      .method =
+          "Eight independent multiply-add chains a thread fill every unit, at two FLOP a lane. The chains count "
+          "their own steps, and every thread's count is verified. The limit uses the clock that the kernel "
+          "itself measured.",
+      .plan = [](const Lab&) { return Plan{.seconds = 2}; },
+      .experiments = {experiment("fp64", "FP64 peak"), experiment("fp32", "FP32 peak"),
+                      experiment("fp16", "FP16 peak")}};
+}
+
+}  // namespace hwlimits

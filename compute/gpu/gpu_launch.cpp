@@ -1,0 +1,149 @@
+// What a kernel launch costs, on the host's clock: the first one in a process, one that is waited for, many in a
+// queue, and many replayed as a graph.
+#include <iostream>
+
+#include "device/discovery.hpp"
+#include "harness/gpu.hpp"
+#include "machine/process.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr Shape one_thread{1, 1};
+
+void require_count(const Gpu& gpu, const Buffer& counter, std::size_t launches) {
+  if (const auto ran = gpu.download<std::uint32_t>(counter)[0]; ran != launches) {
+    throw Error("{} ran {} of {} launches", gpu.info.id, ran, launches);
+  }
+}
+
+/// In a fresh process: prints the seconds to start the driver and make a context, then to load and run a kernel.
+void time_first_launch(Lab& lab, const std::string& /*role*/) {
+  const double started = now_seconds();
+  const Gpu gpu(lab);
+  const double context = now_seconds() - started;
+  const auto counter = gpu.zeroed(4);
+  const double first = gpu.host_seconds([&] { gpu.launch("launch_count", one_thread, {*counter}); });
+  require_count(gpu, *counter, 1);
+  std::cout << fmt::format("\n{}s {}s\n", context, first);
+}
+
+void measure_first(Lab& lab) {
+  std::vector<double> contexts;
+  std::vector<double> firsts;
+  // Where no program holds the driver, each start also wakes the card; hold it, as a machine in use would.
+  lab.shared<Gpu>();
+  while (firsts.size() < lab.point_samples()) {
+    const Outcome outcome = Child(lab.helper_command("first")).finish(120);
+    if (outcome.errors.find("busy or unavailable") != std::string::npos)
+      throw Skip("the card admits one process at a time");
+    if (!outcome.succeeded()) throw Error("a fresh process {}", outcome.describe());
+    const auto times = split(split(outcome.output, '\n').back(), ' ');
+    contexts.push_back(parse_quantity(times.at(0), unit::seconds));
+    firsts.push_back(parse_quantity(times.at(1), unit::seconds));
+  }
+  lab.record("gpu.launch.context", median_of(contexts));
+  Metric& first = lab.record("gpu.launch.first", median_of(firsts));
+  if (const auto mode = environment("CUDA_MODULE_LOADING"); !mode.empty())
+    first.conditions["CUDA_MODULE_LOADING"] = mode;
+}
+
+/// Samples `timed(launch)` with the empty kernel, then proves with its twin that it makes `launches` launches.
+Figure per_launch(const Gpu& gpu, std::size_t launches,
+                  const std::function<double(const std::function<void()>&)>& timed) {
+  const Kernel& empty = gpu.kernel("launch_empty");
+  Figure seconds = gpu.lab.sample(
+      [&] { return timed([&] { gpu.stream->launch(empty, one_thread, {}); }) / static_cast<double>(launches); });
+  const auto counter = gpu.zeroed(4);
+  timed([&] { gpu.launch("launch_count", one_thread, {*counter}); });
+  require_count(gpu, *counter, launches);
+  return seconds;
+}
+
+void repeat(std::size_t count, const std::function<void()>& work) {
+  for (std::size_t i = 0; i < count; ++i) work();
+}
+
+void measure_launches(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const std::size_t many = lab.verifying() ? 4 : lab.by_effort(500, 2000, 2000);
+  gpu.warm_up([&] { repeat(64, [&] { gpu.launch("launch_empty", one_thread, {}); }); });
+  lab.record("gpu.launch.sync", per_launch(gpu, many / 4, [&](const auto& launch) {
+               return gpu.host_seconds([&] { repeat(many / 4, [&] { gpu.host_seconds(launch); }); });
+             }));
+  lab.record("gpu.launch.queued", per_launch(gpu, many, [&](const auto& launch) {
+               return gpu.host_seconds([&] { repeat(many, launch); });
+             }));
+  // A full queue blocks the caller, so the batch is short.
+  constexpr std::size_t batch = 64;
+  lab.record("gpu.launch.enqueue", per_launch(gpu, batch, [&](const auto& launch) {
+               const double started = gpu.device->now();
+               repeat(batch, launch);
+               const double seconds = gpu.device->now() - started;
+               gpu.stream->wait();
+               return seconds;
+             }));
+}
+
+void measure_graphs(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const Kernel& empty = gpu.kernel("launch_empty");
+  const Kernel& count = gpu.kernel("launch_count");
+  const auto counter = gpu.zeroed(4);
+  const std::size_t most = lab.verifying() ? 10 : 1000;
+  const auto twin =
+      gpu.stream->record([&] { repeat(most, [&] { gpu.stream->launch(count, one_thread, {*counter}); }); });
+  if (!twin) throw Skip("this back end has no graphs");
+  gpu.stream->replay(*twin);
+  require_count(gpu, *counter, most);
+
+  Curve& curve = lab.record({.id = "gpu.graph",
+                             .label = "Time a kernel against the kernels in a graph",
+                             .x_unit = unit::number,
+                             .unit = unit::seconds});
+  Fields conditions;
+  for (std::size_t nodes = 1; nodes <= most; nodes *= 10) {
+    std::unique_ptr<Graph> graph;
+    conditions["kernels"] = nodes;
+    conditions["build_seconds"] = gpu.host_seconds([&] {
+      graph = gpu.stream->record([&] { repeat(nodes, [&] { gpu.stream->launch(empty, one_thread, {}); }); });
+    });
+    conditions["first_replay_seconds"] = gpu.host_seconds([&] { gpu.stream->replay(*graph); });
+    const std::size_t replays = 4 * most / nodes;
+    curve.points.push_back({static_cast<double>(nodes), lab.sample([&] {
+                              return gpu.host_seconds([&] {
+                                repeat(replays, [&] { gpu.stream->replay(*graph); });
+                              }) / static_cast<double>(replays * nodes);
+                            })});
+  }
+  lab.record("gpu.launch.graph", curve.points.back().figure, conditions);
+}
+
+MetricSpec cost(const char* id, const char* label) { return {id, unit::seconds, Better::lower, label}; }
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {
+      .id = "gpu-launch",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Launch overhead: first, waited for, queued and in a graph",
+      .method =
+          "Times empty kernels on the host's clock, with the driver's default way of waiting, and proves the "
+          "counts with a twin kernel that increments a counter. The context and the first launch, which loads or "
+          "compiles the kernel, are timed in fresh processes while another holds the driver.",
+      .plan = [](const Lab&) { return Plan{.seconds = 4}; },
+      .experiments = {{"first",
+                       measure_first,
+                       {cost("gpu.launch.context", "Context creation"), cost("gpu.launch.first", "First launch")}},
+                      {"launches",
+                       measure_launches,
+                       {cost("gpu.launch.sync", "Launch and wait"), cost("gpu.launch.queued", "Queued launch"),
+                        cost("gpu.launch.enqueue", "Host time to enqueue")}},
+                      {"graphs", measure_graphs, {cost("gpu.launch.graph", "Launch in a graph")}}},
+      .helper = time_first_launch};
+}
+
+}  // namespace hwlimits

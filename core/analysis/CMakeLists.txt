@@ -1,0 +1,3 @@
+hwlimits_layer(analysis SHARED
+  SOURCES drift.cpp outliers.cpp plateaus.cpp statistics.cpp steps.cpp
+  USES result)

@@ -1,0 +1,132 @@
+#include "analysis/plateaus.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/statistics.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// A stretch is flat when it rises by at most this factor over at least `min_span` in size and three points.
+constexpr double flatness = 1.25;
+constexpr double min_span = 1.95;
+
+struct Stretch {
+  std::size_t first;
+  std::size_t last;
+};
+
+/// A median filter takes out spikes, then pooling adjacent violators makes the rest monotone.
+std::vector<double> monotone_fit(const std::vector<Point>& curve) {
+  struct Pool {
+    double log_mean;
+    std::size_t count;
+  };
+  std::vector<Pool> pools;
+  for (std::size_t i = 0; i < curve.size(); ++i) {
+    const std::size_t middle = std::clamp<std::size_t>(i, 1, curve.size() - 2);
+    const double filtered =
+        median({curve[middle - 1].figure.value, curve[middle].figure.value, curve[middle + 1].figure.value});
+    Pool pool{std::log(filtered), 1};
+    for (; !pools.empty() && pools.back().log_mean > pool.log_mean; pools.pop_back()) {
+      pool.count += pools.back().count;
+      const double weight = static_cast<double>(pools.back().count) / static_cast<double>(pool.count);
+      pool.log_mean = std::lerp(pool.log_mean, pools.back().log_mean, weight);
+    }
+    pools.push_back(pool);
+  }
+  std::vector<double> fit;
+  for (const auto& pool : pools) fit.insert(fit.end(), pool.count, std::exp(pool.log_mean));
+  return fit;
+}
+
+/// The widest flat stretch within [begin, end), then those on either side of it.
+void collect_stretches(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t begin,
+                       std::size_t end, std::vector<Stretch>& stretches) {
+  std::optional<Stretch> widest;
+  double widest_span = min_span;
+  for (std::size_t first = begin, last = begin; first < end; ++first) {
+    last = std::max(last, first);
+    while (last + 1 < end && fit[last + 1] <= fit[first] * flatness) ++last;
+    if (const double span = curve[last].x / curve[first].x; last >= first + 2 && span > widest_span) {
+      widest = {first, last};
+      widest_span = span;
+    }
+  }
+  if (!widest) return;
+  collect_stretches(curve, fit, begin, widest->first, stretches);
+  stretches.push_back(*widest);
+  collect_stretches(curve, fit, widest->last + 1, end, stretches);
+}
+
+Figure interior_latency(const std::vector<Point>& curve, Stretch stretch) {
+  const std::size_t margin = (stretch.last - stretch.first + 1) / 4;
+  std::vector<double> samples;
+  for (std::size_t i = stretch.first + margin; i <= stretch.last - margin; ++i) {
+    const Figure& figure = curve[i].figure;
+    append(samples, figure.samples.empty() ? std::vector{figure.value} : figure.samples);
+  }
+  return median_of(samples);
+}
+
+/// The bracket runs from the last size at which at most 15% of the loads miss to the first at which 40% do. A cache
+/// that keeps part of an oversized set reaches those at 1.2 and 1.7 times its size, and one whose sets fill
+/// unevenly, as on scattered pages, at about 0.8 and 1.1. The estimate is the last size nearer to this level than
+/// to the next, on a log scale.
+Figure capacity(const std::vector<Point>& curve, const std::vector<double>& fit, Stretch stretch, double level,
+                double next_level) {
+  const auto last_below = [&](double latency) {
+    std::size_t i = stretch.last;
+    while (i + 2 < fit.size() && fit[i + 1] < latency) ++i;
+    return i;
+  };
+  const double low = curve[last_below(std::lerp(level, next_level, 0.15))].x;
+  const double high = curve[last_below(std::lerp(level, next_level, 0.4)) + 1].x;
+  return bracketed(low, std::clamp(curve[last_below(std::sqrt(level * next_level))].x, low, high), high);
+}
+
+}  // namespace
+
+std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_rise) {
+  const auto positive = [](const Point& point) { return point.x > 0 && point.figure.value > 0; };
+  if (curve.size() < 3 || !std::all_of(curve.begin(), curve.end(), positive)) return {};
+  const auto fit = monotone_fit(curve);
+  std::vector<Stretch> stretches;
+  collect_stretches(curve, fit, 0, curve.size(), stretches);
+
+  std::vector<Plateau> plateaus;
+  std::vector<Stretch> extents;
+  for (const Stretch stretch : stretches) {
+    Figure latency = interior_latency(curve, stretch);
+    if (!plateaus.empty() && latency.value < plateaus.back().latency.value * min_rise) {
+      extents.back().last = stretch.last;
+    } else {
+      plateaus.push_back({curve[stretch.first].x, curve[(stretch.first + stretch.last) / 2].x, std::move(latency)});
+      extents.push_back(stretch);
+    }
+  }
+  for (std::size_t i = 0; i < plateaus.size(); ++i) {
+    const double level = plateaus[i].latency.value;
+    // A level too narrow to show may hide in the rise, so look no further than two octaves past the edge.
+    std::size_t beyond = extents[i].last;
+    while (beyond + 1 < curve.size() && curve[beyond + 1].x <= 4 * curve[extents[i].last].x) ++beyond;
+    const double next_level = i + 1 < plateaus.size() ? plateaus[i + 1].latency.value : fit.back();
+    if (extents[i].last + 3 < curve.size() && next_level >= level * min_rise) {
+      plateaus[i].capacity = capacity(curve, fit, extents[i], level, std::min(next_level, fit[beyond]));
+    }
+  }
+  return plateaus;
+}
+
+std::optional<Figure> first_crossing(const std::vector<Point>& curve, double level) {
+  const auto above =
+      std::find_if(curve.begin(), curve.end(), [&](const Point& point) { return point.figure.value >= level; });
+  if (above == curve.begin() || above == curve.end()) return {};
+  const Point& below = *(above - 1);
+  const double share = (level - below.figure.value) / (above->figure.value - below.figure.value);
+  return bracketed(below.x, below.x * std::pow(above->x / below.x, share), above->x);
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,28 @@
+// How much of the machine this process is allowed, and who else is using it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "support/units.hpp"
+
+namespace hwlimits {
+
+Bytes usable_memory();
+/// What can be allocated without swapping or passing a cgroup's limit.
+Bytes available_memory();
+/// What is plugged in, which is more than the OS can use.
+Bytes installed_memory();
+std::optional<Bytes> cgroup_memory_limit();
+/// CPUs' worth of time that the tightest cgroup quota grants.
+std::optional<double> cpu_quota();
+
+/// Seconds since boot that these CPUs ran user code or were taken by the hypervisor.
+std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids);
+/// Seconds so far that a cgroup's quota has held its processes back.
+double throttled_seconds();
+/// Seconds that the calling thread has been on a CPU. Nothing where that clock is too coarse to judge a sample by,
+/// as in some sandboxes.
+std::optional<double> thread_cpu_seconds();
+
+}  // namespace hwlimits

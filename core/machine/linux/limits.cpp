@@ -1,0 +1,166 @@
+#include "machine/limits.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <ctime>
+
+#include "machine/clock.hpp"
+#include "machine/files.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+std::optional<Bytes> bytes_in(std::string_view text, Bytes scale = 1) {
+  const auto number = leading_integer(text);
+  return number && *number >= 0 ? std::optional(static_cast<Bytes>(*number) * scale) : std::nullopt;
+}
+
+std::optional<Bytes> meminfo(std::string_view key) {
+  return bytes_in(keyed_value(read_setting(system_path("/proc/meminfo")), key), KiB);
+}
+
+/// This process's cgroup and its ancestors, in version 1 and version 2: any of them may hold the limit.
+std::vector<Path> cgroup_folders(const std::string& controller) {
+  std::vector<Path> folders;
+  for (const auto& line : split(read_setting(system_path("/proc/self/cgroup")), '\n')) {
+    const auto first = line.find(':');
+    const auto second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    const auto controllers = split(line.substr(first + 1, second - first - 1), ',');
+    if (!controllers.empty() && !contains(controllers, controller)) continue;
+    folders.push_back(system_path("/sys/fs/cgroup") / (controllers.empty() ? "" : controller));
+    for (const auto& name : split(line.substr(second + 1), '/')) folders.push_back(folders.back() / name);
+  }
+  return folders;
+}
+
+struct MemoryCap {
+  Bytes limit;
+  Bytes free;
+};
+
+std::vector<MemoryCap> memory_caps() {
+  std::vector<MemoryCap> caps;
+  for (const auto& folder : cgroup_folders("memory")) {
+    const auto read = [&](const char* name) { return bytes_in(read_setting(folder / name)); };
+    for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+      const auto limit = read(name);
+      if (!limit || *limit >= usable_memory()) continue;
+      const std::string statistics = read_setting(folder / "memory.stat");
+      Bytes reclaimable = 0;
+      for (const std::string key : {"inactive_file", "active_file"}) {
+        reclaimable += bytes_in(keyed_value(statistics, "total_" + key))
+                           .value_or(bytes_in(keyed_value(statistics, key)).value_or(0));
+      }
+      const Bytes used = read("memory.current").value_or(read("memory.usage_in_bytes").value_or(0));
+      caps.push_back({*limit, *limit - std::min(*limit, used - std::min(used, reclaimable))});
+    }
+  }
+  return caps;
+}
+
+}  // namespace
+
+Bytes usable_memory() {
+  return meminfo("MemTotal").value_or(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+}
+
+Bytes available_memory() {
+  Bytes available = meminfo("MemAvailable").value_or(usable_memory() / 2);
+  for (const auto& cap : memory_caps()) available = std::min(available, cap.free);
+  // Some schedulers enforce a job's memory with ulimit.
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) available = std::min<Bytes>(available, limit.rlim_cur);
+  }
+  return available;
+}
+
+Bytes installed_memory() {
+  const Path blocks = system_path("/sys/devices/system/memory");
+  const Bytes block_size = std::strtoull(read_setting(blocks / "block_size_bytes").c_str(), nullptr, 16);
+  Bytes total = 0;
+  for (const auto& block : list_folder(blocks)) total += read_setting(block / "online") == "1" ? block_size : 0;
+  const Bytes usable = usable_memory();
+  // A container may show the host's blocks beside its own smaller total.
+  if (total >= usable && total <= usable + usable / 2) return total;
+  // Firmware and the kernel keep up to a tenth, and modules add up to round sizes: take the roundest in reach.
+  for (Bytes step = std::bit_floor(usable); step > 0; step /= 2) {
+    if (const Bytes rounded = (usable + step - 1) / step * step; rounded <= usable + usable / 10) return rounded;
+  }
+  return usable;
+}
+
+std::optional<Bytes> cgroup_memory_limit() {
+  std::optional<Bytes> tightest;
+  for (const auto& cap : memory_caps()) tightest = std::min(tightest.value_or(cap.limit), cap.limit);
+  return tightest;
+}
+
+std::optional<double> cpu_quota() {
+  std::optional<double> tightest;
+  for (const auto& folder : cgroup_folders("cpu")) {
+    auto words = split(read_setting(folder / "cpu.max"), ' ');
+    if (words.size() != 2)
+      words = {read_setting(folder / "cpu.cfs_quota_us"), read_setting(folder / "cpu.cfs_period_us")};
+    const auto quota = leading_integer(words[0]).value_or(0);
+    const auto period = leading_integer(words[1]).value_or(0);
+    if (quota <= 0 || period <= 0) continue;
+    const double cpus = static_cast<double>(quota) / static_cast<double>(period);
+    tightest = std::min(tightest.value_or(cpus), cpus);
+  }
+  return tightest;
+}
+
+std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
+  std::optional<std::int64_t> ticks;
+  for (const auto& line : split(read_setting("/proc/stat"), '\n')) {
+    if (!line.starts_with("cpu")) break;
+    const auto words = split(line, ' ');
+    const auto id = leading_integer(words[0].substr(3));
+    if (!id || words.size() < 9 || !contains(cpu_ids, *id)) continue;
+    constexpr int user = 1;
+    constexpr int nice = 2;
+    constexpr int steal = 8;
+    for (const int column : {user, nice, steal})
+      ticks = ticks.value_or(0) + leading_integer(words[column]).value_or(0);
+  }
+  if (!ticks) return {};
+  return static_cast<double>(*ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+double throttled_seconds() {
+  double longest = 0;
+  for (const auto& folder : cgroup_folders("cpu")) {
+    const std::string statistics = read_setting(folder / "cpu.stat");
+    const auto read = [&](const char* key) {
+      return static_cast<double>(leading_integer(keyed_value(statistics, key)).value_or(0));
+    };
+    longest = std::max({longest, 1e-6 * read("throttled_usec"), 1e-9 * read("throttled_time")});
+  }
+  return longest;
+}
+
+std::optional<double> thread_cpu_seconds() {
+  const auto read = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  };
+  static const bool is_fine = [&] {
+    for (int trial = 0; trial < 3; ++trial) {
+      const double before = read();
+      for (const double until = now_seconds() + 10e-6; now_seconds() < until;) {
+      }
+      if (read() == before) return false;
+    }
+    return true;
+  }();
+  return is_fine ? std::optional(read()) : std::nullopt;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,221 @@
+#include "machine/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <random>
+#include <system_error>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Stops soon after `max_size`. Nothing on an error, which errno then names.
+std::optional<std::string> read_up_to(const Path& path, Bytes max_size) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return {};
+  std::string text;
+  std::array<char, 16384> chunk{};
+  while (text.size() <= max_size) {
+    const ssize_t count = ::read(file.get(), chunk.data(), chunk.size());
+    if (count < 0) return {};
+    if (count == 0) break;
+    text.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  return text;
+}
+
+void append_utf8(std::string& text, char32_t code) {
+  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<unsigned, 4> lead{0x00, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(lead[trailing] | (code >> (6 * trailing)));
+  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+}
+
+/// Whether it is big-endian; nothing for other text. Without a byte-order mark, the zeros of its ASCII give it
+/// away.
+std::optional<bool> utf16_order(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return bytes[0] == '\xFE';
+  if (bytes.size() < 4 || (bytes[0] == 0) == (bytes[1] == 0)) return {};
+  if ((bytes[0] == 0) != (bytes[2] == 0) || (bytes[1] == 0) != (bytes[3] == 0)) return {};
+  return bytes[0] == 0;
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit_at = [&](std::size_t i) -> char32_t {
+    return static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8U |
+           static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]);
+  };
+  std::string text;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    char32_t code = unit_at(i);
+    if (code >= 0xD800 && code < 0xDC00 && i + 3 < bytes.size()) {
+      i += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10U) + (unit_at(i) & 0x3FF);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+/// Writing through a symbolic link keeps the link.
+Path followed(const Path& path) {
+  std::error_code error;
+  const Path target = fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
+  return error ? path : target;
+}
+
+/// A terminal, a pipe or /dev/null must be written to, never replaced.
+bool is_stream(const Path& path) {
+  std::error_code error;
+  return fs::is_character_file(path, error) || fs::is_fifo(path, error);
+}
+
+bool write_all(const Descriptor& file, std::string_view content) {
+  while (file && !content.empty()) {
+    const ssize_t count = ::write(file.get(), content.data(), content.size());
+    if (count < 0 && errno != EINTR) return false;
+    content.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return static_cast<bool>(file);
+}
+
+/// A finished, synced file beside its destination, removed unless it is moved there.
+class Draft {
+ public:
+  Draft(const Path& destination, std::string_view content)
+      : path_(destination.parent_path() / fmt::format(".hwlimits-{:08x}.tmp", std::random_device()())) {
+    // Nameless until it is whole, where the file system can, so that even SIGKILL leaves no part behind.
+    const Path folder = destination.has_parent_path() ? destination.parent_path() : ".";
+    if (const Descriptor file(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+        fill(file, destination, content) && ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", file.get()).c_str(),
+                                                     AT_FDCWD, name(), AT_SYMLINK_FOLLOW) == 0)
+      return;
+    const Descriptor file(::open(name(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!fill(file, destination, content)) {
+      const int cause = errno;
+      if (file) ::unlink(name());
+      throw Error("cannot write {}: {}", destination.string(), error_text(cause));
+    }
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { ::unlink(path_.c_str()); }
+  const char* name() const { return path_.c_str(); }
+
+ private:
+  static bool fill(const Descriptor& file, const Path& destination, std::string_view content) {
+    struct stat earlier {};
+    if (file && ::stat(destination.c_str(), &earlier) == 0) ::fchmod(file.get(), earlier.st_mode & 0777U);
+    return write_all(file, content) && ::fsync(file.get()) == 0;
+  }
+
+  Path path_;
+};
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  const int earlier_error = errno;
+  if (number_ >= 0) ::close(number_);
+  errno = earlier_error;
+}
+
+std::string error_text(int error_number) { return std::generic_category().message(error_number); }
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Path system_path(const Path& absolute) { return environment("HWLIMITS_SYSTEM_ROOT") + absolute.string(); }
+
+std::string read_setting(const Path& path) { return trim(read_up_to(path, 16 * MiB).value_or("")); }
+
+std::string keyed_value(std::string_view text, std::string_view key) {
+  for (const auto& line : split(text, '\n')) {
+    if (!line.starts_with(key)) continue;
+    const auto value = line.find_first_not_of(" \t:=", key.size());
+    if (value != key.size() && value != std::string::npos) return line.substr(value);
+  }
+  return {};
+}
+
+std::vector<Path> list_folder(const Path& folder) {
+  std::error_code error;
+  std::vector<Path> entries(fs::directory_iterator(folder, error), fs::directory_iterator{});
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+std::string read_user_file(const Path& path, Bytes max_size) {
+  const auto refuse_above_limit = [&](Bytes size) {
+    if (size > max_size) throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
+  };
+  if (std::error_code error; fs::is_regular_file(path, error)) refuse_above_limit(fs::file_size(path));
+  auto text = read_up_to(path, max_size);
+  if (!text) throw BadInput("cannot read {}: {}", path.string(), error_text(errno));
+  refuse_above_limit(text->size());
+  if (const auto big_endian = utf16_order(*text)) text = from_utf16(*text, *big_endian);
+  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  if (text->find('\n') == std::string::npos) std::replace(text->begin(), text->end(), '\r', '\n');
+  // Text copied from a page may bring its code fence. The lines stay, so that their numbers hold.
+  if (const auto last = text->rfind("\n```"); text->starts_with("```") && last != std::string::npos)
+    text = text->substr(text->find('\n'), last + 1 - text->find('\n'));
+  return valid_utf8(*text);
+}
+
+void require_writable(const Path& path, const char* flag) {
+  std::error_code error;
+  try {
+    if (fs::is_directory(path, error) || !path.has_filename()) {
+      throw Error("cannot write {}: it is a folder", path.string());
+    }
+    if (::access(path.c_str(), W_OK) != 0 && errno != ENOENT) {
+      throw Error("cannot write {}: {}", path.string(), error_text(errno));
+    }
+    if (!is_stream(path)) Draft(followed(path), "").name();
+  } catch (const Error& failure) {
+    throw BadInput("{}; name another file with {}", failure.what(), flag);
+  }
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw BadInput("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+void replace_file(const Path& path, std::string_view content) {
+  const bool written = is_stream(path)
+                           ? write_all(Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC)), content)
+                           : ::rename(Draft(followed(path), content).name(), followed(path).c_str()) == 0;
+  if (!written) throw Error("cannot write {}: {}", path.string(), error_text(errno));
+}
+
+Path create_new_file(const std::string& stem, const std::string& extension, std::string_view content) {
+  const Draft draft(stem + extension, content);
+  for (int attempt = 1;; ++attempt) {
+    Path path = attempt == 1 ? stem + extension : fmt::format("{}-{}{}", stem, attempt, extension);
+    if (::link(draft.name(), path.c_str()) == 0) return path;
+    // Without hard links, claim the name first; it is empty for an instant.
+    if (errno != EEXIST && Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) &&
+        ::rename(draft.name(), path.c_str()) == 0) {
+      return path;
+    }
+    if (errno != EEXIST) throw Error("cannot write {}: {}", path.string(), error_text(errno));
+  }
+}
+
+Path own_executable() { return fs::read_symlink("/proc/self/exe"); }
+
+}  // namespace hwlimits

@@ -1,0 +1,200 @@
+#include "machine/topology.hpp"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <set>
+#include <tuple>
+
+#include "machine/files.hpp"
+#include "machine/limits.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap bitmap_of(const std::vector<int>& members) {
+  Bitmap bitmap(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  for (const int member : members) hwloc_bitmap_set(bitmap.get(), static_cast<unsigned>(member));
+  return bitmap;
+}
+
+hwloc_topology_t machine() {
+  static const auto loaded = [] {
+    hwloc_topology_t topology = nullptr;
+    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
+      throw Error("hwloc cannot read this machine's topology: {}", error_text(errno));
+    }
+    return std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>(topology, hwloc_topology_destroy);
+  }();
+  return loaded.get();
+}
+
+std::vector<int> thread_binding() {
+  const Bitmap bound = bitmap_of({});
+  if (hwloc_get_cpubind(machine(), bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    hwloc_bitmap_copy(bound.get(), hwloc_topology_get_allowed_cpuset(machine()));
+  }
+  std::vector<int> ids;
+  for (int id = hwloc_bitmap_first(bound.get()); id >= 0; id = hwloc_bitmap_next(bound.get(), id))
+    ids.push_back(id);
+  return ids;
+}
+
+std::vector<hwloc_obj_t> objects(hwloc_obj_type_t type) {
+  std::vector<hwloc_obj_t> found;
+  for (hwloc_obj_t object = nullptr; (object = hwloc_get_next_obj_by_type(machine(), type, object)) != nullptr;) {
+    found.push_back(object);
+  }
+  return found;
+}
+
+/// hwloc also tells kinds apart by top frequency alone, as on CPUs with favoured cores. Those are one design, so
+/// kinds count as different only where the core type, the capacity or the private caches differ.
+void assign_kinds(Cpus& cpus) {
+  std::map<std::tuple<std::string, Bytes, Bytes>, int> best_rank;
+  std::vector<decltype(best_rank)::key_type> designs;
+  for (const auto& cpu : cpus) {
+    const int rank = hwloc_cpukinds_get_by_cpuset(machine(), bitmap_of({cpu.id}).get(), 0);
+    unsigned count = 0;
+    hwloc_info_s* infos = nullptr;
+    if (rank >= 0)
+      hwloc_cpukinds_get_info(machine(), static_cast<unsigned>(rank), nullptr, nullptr, &count, &infos, 0);
+    std::map<std::string, std::string> traits;
+    for (unsigned i = 0; i < count; ++i) traits[infos[i].name] = infos[i].value;
+    const std::string type = traits.contains("CoreType") ? traits["CoreType"] : traits["LinuxCapacity"];
+    designs.emplace_back(type, cpu.caches[0].size, cpu.caches[1].size);
+    best_rank[designs.back()] = std::max(best_rank[designs.back()], rank);
+  }
+  for (std::size_t i = 0; i < cpus.size(); ++i) {
+    const auto own = std::pair(best_rank[designs[i]], designs[i]);
+    cpus[i].kind = static_cast<int>(std::count_if(best_rank.begin(), best_rank.end(), [&](const auto& design) {
+      return std::pair(design.second, design.first) < own;
+    }));
+  }
+}
+
+Cpu describe(hwloc_obj_t unit, Bytes& line_size) {
+  // Without core objects, each hardware thread counts as a core.
+  Cpu cpu{.id = static_cast<int>(unit->os_index), .core = -1 - static_cast<int>(unit->logical_index)};
+  for (hwloc_obj_t above = unit->parent; above != nullptr; above = above->parent) {
+    const auto index = static_cast<int>(above->logical_index);
+    if (above->type == HWLOC_OBJ_CORE) cpu.core = index;
+    if (above->type == HWLOC_OBJ_PACKAGE) cpu.package = index;
+    if (hwloc_obj_type_is_dcache(above->type) == 0 || above->attr->cache.depth > cache_levels) continue;
+    const auto& cache = above->attr->cache;
+    // Firmware reports an unknown size as 0 or -1.
+    if (cache.size > 0 && cache.size < 2 * GiB) cpu.caches[cache.depth - 1] = {cache.size, index};
+    if (cache.depth == 1 && (cache.linesize == 128 || cache.linesize == 256)) line_size = cache.linesize;
+  }
+  cpu.numa_node = std::max(0, hwloc_bitmap_first(unit->nodeset));
+  return cpu;
+}
+
+void sort_for_threads(Cpus& cpus) {
+  std::map<int, int> threads_of_core;
+  std::map<std::tuple<int, int, int>, int> cpus_of_cache;
+  std::map<std::tuple<int, int, int, int>, int> caches_of_package;
+  std::map<int, std::tuple<int, int, int, int, int>> turn;
+  // Backwards, because CPU 0 takes most of the interrupts.
+  for (auto cpu = cpus.rbegin(); cpu != cpus.rend(); ++cpu) {
+    const int sibling = threads_of_core[cpu->core]++;
+    const int in_cache = cpus_of_cache[{sibling, cpu->kind, cpu->last_cache().instance}]++;
+    const int in_package = caches_of_package[{sibling, cpu->kind, in_cache, cpu->package}]++;
+    turn[cpu->id] = {sibling, -cpu->kind, in_cache, in_package, cpu->package};
+  }
+  std::sort(cpus.begin(), cpus.end(), [&](const Cpu& a, const Cpu& b) { return turn[a.id] < turn[b.id]; });
+}
+
+template <class Key>
+Cpus first_per(const Cpus& cpus, Key Cpu::*key) {
+  std::set<Key> seen;
+  Cpus firsts;
+  for (const auto& cpu : cpus) {
+    if (seen.insert(cpu.*key).second) firsts.push_back(cpu);
+  }
+  return firsts;
+}
+
+}  // namespace
+
+Cache Cpu::last_cache() const {
+  const auto last = std::find_if(caches.rbegin(), caches.rend(), [](const Cache& cache) { return cache.size > 0; });
+  return last == caches.rend() ? Cache{} : *last;
+}
+
+Topology Topology::detect() {
+  Topology topology;
+  topology.is_this_machine = hwloc_topology_is_thissystem(machine()) != 0;
+  const Bitmap bound = bitmap_of(thread_binding());
+  for (hwloc_obj_t unit : objects(HWLOC_OBJ_PU)) {
+    if (topology.is_this_machine && hwloc_bitmap_isset(bound.get(), unit->os_index) == 0) continue;
+    topology.cpus.push_back(describe(unit, topology.line_size));
+  }
+  if (topology.cpus.empty()) throw Error("hwloc finds no CPU that this process may use");
+  assign_kinds(topology.cpus);
+  sort_for_threads(topology.cpus);
+
+  const bool sizes_known = hwloc_get_root_obj(machine())->total_memory > 0;
+  for (hwloc_obj_t node : objects(HWLOC_OBJ_NUMANODE)) {
+    topology.nodes.push_back(
+        {static_cast<int>(node->os_index),
+         sizes_known ? std::optional<Bytes>(node->attr->numanode.local_memory) : std::nullopt});
+  }
+  if (const auto quota = topology.is_this_machine ? cpu_quota() : std::nullopt) {
+    const auto whole = std::max<std::size_t>(1, static_cast<std::size_t>(*quota));
+    if (whole < topology.cpus.size()) topology.quota = whole;
+  }
+  return topology;
+}
+
+Cpus Topology::cores() const { return first_per(cpus, &Cpu::core); }
+Cpus Topology::busy_cores() const { return first_of(cores(), quota.value_or(cpus.size())); }
+Cpus Topology::busy_threads() const { return first_of(cpus, quota.value_or(cpus.size())); }
+Cpus Topology::one_of_each_kind() const { return first_per(cpus, &Cpu::kind); }
+
+std::vector<int> ids_of(const Cpus& cpus) {
+  std::vector<int> ids;
+  for (const auto& cpu : cpus) ids.push_back(cpu.id);
+  return ids;
+}
+
+Cpus first_of(Cpus cpus, std::size_t count) {
+  cpus.resize(std::min(count, cpus.size()));
+  return cpus;
+}
+
+Bytes last_cache_total(const Cpus& cpus) {
+  std::set<std::pair<int, Bytes>> caches;
+  for (const auto& cpu : cpus) caches.emplace(cpu.last_cache().instance, cpu.last_cache().size);
+  Bytes total = 0;
+  for (const auto& cache : caches) total += cache.second;
+  return total;
+}
+
+Pin::Pin(const std::vector<int>& cpu_ids) : earlier_(thread_binding()) {
+  if (hwloc_set_cpubind(machine(), bitmap_of(cpu_ids).get(), HWLOC_CPUBIND_THREAD) != 0) {
+    throw Skip("cannot pin a thread to CPU {}: {}", format_ranges(cpu_ids), error_text(errno));
+  }
+  if (format_ranges(thread_binding()) != format_ranges(cpu_ids)) {
+    throw Skip("pinning a thread to CPU {} had no effect", format_ranges(cpu_ids));
+  }
+}
+
+Pin::~Pin() { hwloc_set_cpubind(machine(), bitmap_of(earlier_).get(), HWLOC_CPUBIND_THREAD); }
+
+void bind_to_node(void* address, Bytes size, int numa_node) {
+  if (hwloc_set_area_membind(machine(), address, size, bitmap_of({numa_node}).get(), HWLOC_MEMBIND_BIND,
+                             HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT) != 0) {
+    throw Skip("cannot place memory on NUMA node {}: {}", numa_node, error_text(errno));
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,91 @@
+#include "result/result.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+template <class Items>
+auto* find_at(Items& items, std::string_view id, std::string_view on) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id && item.on == on; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::optional<double> Value::number() const {
+  if (const auto* count = std::get_if<std::int64_t>(&data)) return static_cast<double>(*count);
+  if (const auto* real = std::get_if<double>(&data)) return *real;
+  return {};
+}
+
+std::string Value::text() const {
+  if (const auto* flag = std::get_if<bool>(&data)) return *flag ? "yes" : "no";
+  if (const auto* count = std::get_if<std::int64_t>(&data)) return std::to_string(*count);
+  if (const auto* real = std::get_if<double>(&data)) return fmt::format("{:.4g}", *real);
+  if (const auto* list = std::get_if<List>(&data)) return join(*list, ", ");
+  return std::get<std::string>(data);
+}
+
+std::optional<double> number_in(const Fields& fields, const std::string& key) {
+  const auto found = fields.find(key);
+  return found == fields.end() ? std::nullopt : found->second.number();
+}
+
+std::string text_in(const Fields& fields, const std::string& key) {
+  const auto found = fields.find(key);
+  return found == fields.end() ? "" : found->second.text();
+}
+
+const char* name_of(Better better) {
+  return better == Better::higher ? "higher" : better == Better::lower ? "lower" : "neither";
+}
+
+const char* name_of(Status status) {
+  return status == Status::ok ? "ok" : status == Status::skipped ? "skipped" : "failed";
+}
+
+const Metric* Result::metric(std::string_view id, std::string_view on) const { return find_at(metrics, id, on); }
+const Curve* Result::curve(std::string_view id, std::string_view on) const { return find_at(curves, id, on); }
+
+const Fact* Result::fact(std::string_view id, std::string_view on) const { return find_at(facts, id, on); }
+
+std::optional<double> Result::fact_number(std::string_view id, std::string_view on) const {
+  const Fact* fact = find_at(facts, id, on);
+  return fact != nullptr ? fact->value.number() : std::nullopt;
+}
+
+std::string Result::fact_text(std::string_view id, std::string_view on) const {
+  const Fact* fact = find_at(facts, id, on);
+  return fact != nullptr ? fact->value.text() : "";
+}
+
+std::vector<std::string> Result::devices() const {
+  std::vector<std::string> places;
+  for (const auto& fact : facts) {
+    if (fact.id == "gpu.name") places.push_back(fact.on);
+  }
+  return places;
+}
+
+void Result::set(Fact fact) {
+  if (Fact* earlier = find_at(facts, fact.id, fact.on)) {
+    *earlier = std::move(fact);
+  } else {
+    facts.push_back(std::move(fact));
+  }
+}
+
+void Result::absorb(const Result& part) {
+  for (const auto& fact : part.facts) set(fact);
+  append(metrics, part.metrics);
+  append(curves, part.curves);
+  append(unmeasured, part.unmeasured);
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,159 @@
+// A result file in memory. docs/result-file.md describes each field.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "result/figure.hpp"
+
+namespace hwlimits {
+
+inline constexpr int format_version = 1;
+inline constexpr const char* host = "host";
+
+/// A fact's value, a condition or a piece of evidence.
+struct Value {
+  using List = std::vector<std::string>;
+  std::variant<bool, std::int64_t, double, std::string, List> data;
+
+  // NOLINTBEGIN(google-explicit-constructor): conditions read best as plain lists of values
+  Value() = default;
+  Value(bool flag) : data(flag) {}
+  template <std::integral Integer>
+  Value(Integer count) : data(static_cast<std::int64_t>(count)) {}
+  Value(double number) : data(number) {}
+  Value(const char* text) : data(std::string(text)) {}
+  Value(std::string text) : data(std::move(text)) {}
+  Value(List list) : data(std::move(list)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::optional<double> number() const;
+  std::string text() const;
+  bool operator==(const Value&) const = default;
+  bool operator<(const Value& other) const { return data < other.data; }
+};
+
+using Fields = std::map<std::string, Value>;
+std::optional<double> number_in(const Fields& fields, const std::string& key);
+/// Empty when the key is absent.
+std::string text_in(const Fields& fields, const std::string& key);
+
+enum class Better { higher, lower, neither };
+enum class Status { ok, skipped, failed };
+const char* name_of(Better better);
+const char* name_of(Status status);
+
+struct Fact {
+  std::string id;
+  std::string on;
+  Value value;
+  bool operator==(const Fact&) const = default;
+};
+
+struct BenchmarkRun {
+  std::string id;
+  std::string on;
+  Status status = Status::ok;
+  std::string reason{};
+  int method_version = 1;
+  double seconds = 0;
+  std::string method{};
+  /// The share of the allowed CPUs' time that other programs or the hypervisor took meanwhile.
+  std::optional<double> other_load{};
+  /// The share of the time that a CPU quota held it back, where one did.
+  std::optional<double> throttled{};
+  int passes = 1;
+  bool operator==(const BenchmarkRun&) const = default;
+};
+
+struct Metric {
+  std::string id;
+  std::string on;
+  Figure figure;
+  std::string unit;
+  Better better = Better::neither;
+  std::string label{};
+  std::string benchmark{};
+  Fields conditions{};
+  std::optional<double> limit{};
+  bool operator==(const Metric&) const = default;
+};
+
+struct Point {
+  double x = 0;
+  Figure figure;
+  bool operator==(const Point&) const = default;
+};
+
+struct Curve {
+  std::string id;
+  std::string on{};
+  std::string label{};
+  std::string x_unit{};
+  std::string unit{};
+  std::string benchmark{};
+  Fields conditions{};
+  std::vector<Point> points{};
+  bool operator==(const Curve&) const = default;
+};
+
+struct Finding {
+  std::string id;
+  std::string on;
+  std::string severity;
+  std::string message;
+  Fields evidence{};
+  bool operator==(const Finding&) const = default;
+};
+
+/// A metric that a benchmark declares but could not give here.
+struct Unmeasured {
+  std::string id;
+  std::string on;
+  std::string benchmark;
+  std::string reason;
+  bool operator==(const Unmeasured&) const = default;
+};
+
+struct Tool {
+  std::string version;
+  std::string commit;
+  std::vector<std::string> command;
+  bool operator==(const Tool&) const = default;
+};
+
+struct Result {
+  std::string name;
+  std::string started;
+  bool complete = false;
+  Tool tool;
+  std::vector<Fact> facts;
+  std::vector<BenchmarkRun> benchmarks;
+  std::vector<Metric> metrics;
+  std::vector<Curve> curves;
+  std::vector<Unmeasured> unmeasured;
+  std::vector<Finding> findings;
+
+  const Metric* metric(std::string_view id, std::string_view on = host) const;
+  const Curve* curve(std::string_view id, std::string_view on = host) const;
+  const Fact* fact(std::string_view id, std::string_view on = host) const;
+  std::optional<double> fact_number(std::string_view id, std::string_view on = host) const;
+  /// Empty when the fact is absent.
+  std::string fact_text(std::string_view id, std::string_view on = host) const;
+  /// The places of the GPUs that the facts describe.
+  std::vector<std::string> devices() const;
+
+  /// Replaces any fact of the same id and place.
+  void set(Fact fact);
+  /// Takes over what one benchmark measured.
+  void absorb(const Result& part);
+  bool operator==(const Result&) const = default;
+};
+
+}  // namespace hwlimits

@@ -1,0 +1,296 @@
+#include <set>
+
+#include "result/json.hpp"
+#include "result/result_json.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Nothing for a shape that only a later version knows.
+std::optional<Value> value_of(const Json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (!json.is_array()) return {};
+  Value::List list;
+  for (const auto& item : json) list.push_back(item.is_string() ? item.get<std::string>() : dump(item));
+  return list;
+}
+
+/// A JSON value that knows where it is, so that every complaint names the place.
+class Node {
+ public:
+  explicit Node(const Json& json, const Node* parent = nullptr, const char* key = nullptr, std::size_t index = 0)
+      : json_(json), parent_(parent), key_(key), index_(index) {}
+
+  bool has(const char* key) const { return find(key) != nullptr; }
+
+  Node operator[](const char* key) const {
+    expect(json_.is_object(), "an object");
+    const Json* found = find(key);
+    if (found == nullptr) throw BadInput("{} is missing", Node(json_, this, key).path());
+    return Node(*found, this, key);
+  }
+
+  std::string text() const {
+    expect(json_.is_string(), "text");
+    return json_.get<std::string>();
+  }
+  double number() const {
+    expect(json_.is_number(), "a number");
+    return json_.get<double>();
+  }
+  int version() const {
+    expect(json_.is_number() && number() >= 1 && number() <= 1e6 && number() == std::round(number()),
+           "a whole number from 1");
+    return static_cast<int>(number());
+  }
+  bool flag() const {
+    expect(json_.is_boolean(), "true or false");
+    return json_.get<bool>();
+  }
+  Value value() const { return value_of(json_).value_or(dump(json_)); }
+
+  std::string text_or_empty(const char* key) const { return has(key) ? (*this)[key].text() : ""; }
+  std::optional<double> number_if_present(const char* key) const {
+    return has(key) ? std::optional((*this)[key].number()) : std::nullopt;
+  }
+
+  template <class Choice>
+  Choice one_of(std::initializer_list<Choice> choices) const {
+    std::vector<std::string> names;
+    for (const Choice choice : choices) {
+      if (text() == name_of(choice)) return choice;
+      names.emplace_back(name_of(choice));
+    }
+    throw BadInput("{} must be one of {}", path(), join(names, ", "));
+  }
+
+  Fields fields(const char* key) const {
+    Fields fields;
+    if (!has(key)) return fields;
+    (*this)[key].expect(json_[key].is_object(), "an object");
+    for (const auto& item : json_[key].items()) {
+      if (auto value = value_of(item.value())) fields[item.key()] = *value;
+    }
+    return fields;
+  }
+
+  template <class Read>
+  auto list(const char* key, Read read) const {
+    std::vector<decltype(read(*this))> items;
+    if (!has(key)) return items;
+    const Node array = (*this)[key];
+    array.expect(array.json_.is_array(), "a list");
+    for (const auto& item : array.json_) items.push_back(read(Node(item, &array, nullptr, items.size())));
+    return items;
+  }
+
+  void expect(bool holds, const char* what) const {
+    if (!holds) throw BadInput("{} must be {}", path(), what);
+  }
+
+ private:
+  /// By a view, which compares lengths first: a fleet's folder has millions of keys.
+  const Json* find(std::string_view key) const {
+    if (!json_.is_object()) return nullptr;
+    for (const auto& [name, value] : json_.get_ref<const Json::object_t&>()) {
+      if (name == key) return value.is_null() ? nullptr : &value;
+    }
+    return nullptr;
+  }
+
+  std::string path() const {
+    if (parent_ == nullptr) return {};
+    if (key_ == nullptr) return fmt::format("{}[{}]", parent_->path(), index_);
+    return parent_->parent_ == nullptr ? key_ : parent_->path() + "." + key_;
+  }
+
+  const Json& json_;
+  const Node* parent_;
+  /// Null for a list's item.
+  const char* key_;
+  std::size_t index_;
+};
+
+Figure read_figure(const Node& node) {
+  Figure figure{.value = node["value"].number(),
+                .low = node.number_if_present("low"),
+                .high = node.number_if_present("high"),
+                .samples = node.list("samples", [](const Node& sample) { return sample.number(); })};
+  node["value"].expect(
+      figure.low.value_or(figure.value) <= figure.value && figure.value <= figure.high.value_or(figure.value),
+      "between low and high");
+  return figure;
+}
+
+Fact read_fact(const Node& node) { return {node["id"].text(), node["on"].text(), node["value"].value()}; }
+
+BenchmarkRun read_run(const Node& node) {
+  return {.id = node["id"].text(),
+          .on = node["on"].text(),
+          .status = node["status"].one_of({Status::ok, Status::skipped, Status::failed}),
+          .reason = node.text_or_empty("reason"),
+          .method_version = node.has("method_version") ? node["method_version"].version() : 1,
+          .seconds = node.number_if_present("seconds").value_or(0),
+          .method = node.text_or_empty("method"),
+          .other_load = node.number_if_present("other_load"),
+          .throttled = node.number_if_present("throttled"),
+          .passes = node.has("passes") ? node["passes"].version() : 1};
+}
+
+Metric read_metric(const Node& node) {
+  Metric metric{.id = node["id"].text(),
+                .on = node["on"].text(),
+                .figure = read_figure(node),
+                .unit = node["unit"].text(),
+                .better = node["better"].one_of({Better::higher, Better::lower, Better::neither}),
+                .label = node.text_or_empty("label"),
+                .benchmark = node.text_or_empty("benchmark"),
+                .conditions = node.fields("conditions"),
+                .limit = node.number_if_present("limit")};
+  metric.figure.statistic = node["statistic"].text();
+  if (metric.limit) node["limit"].expect(*metric.limit > 0, "above zero");
+  return metric;
+}
+
+Curve read_curve(const Node& node) {
+  return {.id = node["id"].text(),
+          .on = node["on"].text(),
+          .label = node.text_or_empty("label"),
+          .x_unit = node["x_unit"].text(),
+          .unit = node["unit"].text(),
+          .benchmark = node.text_or_empty("benchmark"),
+          .conditions = node.fields("conditions"),
+          .points = node.list("points", [](const Node& point) {
+            return Point{point["x"].number(), read_figure(point)};
+          })};
+}
+
+Unmeasured read_unmeasured(const Node& node) {
+  return {node["id"].text(), node["on"].text(), node.text_or_empty("benchmark"), node["reason"].text()};
+}
+
+Finding read_finding(const Node& node) {
+  return {node["id"].text(), node["on"].text(), node["severity"].text(), node["message"].text(),
+          node.fields("evidence")};
+}
+
+template <class Record>
+void refuse_repeats(const std::vector<Record>& records, const char* kind) {
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const auto& record : records) {
+    if (!seen.emplace(record.id, record.on).second) {
+      throw BadInput("{} {} on {} occurs twice", kind, record.id, record.on);
+    }
+  }
+}
+
+Result read_result(const Node& root) {
+  Result result;
+  result.name = root["name"].text();
+  result.started = root.text_or_empty("started");
+  result.complete = root["complete"].flag();
+  if (root.has("tool")) {
+    const Node tool = root["tool"];
+    result.tool = {tool.text_or_empty("version"), tool.text_or_empty("commit"),
+                   tool.list("command", [](const Node& word) { return word.text(); })};
+  }
+  result.facts = root.list("facts", read_fact);
+  result.benchmarks = root.list("benchmarks", read_run);
+  if (!root.has("metrics")) throw BadInput("metrics is missing");
+  result.metrics = root.list("metrics", read_metric);
+  result.curves = root.list("curves", read_curve);
+  result.unmeasured = root.list("unmeasured", read_unmeasured);
+  result.findings = root.list("findings", read_finding);
+  refuse_oversized(result);
+  refuse_repeats(result.facts, "fact");
+  refuse_repeats(result.metrics, "metric");
+  refuse_repeats(result.curves, "curve");
+  return result;
+}
+
+Json parse_json(std::string_view text) {
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw BadInput("the file is empty; give a file that `hwlimits run` wrote");
+  }
+  refuse_oversized_json(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    const auto before = text.substr(0, error.byte > 0 ? error.byte - 1 : 0);
+    const auto line = 1 + std::count(before.begin(), before.end(), '\n');
+    if (error.byte > text.size()) throw BadInput("cut off at line {}; copy the whole file again", line);
+    throw BadInput("not valid JSON at line {}; give a file that `hwlimits run` wrote", line);
+  } catch (const Json::out_of_range&) {
+    throw BadInput("holds a number too large to be a figure; restore the file or measure again");
+  }
+}
+
+}  // namespace
+
+void refuse_oversized(const Result& result) {
+  std::set<std::string_view> places;
+  std::size_t records = 0;
+  const auto count = [&](const auto& list) {
+    for (const auto& record : list) {
+      if (record.on.find('>') != std::string::npos) continue;
+      places.insert(record.on);
+      ++records;
+    }
+  };
+  count(result.facts);
+  count(result.metrics);
+  count(result.curves);
+  const auto limit = [](std::size_t found, std::size_t most, const char* what) {
+    if (found > most) throw BadInput("{} {} are more than the limit of {}", found, what, most);
+  };
+  limit(records, 10'000, "facts, metrics and curves");
+  limit(places.size(), 256, "devices and other places");
+  limit(result.benchmarks.size(), 4096, "benchmarks");
+}
+
+void refuse_oversized_json(std::string_view text) {
+  std::vector<std::size_t> keys_by_depth;
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') quoted = !quoted;
+    if (quoted && letter == '\\') ++i;
+    if (quoted) continue;
+    if (letter == '[' || letter == '{') keys_by_depth.push_back(0);
+    if (keys_by_depth.size() > max_nesting) throw BadInput("nested more than the limit of {} deep", max_nesting);
+    if (keys_by_depth.empty()) continue;
+    if (letter == ':' && ++keys_by_depth.back() > max_keys)
+      throw BadInput("an object has more than the limit of {} keys", max_keys);
+    if (letter == ']' || letter == '}') keys_by_depth.pop_back();
+  }
+}
+
+Result parse_result(std::string_view text, const std::string& source) {
+  try {
+    const Json json = parse_json(text);
+    if (!json.contains("format") || json["format"] != "hwlimits-result") {
+      throw OtherKind("{}: not a hwlimits result; give a file that `hwlimits run` wrote", source);
+    }
+    const Node root(json);
+    if (const int version = root["format_version"].version(); version > format_version) {
+      throw BadInput("format_version {} is newer than this hwlimits reads ({}); upgrade hwlimits", version,
+                     format_version);
+    }
+    try {
+      return read_result(root);
+    } catch (const BadInput& error) {
+      throw BadInput("{}; restore the file or measure again", error.what());
+    }
+  } catch (const OtherKind&) {
+    throw;
+  } catch (const BadInput& error) {
+    throw BadInput("{}: {}", source, error.what());
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,254 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+#include "support/error.hpp"
+
+namespace hwlimits {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t swapped = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({swapped, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+bool is_alphanumeric(char letter) {
+  return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+}
+
+}  // namespace
+
+std::string trim(std::string_view text) {
+  constexpr std::string_view blank(" \t\r\n\0", 5);
+  const auto first = text.find_first_not_of(blank);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(blank) - first + 1));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const auto end = std::min(text.find(separator), text.size());
+    if (auto piece = trim(text.substr(0, end)); !piece.empty()) pieces.push_back(std::move(piece));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
+  std::string joined;
+  for (const auto& piece : pieces) {
+    if (&piece != &pieces.front()) joined += separator;
+    joined += piece;
+  }
+  return joined;
+}
+
+std::string replaced(const std::string& text, std::string_view from, std::string_view to) {
+  std::string changed;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; !from.empty() && (at = text.find(from, copied)) != std::string::npos;
+       copied = at + from.size())
+    changed.append(text, copied, at - copied).append(to);
+  return changed.append(text, copied);
+}
+
+std::string first_few(const std::vector<std::string>& items, std::size_t most) {
+  if (items.size() <= most + 1) return join(items, ", ");
+  return fmt::format("{} and {} more",
+                     join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, ", "),
+                     items.size() - most);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < 0x20 || letter == 0x7f; }, ' ');
+  return shown;
+}
+
+std::string with_plain_spaces(std::string text) {
+  for (const char* space : {"\u00A0", "\u202F", "\u2009"}) text = replaced(text, space, " ");
+  return text;
+}
+
+std::string valid_utf8(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; }))
+    return std::string(text);
+  std::string valid;
+  while (!text.empty()) {
+    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+    const std::size_t length = byte(0) < 0x80   ? 1
+                               : byte(0) < 0xC2 ? 0
+                               : byte(0) < 0xE0 ? 2
+                               : byte(0) < 0xF0 ? 3
+                               : byte(0) < 0xF5 ? 4
+                                                : 0;
+    // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
+    bool whole = length == 1 || (length > 1 &&
+                                 byte(1) >= (byte(0) == 0xE0   ? 0xA0
+                                             : byte(0) == 0xF0 ? 0x90
+                                                               : 0x80) &&
+                                 byte(1) <= (byte(0) == 0xED   ? 0x9F
+                                             : byte(0) == 0xF4 ? 0x8F
+                                                               : 0xBF));
+    for (std::size_t i = 2; i < length; ++i) whole = whole && (byte(i) & 0xC0U) == 0x80;
+    if (whole) valid += text.substr(0, length);
+    if (!whole) valid += {static_cast<char>(0xC0U | byte(0) >> 6U), static_cast<char>(0x80U | (byte(0) & 0x3FU))};
+    text.remove_prefix(whole ? length : 1);
+  }
+  return valid;
+}
+
+std::string shortened(const std::string& text, std::size_t most) {
+  std::size_t characters = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((static_cast<unsigned char>(text[i]) & 0xC0U) != 0x80 && characters++ == most)
+      return text.substr(0, i) + "…";
+  }
+  return text;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const auto end = std::min(text.find('\n'), text.size());
+    lines.push_back(text.substr(0, end - (end > 0 && text[end - 1] == '\r' ? 1 : 0)));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+std::optional<std::int64_t> leading_integer(std::string_view text) {
+  const std::string trimmed = trim(text);
+  std::int64_t number = 0;
+  if (std::from_chars(trimmed.data(), trimmed.data() + trimmed.size(), number).ec != std::errc()) return {};
+  return number;
+}
+
+std::string format_ranges(std::vector<int> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(numbers[first])
+                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  return join(ranges, ",");
+}
+
+std::vector<int> parse_ranges(std::string_view text) {
+  std::vector<int> numbers;
+  for (const auto& range : split(text, ',')) {
+    const auto ends = split(range, '-');
+    if (ends.empty()) continue;
+    const auto first = leading_integer(ends.front());
+    const auto last = leading_integer(ends.back());
+    if (!first || !last) continue;
+    for (auto number = *first; number <= *last; ++number) numbers.push_back(static_cast<int>(number));
+  }
+  return numbers;
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted;
+  for (const auto& word : words) {
+    const bool plain = !word.empty() && std::all_of(word.begin(), word.end(), [](char letter) {
+      return is_alphanumeric(letter) || contains(std::string_view("_-+=/.,:@%"), letter);
+    });
+    std::string text;
+    for (const char letter : word) text += letter == '\'' ? "'\\''" : std::string(1, letter);
+    quoted.push_back(plain ? text : "'" + text + "'");
+  }
+  return join(quoted, " ");
+}
+
+std::vector<std::string> shell_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char letter = line[i];
+    if (quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+    } else {
+      words.back() += letter == '\\' && quote == 0 && i + 1 < line.size() ? line[++i] : letter;
+    }
+  }
+  if (quote != 0) throw BadInput("a quote is never closed in {}", line);
+  return words;
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  const auto take_number = [](std::string_view& text) {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(digits.size());
+    const std::string_view value = digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+    return std::pair(value.size(), value);
+  };
+  for (std::string_view left = a, right = b; !left.empty() || !right.empty();) {
+    if (left.empty() || right.empty()) return left.empty();
+    if (is_digit(left.front()) && is_digit(right.front())) {
+      if (const auto order = take_number(left) <=> take_number(right); std::is_neq(order)) return std::is_lt(order);
+    } else {
+      if (left.front() != right.front()) return left.front() < right.front();
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  return a < b;
+}
+
+std::string file_name_for(std::string_view name) {
+  std::string safe;
+  for (const char letter : name) {
+    const bool kept = is_alphanumeric(letter) || letter == '-' || letter == '_' || (letter == '.' && !safe.empty());
+    safe += kept ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return safe;
+}
+
+std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates) {
+  std::size_t nearest = std::max<std::size_t>(2, typed.size() / 3) + 1;
+  std::string hint;
+  for (const auto& candidate : candidates) {
+    if (const auto distance = edit_distance(lower_case(typed), candidate); distance < nearest) {
+      nearest = distance;
+      hint = fmt::format(R"(; did you mean "{}"?)", candidate);
+    }
+  }
+  return hint;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,160 @@
+// The bottom of the ladder: one direct read, one synced write, and a page fault that has to go to the disk.
+#include <numeric>
+
+#include "analysis/statistics.hpp"
+#include "machine/io_queue.hpp"
+#include "memory/disk/test_file.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// One operation at a time: a plain system call, or a queue of one that is waited for awake.
+class Disk {
+ public:
+  explicit Disk(Lab& lab) : pin(lab.topology.cpus.front()), test(lab) {
+    try {
+      queue_ = IoQueue::open(test.file(), 1);
+      queue_->spins = true;
+    } catch (const Skip&) {
+      // Plain calls remain.
+      queue_.reset();
+    }
+  }
+
+  /// A write is timed until it is durable.
+  double seconds_for_block(bool write, bool queued) {
+    offset_ = test.random_block();
+    if (write) TestFile::fill(block_.data(), disk_block, offset_);
+    const double seconds = seconds_for([&] {
+      if (queued) {
+        queue_->add(0, {write, block_.data(), disk_block, offset_, write});
+        for (done_.clear(); done_.empty();) queue_->complete(done_, 1);
+      } else if (write) {
+        test.file().write(block_.data(), disk_block, offset_);
+        test.file().sync();
+      } else {
+        test.file().read(block_.data(), disk_block, offset_);
+      }
+    });
+    if (!write) TestFile::verify(block_.data(), disk_block, offset_);
+    return seconds;
+  }
+
+  bool is_faster_queued(const Lab& lab, bool write) {
+    return 1 == lab.choose(write ? "disk.sync" : "disk.read", queue_ ? 2 : 1, [&](std::size_t queued) {
+      std::vector<double> seconds;
+      for (const double until = now_seconds() + lab.sample_seconds(5e-3); seconds.empty() || now_seconds() < until;)
+        seconds.push_back(seconds_for_block(write, queued == 1));
+      return 1 / median(seconds);
+    });
+  }
+
+  void verify_last_write() const {
+    test.file().read(block_.data(), disk_block, offset_);
+    TestFile::verify(block_.data(), disk_block, offset_);
+  }
+
+  Fields conditions(bool queued) const {
+    return {
+        {"file_size", test.size()}, {"block", disk_block}, {"engine", queued ? queue_->engine() : "plain calls"}};
+  }
+
+  Pin pin;
+  TestFile test;
+
+ private:
+  Mapping block_{disk_block, Pages::base};
+  std::unique_ptr<IoQueue> queue_;
+  std::vector<unsigned> done_;
+  Bytes offset_ = 0;
+};
+
+/// Times of single operations follow each other closely, so the samples are the medians of batches.
+Figure in_batches(const Lab& lab, std::size_t least, std::vector<double>& all,
+                  const std::function<double()>& time_one) {
+  return lab.sample([&] {
+    std::vector<double> batch;
+    for (const double until = now_seconds() + lab.sample_seconds(10e-3);
+         batch.size() < least || now_seconds() < until;) {
+      batch.push_back(time_one());
+    }
+    all.insert(all.end(), batch.begin(), batch.end());
+    return median(batch);
+  });
+}
+
+void measure_reads(Lab& lab) {
+  auto& disk = lab.shared<Disk>();
+  const bool queued = disk.is_faster_queued(lab, false);
+  std::vector<double> all;
+  // A 99th percentile has no interval below 368 reads.
+  const Figure typical = in_batches(lab, 60, all, [&] { return disk.seconds_for_block(false, queued); });
+  lab.record("disk.latency.read", typical, disk.conditions(queued));
+  lab.record("disk.latency.read_p99", p99_of(all), disk.conditions(queued)).conditions["reads"] = all.size();
+}
+
+void measure_synced_writes(Lab& lab) {
+  auto& disk = lab.shared<Disk>();
+  const bool queued = disk.is_faster_queued(lab, true);
+  std::vector<double> all;
+  const Figure latency = in_batches(lab, 3, all, [&] { return disk.seconds_for_block(true, queued); });
+  disk.verify_last_write();
+  lab.record("disk.latency.sync", latency, disk.conditions(queued));
+}
+
+void measure_major_faults(Lab& lab) {
+  auto& disk = lab.shared<Disk>();
+  const Bytes page = base_page_size();
+  std::vector<Bytes> pages(disk.test.size() / page);
+  std::iota(pages.begin(), pages.end(), 0);
+  std::shuffle(pages.begin(), pages.end(), std::mt19937(1 + lab.options.pass));
+  auto next = pages.begin();
+  const Figure latency = lab.sample([&] {
+    // Mapping afresh drops the pages of the batch before, which keeps the memory in use small.
+    const Mapping view(disk.test.size(), disk.test.file().descriptor());
+    const auto before = faults_of_this_thread().major;
+    std::vector<double> batch;
+    for (const double until = now_seconds() + lab.sample_seconds(8e-3);
+         batch.size() < 8 || (batch.size() < 256 && now_seconds() < until);) {
+      if (++next == pages.end()) next = pages.begin();
+      const std::byte* address = view.data() + *next * page;
+      batch.push_back(seconds_for(
+          [&] { [[maybe_unused]] const std::byte first = *static_cast<const volatile std::byte*>(address); }));
+      TestFile::verify(address, disk_block, *next * page);
+    }
+    if (const auto faults = static_cast<std::size_t>(faults_of_this_thread().major - before);
+        faults * 10 < batch.size() * 9) {
+      throw Skip("only {} of {} touches went to the disk", faults, batch.size());
+    }
+    return median(batch);
+  });
+  lab.record("fault.major.latency", latency, {{"file_size", disk.test.size()}, {"page_size", page}});
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "disk-latency",
+          .topic = "disk",
+          .summary = "A direct read, a synced write and a major page fault",
+          .method =
+              "Times single random 4 KiB operations on a fully written scratch file: a direct read, a direct write "
+              "until it is durable, and the first touch of a mapped page that is not cached, confirmed by the "
+              "kernel's fault "
+              "count. "
+              "The first two use plain calls or a queue waited for awake, whichever is faster. All data read is "
+              "verified.",
+          .plan = [](const Lab& lab) { return TestFile::plan(lab, 0.4, 0.25); },
+          .experiments = {{"read",
+                           measure_reads,
+                           {{"disk.latency.read", unit::seconds, Better::lower, "Disk read, 4 KiB"},
+                            {"disk.latency.read_p99", unit::seconds, Better::lower, "Disk read, 99th percentile"}}},
+                          {"sync",
+                           measure_synced_writes,
+                           {{"disk.latency.sync", unit::seconds, Better::lower, "Disk synced write"}}},
+                          {"major_fault",
+                           measure_major_faults,
+                           {{"fault.major.latency", unit::seconds, Better::lower, "Major page fault"}}}}};
+}
+
+}  // namespace hwlimits

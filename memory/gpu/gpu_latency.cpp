@@ -1,0 +1,134 @@
+// The GPU's latency ladder: one thread follows a random cycle. A launch empties the L1 and costs microseconds, so
+// each sample is the difference between a short launch and a long one.
+#include <numeric>
+#include <random>
+
+#include "analysis/plateaus.hpp"
+#include "harness/gpu.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr Bytes node_size = 128;
+constexpr std::uint32_t hops_per_step = 32;
+
+class Chase {
+ public:
+  Chase(const Gpu& gpu, Bytes largest)
+      : gpu_(gpu), chain_(gpu.device->allocate(largest)), stamps_(gpu.zeroed(16)) {}
+
+  /// Sizes must rise: the order grows by an inside-out shuffle.
+  void link(Bytes size) {
+    while (order_.size() < size / node_size) {
+      order_.push_back(static_cast<std::uint32_t>(order_.size()));
+      std::swap(order_.back(), order_[random_() % order_.size()]);
+    }
+    const auto nodes = static_cast<std::uint32_t>(order_.size());
+    const auto order = gpu_.upload(order_);
+    const std::uint32_t threads = std::max(64U, gpu_.block_size());
+    gpu_.launch("chase_link", {(nodes + threads - 1) / threads, threads}, {*chain_, *order, nodes});
+    Checksum checksum(gpu_);
+    constexpr std::uint32_t nodes_per_launch = 1U << 20U;
+    for (std::uint32_t first = 0; first < nodes; first += nodes_per_launch) {
+      const auto sum = static_cast<std::uint32_t>(first == 0 ? std::uint64_t{nodes} * (nodes - 1) / 2 : 0);
+      gpu_.launch("chase_warm", {1, gpu_.block_size()},
+                  {*chain_, *order, first, std::min(nodes, first + nodes_per_launch), checksum.expecting(sum)});
+    }
+    checksum.verify("linking the chain");
+    position_ = gpu_.upload(std::vector<std::uint64_t>{order_[0] * node_size});
+    hops_ = 0;
+  }
+
+  double seconds(std::uint64_t steps) {
+    const auto hops = static_cast<std::uint32_t>(steps * hops_per_step);
+    hops_ += hops;
+    return gpu_.seconds([&] { gpu_.launch("chase_follow", {1, 1}, {*chain_, hops, *position_, *stamps_}); });
+  }
+
+  void verify() const {
+    if (gpu_.download<std::uint64_t>(*position_)[0] != order_[hops_ % order_.size()] * node_size) {
+      throw Error("the chase on {} ended on the wrong node", gpu_.info.id);
+    }
+  }
+
+  std::optional<double> clock() const { return gpu_.clock_of(*stamps_); }
+
+ private:
+  const Gpu& gpu_;
+  std::unique_ptr<Buffer> chain_;
+  std::unique_ptr<Buffer> stamps_;
+  std::unique_ptr<Buffer> position_;
+  std::vector<std::uint32_t> order_;
+  std::mt19937 random_{1};
+  std::uint64_t hops_ = 0;
+};
+
+Figure latency_at(const Lab& lab, Chase& chase, Bytes size, std::size_t samples) {
+  chase.link(size);
+  // Both launches start with a lap that fills the L1, where the chain is small enough for one to hold it.
+  const std::uint64_t lap = size <= 512 * KiB ? size / node_size / hops_per_step + 1 : 1;
+  const auto extra_seconds = [&](std::uint64_t steps) { return chase.seconds(lap + steps) - chase.seconds(lap); };
+  const auto steps = calibrate(extra_seconds, lab.sample_seconds(2e-3), 1U << 17U);
+  Figure latency =
+      lab.sample([&] { return extra_seconds(steps) / static_cast<double>(steps * hops_per_step); }, samples);
+  chase.verify();
+  return latency;
+}
+
+void measure(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const Bytes largest = gpu.fitting_size(gpu.uncached_size(), 2);
+  Chase chase(gpu, largest);
+  chase.link(2 * KiB);
+  gpu.warm_up([&] { chase.seconds(1024); });
+  Curve& curve = lab.record(
+      {.id = "gpu.latency", .label = "Latency against working set", .x_unit = unit::bytes, .unit = unit::seconds});
+  for (const Bytes size : size_sweep(2 * KiB, largest, lab.verifying() ? 1 : lab.by_effort(2, 4, 8))) {
+    curve.points.push_back({static_cast<double>(size),
+                            latency_at(lab, chase, size, size == largest ? lab.samples() : lab.point_samples())});
+  }
+  if (lab.verifying()) return;
+
+  const auto clock = chase.clock();
+  if (clock) curve.conditions["clock"] = *clock;
+  const auto record = [&](const char* id, const Figure& latency, Fields conditions) {
+    if (clock) conditions["cycles"] = latency.value * *clock;
+    lab.record(id, latency, conditions);
+  };
+  record("gpu.latency.dram", curve.points.back().figure, gpu.working_set(largest));
+
+  auto caches = find_plateaus(curve.points, 1.5);
+  std::erase_if(caches, [](const Plateau& plateau) { return !plateau.capacity; });
+  // RDNA has a further cache between the two, so go by the L2's reported size where there is one.
+  const double in_l2 = static_cast<double>(gpu.info.l2_cache) / 4;
+  const auto l2 = std::find_if(caches.begin(), caches.end(), [&](const Plateau& plateau) {
+    return &plateau != &caches.front() && plateau.capacity->value >= in_l2;
+  });
+  if (!caches.empty() && caches.front().begins <= 8 * KiB && caches.front().capacity->value <= MiB) {
+    record("gpu.latency.l1", caches.front().latency, {{"capacity", caches.front().capacity->value}});
+    if (l2 != caches.end()) record("gpu.latency.l2", l2->latency, {{"capacity", l2->capacity->value}});
+  }
+  for (const char* id : {"gpu.latency.l1", "gpu.latency.l2"})
+    lab.unmeasured(id, "unresolved: the curve shows no clear plateau");
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "gpu-latency",
+          .topic = "gpu",
+          .scope = Scope::each_device,
+          .summary = "GPU latency ladder from L1 to device memory",
+          .method =
+              "One thread follows a single random cycle of 128-byte nodes, from 2 KiB to at least four times the "
+              "last cache. A sample is a long launch less a short one. Cache levels are the curve's plateaus. The "
+              "final node is verified. OpenCL chases offsets, which adds an addition to each hop.",
+          .plan = [](const Lab&) { return Plan{.seconds = 3, .memory = 16 * MiB}; },
+          .experiments = {{"ladder",
+                           measure,
+                           {{"gpu.latency.l1", unit::seconds, Better::lower, "L1 latency"},
+                            {"gpu.latency.l2", unit::seconds, Better::lower, "L2 latency"},
+                            {"gpu.latency.dram", unit::seconds, Better::lower, "Device memory latency"}}}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,147 @@
+// The latency ladder from L1 to RAM. The order is random because prefetchers predict any stride, and the pages are
+// huge because TLB misses would pass for memory latency. Two more curves on base pages show what those cost.
+#include <bit>
+
+#include "memory/host/ladder.hpp"
+#include "workloads/working_set.hpp"
+
+namespace hwlimits {
+namespace {
+
+void record_latency(Lab& lab, const std::string& id, const Figure& latency, const Chain& chain, Fields conditions) {
+  conditions.insert({{"page_size", chain.memory().page_size_obtained()},
+                     {"clock", lab.watch().clock()},
+                     {"cycles", latency.value * lab.watch().clock()}});
+  lab.record(id, latency, conditions);
+}
+
+void record_level(Lab& lab, const std::string& name, const Plateau& plateau, const std::vector<Point>& curve,
+                  Chain& chain) {
+  Figure size = plateau.capacity.value_or(Figure{});
+  // Whoever shares the core also shares its caches.
+  size.disturbed = std::any_of(curve.begin(), curve.end(), [&](const Point& point) {
+    return point.figure.disturbed && point.x >= plateau.middle && point.x <= size.high;
+  });
+  lab.record(name + ".size", size, {{"page_size", chain.memory().page_size_obtained()}});
+  const auto middle = static_cast<Bytes>(plateau.middle);
+  chain.link_random(middle);
+  Figure latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
+  for (int again = 0; again < 5 && latency.disturbed; ++again)
+    latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
+  record_latency(lab, name + ".latency", latency, chain, {{"working_set", middle}});
+}
+
+/// One chain for each kind of core, so that the ladder and its last rung fill one buffer between them.
+struct Chains {
+  explicit Chains(Lab& lab) : lab(lab) {}
+
+  Chain& of(const Cpu& cpu) {
+    if (!chain || kind != cpu.kind)
+      chain.emplace(chain_working_set(lab, cpu).size, lab.topology.line_size, Pages::huge);
+    kind = cpu.kind;
+    return *chain;
+  }
+
+  Lab& lab;
+  std::optional<Chain> chain;
+  int kind = 0;
+};
+
+void measure_ladder(Lab& lab) {
+  lab.on_each_core_kind([&](const Cpu& cpu) {
+    Chain& chain = lab.shared<Chains>().of(cpu);
+    // Past the last cache the sizes are costly and only draw the curve, so later passes leave them out.
+    const std::string key = "ladder@" + lab.place;
+    const auto reach = lab.recall(key);
+    const auto curve =
+        climb_ladder(lab, chain, std::min(chain.memory().size(), reach.empty() ? chain.memory().size() : reach[0]));
+    const auto last_cached = std::find_if(curve.rbegin(), curve.rend(),
+                                          [](const Point& point) { return point.figure.value <= slowest_cache; });
+    if (reach.empty() && last_cached != curve.rend())
+      lab.remember(key, {std::bit_ceil(static_cast<Bytes>(4 * last_cached->x))});
+    lab.record({.id = "memory.latency",
+                .label = "Random, huge pages requested",
+                .x_unit = unit::bytes,
+                .unit = unit::seconds,
+                .conditions = {{"page_size", chain.memory().page_size_obtained()}, {"clock", lab.watch().clock()}},
+                .points = curve});
+    const Levels levels = name_levels(curve);
+    for (int level = 0; level < cache_levels; ++level) {
+      const std::string name = fmt::format("l{}", level + 1);
+      if (const auto& plateau = levels[level]) record_level(lab, name, *plateau, curve, chain);
+      const char* reason = cpu.caches[level].size > 0 ? "unresolved: the curve shows no clear plateau"
+                                                      : "neither the OS nor the curve shows this level";
+      lab.unmeasured(name + ".size", reason);
+      lab.unmeasured(name + ".latency", reason);
+    }
+  });
+}
+
+/// A case of its own, because specs ask for this figure far more often than for the caches'.
+void measure_ram(Lab& lab) {
+  lab.on_each_core_kind([&](const Cpu& cpu) {
+    Chain& chain = lab.shared<Chains>().of(cpu);
+    chain.link_random(chain.memory().size());
+    record_latency(lab, "ram.latency", chase(lab, chain, lab.samples(), 3e-3), chain,
+                   chain_working_set(lab, cpu).conditions());
+  });
+}
+
+void measure_base_pages(Lab& lab) {
+  const Cpu& cpu = lab.topology.cpus.front();
+  const Pin pin(cpu);
+  lab.shared<Chains>().chain.reset();
+  const Bytes largest = std::min(chain_working_set(lab, cpu).size, lab.by_effort(64 * MiB, 128 * MiB, 256 * MiB));
+  Chain chain(largest, lab.topology.line_size, Pages::base);
+  const auto record = [&](const char* id, const char* label, const std::function<void(Bytes)>& link) {
+    lab.record({.id = id,
+                .label = label,
+                .x_unit = unit::bytes,
+                .unit = unit::seconds,
+                .conditions = {{"page_size", base_page_size()}},
+                .points = sweep_latency(lab, chain, ladder_sizes(largest, lab.by_effort(1, 1, 4)), link)});
+  };
+  record("memory.latency.base_pages", "Random, base pages", [&](Bytes size) { chain.link_random(size); });
+  record("memory.latency.page_groups", "Random within 32 base pages at a time",
+         [&](Bytes size) { chain.link_in_groups(size, 32 * base_page_size()); });
+}
+
+std::vector<MetricSpec> ladder_metrics() {
+  std::vector<MetricSpec> metrics;
+  for (const int level : {1, 2, 3}) {
+    metrics.push_back(
+        {fmt::format("l{}.size", level), unit::bytes, Better::higher, fmt::format("L{} size", level)});
+    metrics.push_back(
+        {fmt::format("l{}.latency", level), unit::seconds, Better::lower, fmt::format("L{} latency", level)});
+  }
+  return metrics;
+}
+
+Plan plan(const Lab& lab) {
+  const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
+  const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
+  return {.seconds = (0.5 + 3 * in_gib(size)) * kinds + 0.8,
+          .repeat_seconds = (0.35 + in_gib(size)) * kinds,
+          .memory = scaled(size, chain_copies)};
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {
+      .id = "memory-latency",
+      .topic = "memory",
+      .summary = "The latency ladder from L1 to RAM, and each cache's size",
+      .method =
+          "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB and "
+          "four "
+          "times its last cache, on huge pages where it can get them. The caches are the curve's plateaus, and a "
+          "size is bracketed between the points where 15% and 40% of the loads miss. Every walk's last "
+          "line is verified.",
+      .plan = plan,
+      .experiments = {{"ladder", measure_ladder, ladder_metrics()},
+                      {"ram", measure_ram, {{"ram.latency", unit::seconds, Better::lower, "RAM latency"}}},
+                      {"base_pages", measure_base_pages}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,67 @@
+// What a TLB miss adds to a load. Two chains hold equally many lines, and so load the caches alike: one has them
+// packed together, the other has one on each page.
+#include <bit>
+
+#include "harness/benchmark.hpp"
+#include "workloads/chain.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Four times the largest second-level TLB, or as many as fit.
+Bytes page_count(const Lab& lab) {
+  const Bytes pages = std::bit_floor(std::min<Bytes>(16384, lab.memory_budget / (base_page_size() + 512)));
+  if (pages < 8192) throw Skip("the memory limit allows too few pages to overflow the TLB");
+  return pages;
+}
+
+void measure(Lab& lab) {
+  const Pin pin(lab.topology.cpus.front());
+  const Bytes line = lab.topology.line_size;
+  const Bytes page = base_page_size();
+  const Bytes most = page_count(lab);
+  Chain spread(most * page, line, Pages::base);
+  Chain packed(most * line, line, Pages::huge);
+  const auto cost_at = [&](Bytes pages, std::size_t samples) {
+    spread.link_spaced(pages, page);
+    packed.link_spaced(pages, line);
+    const auto loads = std::max(2 * pages, spread.loads_for(lab.sample_seconds(0.2e-3)));
+    const auto after_a_lap = [&](Chain& chain) {
+      chain.seconds_per_load(pages);
+      return chain.seconds_per_load(loads);
+    };
+    return lab.calm_sample([&] { return after_a_lap(spread) - after_a_lap(packed); }, samples);
+  };
+  if (lab.first_pass()) {
+    Curve& curve = lab.record({.id = "tlb.cost",
+                               .label = "Time that translation adds against the pages touched",
+                               .x_unit = unit::number,
+                               .unit = unit::seconds,
+                               .conditions = {{"page_size", page}}});
+    for (const Bytes pages : size_sweep(16, most, 2))
+      curve.points.push_back({static_cast<double>(pages), cost_at(pages, lab.point_samples())});
+  }
+  const Figure cost = cost_at(most, 2 * lab.samples());
+  if (cost.low.value_or(0) <= 0) throw Skip("unresolved: the cost of a miss is lost in the noise");
+  lab.record("tlb.miss.latency", cost, {{"page_size", page}, {"pages", most}});
+}
+
+}  // namespace
+
+Benchmark define_benchmark() {
+  return {.id = "memory-tlb",
+          .topic = "memory",
+          .summary = "The cost of a TLB miss, apart from cache misses",
+          .method =
+              "Chases one line on each of up to 16,384 base pages, and subtracts a chase over equally many packed "
+              "lines. "
+              "The page tables stay in cache, so a miss over a very large buffer costs more than this.",
+          .plan =
+              [](const Lab& lab) {
+                return Plan{
+                    .seconds = 0.25, .repeat_seconds = 0.1, .memory = page_count(lab) * (base_page_size() + 512)};
+              },
+          .experiments = {{"miss", measure, {{"tlb.miss.latency", unit::seconds, Better::lower, "TLB miss"}}}}};
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,148 @@
+#include "mpi/step_search.hpp"
+
+#include "analysis/statistics.hpp"
+#include "analysis/steps.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Two sizes, timed in alternation.
+struct Contrast {
+  std::vector<Point> points;
+  /// The larger size's time over the smaller's, round by round.
+  Figure ratio;
+
+  double added() const { return points[1].figure.value - points[0].figure.value; }
+
+  bool steps() const {
+    const double sure = std::sqrt(least_step);
+    // Of six rounds the interval is the whole range, so a step this clear may have one stalled round against it.
+    return ratio.value > 2 || (ratio.value > least_step && *ratio.low > sure) ||
+           (ratio.value * least_step < 1 && *ratio.high * sure < 1);
+  }
+};
+
+class StepSearch {
+ public:
+  StepSearch(Lab& lab, Ranks& ranks) : lab_(lab), ranks_(ranks) {}
+
+  /// The curve need not show this limit, so ask each size directly whether it waits for its receive.
+  void find_eager_limit() {
+    Bytes eager = 0;
+    Bytes waiting = 1;
+    // A pause on either rank can only make a send seem to wait, so a wait must repeat to count.
+    const auto surely_waits = [&](Bytes size) {
+      for (int attempt = 0; attempt < 2; ++attempt) {
+        if (!ranks_.run({Exchange::late_receive, size}).waited) return false;
+      }
+      return true;
+    };
+    while (waiting <= ranks_.capacity() && !surely_waits(waiting)) eager = std::exchange(waiting, 2 * waiting);
+    if (eager == 0 || waiting > ranks_.capacity()) {
+      lab_.unmeasured("mpi.eager_limit",
+                      eager == 0 ? "even one byte waits for its receive" : "no size waits for its receive");
+      return;
+    }
+    while (waiting - eager > 1) {
+      const Bytes middle = (eager + waiting) / 2;
+      (surely_waits(middle) ? waiting : eager) = middle;
+    }
+    lab_.record("mpi.eager_limit", exactly(static_cast<double>(eager)), ranks_.pair_conditions());
+    const auto size = static_cast<double>(waiting);
+    Fields seen{{"starts_waiting", true}};
+    // A setting counts the library's header too.
+    for (const auto& [name, value] : library_settings("eager")) {
+      if (value >= eager && value <= eager + 256 && !seen.contains("setting") &&
+          name.find("rndv") == std::string::npos)
+        seen.insert({{"setting", name}, {"setting_value", value}});
+    }
+    write_down(contrast(Exchange::ping_pong, {size - 1, size}), size, seen);
+  }
+
+  void follow_jumps(Exchange exchange, const std::vector<Point>& curve) {
+    for (const auto& jump : find_jumps(curve)) {
+      if (is_known(jump) || (exchange == Exchange::allocating && jump.above < 64 * KiB)) continue;
+      const SizeRange range = narrow(jump, [&](const auto& sizes) {
+        std::vector<double> times;
+        for (const auto& figure : time(exchange, sizes, sizes.back() > 4 * MiB ? 1 : 5))
+          times.push_back(figure.value);
+        return times;
+      });
+      const Contrast found = contrast(exchange, range);
+      if (!found.steps() || found.added() == 0) continue;
+      Fields seen{{"copy_share", contrast(Exchange::local_copy, range, 3).added() / found.added()}};
+      if (exchange == Exchange::allocating) {
+        seen["reused_ratio"] = contrast(Exchange::ping_pong, range, 3).ratio.value;
+        seen["faults_below"] = ranks_.run({exchange, static_cast<Bytes>(range.below)}).faults;
+        seen["faults_above"] = ranks_.run({exchange, static_cast<Bytes>(range.above)}).faults;
+      }
+      write_down(found, range.above, seen);
+    }
+  }
+
+  /// If a cache causes it, the smaller size becomes as slow once its buffers no longer stay there.
+  void follow_slump(const std::vector<Point>& curve) {
+    const auto slump = find_slump(curve);
+    if (!slump || is_known({*slump->size.low, *slump->size.high})) return;
+    const SizeRange& range = slump->range;
+    const double sizes = range.above / range.below;
+    Contrast found = contrast(Exchange::ping_pong, range, min_samples);
+    found.ratio.value /= sizes;
+    if (found.ratio.value < least_step) return;
+    const Order lap{Exchange::rotating, static_cast<Bytes>(range.below),
+                    ranks_.capacity() / static_cast<Bytes>(range.below)};
+    const double rotating = lab_.sample([&] { return ranks_.run(lap).seconds; }, 3).value;
+    write_down(found, std::round(slump->size.value),
+               {{"gradual", true}, {"rotating_ratio", found.points[1].figure.value / rotating / sizes}});
+  }
+
+ private:
+  std::vector<Figure> time(Exchange exchange, const std::vector<double>& sizes, std::size_t rounds) {
+    Order order = ranks_.lasting(lab_.sample_seconds(1e-3), {exchange, static_cast<Bytes>(sizes.back())});
+    return interleave(sizes.size(), rounds, [&](std::size_t i) {
+      order.size = static_cast<Bytes>(sizes[i]);
+      return ranks_.run(order).seconds;
+    });
+  }
+
+  Contrast contrast(Exchange exchange, const SizeRange& range, std::size_t rounds = 0) {
+    if (rounds == 0) rounds = range.above > 4 * MiB ? min_samples : 21;
+    const auto figures = time(exchange, {range.below, range.above}, rounds);
+    std::vector<double> ratios;
+    for (std::size_t i = 0; i < rounds; ++i) ratios.push_back(figures[1].samples[i] / figures[0].samples[i]);
+    return {{{range.below, figures[0]}, {range.above, figures[1]}}, median_of(ratios)};
+  }
+
+  bool is_known(const SizeRange& range) const {
+    return std::any_of(sizes_.begin(), sizes_.end(),
+                       [&](double size) { return range.below < size && size <= range.above; });
+  }
+
+  void write_down(const Contrast& found, double size, Fields seen) {
+    sizes_.push_back(size);
+    seen.insert({{"size", size}, {"ratio", found.ratio.value}});
+    lab_.record({.id = fmt::format("mpi.step.{}", sizes_.size()),
+                 .label = "Either side of a step",
+                 .x_unit = unit::bytes,
+                 .unit = unit::seconds,
+                 .conditions = std::move(seen),
+                 .points = found.points});
+  }
+
+  Lab& lab_;
+  Ranks& ranks_;
+  std::vector<double> sizes_;
+};
+
+}  // namespace
+
+void search_for_steps(Lab& lab, Ranks& ranks, const std::vector<Point>& reused,
+                      const std::vector<Point>& allocating) {
+  StepSearch search(lab, ranks);
+  search.find_eager_limit();
+  search.follow_jumps(Exchange::ping_pong, reused);
+  search.follow_slump(reused);
+  search.follow_jumps(Exchange::allocating, allocating);
+}
+
+}  // namespace hwlimits

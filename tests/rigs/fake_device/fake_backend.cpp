@@ -1,0 +1,273 @@
+// A test-only back end with a virtual clock. It really runs the kernels, and charges time for the bytes and FLOP
+// that they were counted to do, so a benchmark that counts right must report exactly the rates below.
+// HWLIMITS_FAKE_<name> holds its settings, one "key=value" a line.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "machine/files.hpp"
+#include "rigs/fake_device/emulator.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits::fake {
+namespace {
+
+constexpr double memory_rate = 2e9;
+constexpr double l2_rate = 5e9;
+constexpr double shared_rate = 20e9;
+constexpr double fp32_rate = 10e9;
+constexpr double fp64_rate = 4e9;
+constexpr double pinned_rate = 1e9;
+constexpr double pageable_rate = 0.4e9;
+constexpr double peer_rate = 1.5e9;
+constexpr double copy_latency = 5e-6;
+constexpr double enqueue_cost = 2e-6;
+constexpr double kernel_latency = 3e-6;
+constexpr double graph_kernel_latency = 1e-6;
+
+double host_clock = 0;
+std::set<const void*> pinned_addresses;
+
+struct Settings {
+  std::string all;
+
+  std::string text(const char* key) const { return keyed_value(all, key); }
+  int number(const char* key, int otherwise) const {
+    return static_cast<int>(leading_integer(text(key)).value_or(otherwise));
+  }
+  bool has_fault(const char* name) const { return text("fault") == name; }
+};
+
+/// When each engine is next free.
+struct Card {
+  Settings settings;
+  double to_device = 0;
+  double to_host = 0;
+  std::array<double, 4> kernel_slots{};
+  bool peer_access = false;
+  Bytes chain_size = 0;
+};
+
+struct FakeBuffer : Buffer {
+  mutable std::vector<std::byte> bytes;
+  const Card* card = nullptr;
+};
+
+struct FakePinned : PinnedBuffer {
+  ~FakePinned() override { pinned_addresses.erase(data); }
+  std::vector<std::byte> bytes;
+};
+
+struct FakeKernel : Kernel {
+  std::string name;
+};
+
+struct Launch {
+  std::string kernel;
+  Shape shape;
+  std::vector<std::uint64_t> arguments;
+};
+
+struct FakeGraph : Graph {
+  std::vector<Launch> launches;
+};
+
+const FakeBuffer& own(const Buffer& buffer) { return static_cast<const FakeBuffer&>(buffer); }
+
+class FakeStream : public Stream {
+ public:
+  explicit FakeStream(Card& card) : card_(card) {}
+
+  void to_device(const Buffer& to, const void* from, Bytes size) override {
+    set_link_speed("16.0 GT/s PCIe");
+    transfer(own(to).bytes.data(), from, size, pinned_addresses.contains(from), card_.to_device);
+  }
+  void to_host(void* to, const Buffer& from, Bytes size) override {
+    double& engine = card_.settings.number("copy_engines", 2) == 1 ? card_.to_device : card_.to_host;
+    transfer(to, own(from).bytes.data(), size, pinned_addresses.contains(to), engine);
+  }
+  void copy(const Buffer& to, const Buffer& from, Bytes size) override {
+    const bool peer = own(to).card != own(from).card;
+    std::memcpy(own(to).bytes.data(), own(from).bytes.data(),
+                size - (peer && card_.settings.has_fault("short_peer_copy") ? 4 : 0));
+    // On one card the driver's copy is the slower, so that the kernels' own count is what gets tested.
+    const double rate = !peer ? memory_rate / 4 : card_.peer_access ? peer_rate : pinned_rate / 2;
+    occupy(card_.to_device, static_cast<double>(size) / rate);
+  }
+
+  void launch(const Kernel& kernel, Shape shape, Arguments arguments) override {
+    Launch launch{static_cast<const FakeKernel&>(kernel).name, shape, {}};
+    for (const auto& argument : arguments) {
+      launch.arguments.push_back(argument.buffer != nullptr
+                                     ? reinterpret_cast<std::uintptr_t>(own(*argument.buffer).bytes.data())
+                                     : argument.bits);
+    }
+    if (recording_ != nullptr) return recording_->launches.push_back(launch);
+    occupy(*std::min_element(card_.kernel_slots.begin(), card_.kernel_slots.end()),
+           kernel_latency + execute(launch));
+  }
+
+  void wait() override {
+    set_link_speed("2.5 GT/s PCIe");
+    host_clock = std::max(host_clock, ready_);
+  }
+  void start_timer() override { started_ = std::max(host_clock, ready_); }
+  void stop_timer() override { stopped_ = ready_; }
+  double timer_seconds() override {
+    wait();
+    return stopped_ - started_;
+  }
+
+  std::unique_ptr<Graph> record(const std::function<void()>& enqueue) override {
+    auto graph = std::make_unique<FakeGraph>();
+    recording_ = graph.get();
+    enqueue();
+    recording_ = nullptr;
+    return graph;
+  }
+  void replay(const Graph& graph) override {
+    double seconds = 0;
+    for (const auto& launch : static_cast<const FakeGraph&>(graph).launches)
+      seconds += graph_kernel_latency + execute(launch);
+    occupy(card_.kernel_slots[0], seconds);
+  }
+
+ private:
+  void occupy(double& engine, double seconds) {
+    host_clock += enqueue_cost;
+    engine = ready_ = std::max({host_clock, ready_, engine}) + seconds;
+  }
+
+  void transfer(void* to, const void* from, Bytes size, bool pinned, double& engine) {
+    std::memcpy(to, from, size);
+    if (pinned && size >= 4 * KiB && &engine == &card_.to_host && card_.settings.has_fault("corrupt_copy")) {
+      static_cast<std::byte*>(to)[size / 3] ^= std::byte{4};
+    }
+    occupy(engine, copy_latency + static_cast<double>(size) / (pinned ? pinned_rate : pageable_rate));
+  }
+
+  /// Like a real card's, the link is fast only while data flows.
+  void set_link_speed(const std::string& speed) {
+    if (std::exchange(link_speed_, speed) == speed) return;
+    for (const auto& file : split(card_.settings.text("retraining_links"), ',')) std::ofstream(file) << speed;
+  }
+
+  void spoil(Launch& launch) const {
+    const Settings& settings = card_.settings;
+    if (settings.text("kernel").empty() || !launch.kernel.starts_with(settings.text("kernel"))) return;
+    if (settings.has_fault("device_error")) throw Error("the device was lost");
+    if (settings.has_fault("skip_block")) --launch.shape.blocks;
+    if (settings.has_fault("halve_argument")) launch.arguments.at(settings.number("argument", 0)) /= 2;
+  }
+
+  double divergence_seconds(const Launch& launch) const {
+    const auto* flags = std::bit_cast<const std::uint32_t*>(launch.arguments[0]);
+    const int width = card_.settings.number("timed_warp", card_.settings.number("warp", 32));
+    const bool diverges = std::count(flags, flags + width, flags[0]) < width;
+    return static_cast<double>(launch.arguments[1]) * 20e-6 * (diverges ? 2 : 1);
+  }
+
+  double execute(Launch launch) {
+    spoil(launch);
+    const Work work = run_kernel(launch.kernel, launch.shape, launch.arguments, card_.settings.number("warp", 32));
+    if (launch.kernel == "chase_link") card_.chain_size = launch.arguments[2] * 128;
+    if (launch.kernel == "spin_steps") return static_cast<double>(launch.arguments[0]) * 1e-6;
+    if (launch.kernel == "diverge_arms") return divergence_seconds(launch);
+    if (launch.kernel.starts_with("array_")) return 1e-3;
+    const double hop = card_.chain_size <= 32 * KiB ? 20e-9 : card_.chain_size <= MiB ? 100e-9 : 400e-9;
+    const auto over = [](std::uint64_t amount, double rate) { return static_cast<double>(amount) / rate; };
+    return std::max({over(work.memory_bytes, memory_rate), over(work.l2_bytes, l2_rate),
+                     over(work.shared_bytes, shared_rate), over(work.fp32_flop, fp32_rate),
+                     over(work.fp64_flop, fp64_rate), over(work.hops, 1 / hop)});
+  }
+
+  Card& card_;
+  double ready_ = 0;
+  double started_ = 0;
+  double stopped_ = 0;
+  std::string link_speed_;
+  FakeGraph* recording_ = nullptr;
+};
+
+class FakeDevice : public Device {
+ public:
+  explicit FakeDevice(const Settings& settings) : card_{settings} {}
+
+  Bytes free_memory() override { return 32 * MiB; }
+
+  std::unique_ptr<Buffer> allocate(Bytes size) override {
+    if (size >= MiB && card_.settings.has_fault("failed_allocation")) throw Error("out of device memory");
+    auto buffer = std::make_unique<FakeBuffer>();
+    buffer->bytes.assign(size, std::byte{0xAB});
+    buffer->size = size;
+    buffer->card = &card_;
+    return buffer;
+  }
+
+  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes size) override {
+    auto buffer = std::make_unique<FakePinned>();
+    buffer->bytes.resize(size);
+    buffer->data = buffer->bytes.data();
+    buffer->size = size;
+    pinned_addresses.insert(buffer->data);
+    return buffer;
+  }
+
+  std::unique_ptr<Stream> new_stream() override { return std::make_unique<FakeStream>(card_); }
+
+  const Kernel* find_kernel(const std::string& name) override {
+    if (!has_kernel(name)) return nullptr;
+    kernels_[name].name = name;
+    kernels_[name].max_block = 256;
+    return &kernels_[name];
+  }
+
+  PeerPath set_peer_access(Device& /*other*/, bool on) override {
+    card_.peer_access = on;
+    return on ? PeerPath::direct : PeerPath::through_host;
+  }
+  double now() override { return host_clock; }
+
+ private:
+  Card card_;
+  std::map<std::string, FakeKernel> kernels_;
+};
+
+class FakeBackend : public Backend {
+ public:
+  explicit FakeBackend(const std::string& name) : settings_{environment(("HWLIMITS_FAKE_" + name).c_str())} {}
+
+  Probe probe() override {
+    if (settings_.has_fault("crash_in_probe")) std::abort();
+    Probe probe{{}, settings_.text("problem")};
+    for (int index = 0; index < settings_.number("cards", 1); ++index) {
+      DeviceInfo& info = probe.devices.emplace_back();
+      info.name = settings_.text("name").empty() ? "Simulated test device" : settings_.text("name");
+      info.architecture = "simulated";
+      if (!settings_.text("mig").empty()) info.mig = true;
+      info.pci_address = fmt::format("0000:{:02x}:00.0", 3 + index);
+      info.unusable = settings_.text("unusable");
+      info.memory = info.max_allocation = 64 * MiB;
+      info.l2_cache = info.last_cache = MiB;
+      info.memory_peak = 1.25 * memory_rate;
+      info.max_block = 128;
+      info.threads_per_unit = 256;
+      info.reported_warp = settings_.number("warp", 32);
+    }
+    return probe;
+  }
+
+  std::unique_ptr<Device> open(int /*index*/) override { return std::make_unique<FakeDevice>(settings_); }
+
+ private:
+  Settings settings_;
+};
+
+}  // namespace
+}  // namespace hwlimits::fake
+
+hwlimits::Backend* hwlimits_new_backend(const char* name) { return new hwlimits::fake::FakeBackend(name); }

@@ -1,0 +1,107 @@
+#include "judge/findings/findings.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace hwlimits {
+namespace {
+
+Metric metric(const char* id, double low, double value, double high, const char* base_unit = unit::bytes) {
+  return {id, host, {value, low, high}, base_unit};
+}
+
+/// The finding's message; empty when there is none.
+std::string said(const Result& result, const std::string& id) {
+  for (const auto& finding : findings_for(result)) {
+    if (finding.id == id) return finding.message;
+  }
+  return {};
+}
+
+Result with_scaling(const std::vector<double>& rates) {
+  Result result;
+  result.curves.push_back({"ram.scaling.triad", host});
+  for (const double rate : rates)
+    result.curves[0].points.push_back({static_cast<double>(result.curves[0].points.size() + 1), {.value = rate}});
+  return result;
+}
+
+TEST(Findings, AnEmptyResultHasNone) { EXPECT_TRUE(findings_for({}).empty()); }
+
+TEST(Findings, SayWhereBandwidthSaturates) {
+  EXPECT_TRUE(
+      said(with_scaling({7, 9.5, 10, 10}), "ram.saturation")
+          .starts_with(
+              "One core already takes 70% of RAM bandwidth, so memory-bound code won't scale past 2 threads."));
+  EXPECT_TRUE(
+      said(with_scaling({1, 2, 3, 4}), "ram.saturation").starts_with("RAM bandwidth still grows at 4 threads"));
+  EXPECT_EQ(said(with_scaling({1}), "ram.saturation"), "");
+}
+
+TEST(Findings, ACacheIsSmallOnlyWhenItsWholeBracketIs) {
+  Result result;
+  result.facts = {{"l3.reported_size", host, 32 * MiB}, {"machine.virtual", host, true}};
+  result.metrics = {metric("l3.size", 6 * MiB, 8 * MiB, 12 * MiB)};
+  EXPECT_TRUE(said(result, "cache.smaller_than_reported")
+                  .starts_with("The L3 behaves like 8 MiB, not the reported 32 MiB, as is usual in a virtual"));
+  result.metrics[0].figure.high = 28 * MiB;
+  EXPECT_EQ(said(result, "cache.smaller_than_reported"), "");
+}
+
+TEST(Findings, AFigureIsAboveItsLimitOnlyBeyondNoise) {
+  Result result;
+  result.metrics = {metric("gpu.bandwidth.read", 99, 104, 110, unit::bandwidth)};
+  result.metrics[0].limit = 100;
+  EXPECT_EQ(said(result, "metric.above_limit"), "");
+  result.metrics[0].limit = 90;
+  EXPECT_NE(said(result, "metric.above_limit").find("104 B/s, above its theoretical limit of 90.0 B/s"),
+            std::string::npos);
+}
+
+TEST(Findings, NoiseComesFromOtherLoadOrWideIntervals) {
+  Result result;
+  result.benchmarks = {{.id = "a", .on = host, .seconds = 10, .other_load = 0.02}};
+  result.metrics = {metric("a", 1, 2, 3), metric("b", 2, 2, 2), metric("c", 2, 2, 2)};
+  EXPECT_EQ(said(result, "machine.noisy"), "");
+  result.benchmarks[0].other_load = 0.4;
+  EXPECT_NE(said(result, "machine.noisy").find("40%"), std::string::npos);
+  result.benchmarks.clear();
+  append(result.metrics, std::vector{metric("d", 1, 2, 3), metric("e", 1, 2, 3)});
+  EXPECT_TRUE(said(result, "machine.noisy").starts_with("3 of 5 figures"));
+}
+
+TEST(Findings, PowersaveIsAFaultOnlyWhereItHoldsTheClockDown) {
+  Result result;
+  result.facts = {{"cpu.governor", host, "powersave"}, {"cpu.frequency_driver", host, "intel_pstate"}};
+  EXPECT_EQ(said(result, "cpu.governor"), "");
+  result.set({"cpu.frequency_driver", host, "acpi-cpufreq"});
+  EXPECT_NE(said(result, "cpu.governor"), "");
+}
+
+TEST(Findings, AClockThatFallsUnderMatrixLoadIsExplained) {
+  Result result;
+  result.facts = {{"gpu.name", "cuda:0", "card"}};
+  result.metrics = {{"gpu.flops.fp32", "cuda:0", {}, unit::flops},
+                    {"gpu.flops.matrix.fp16", "cuda:0", {}, unit::flops}};
+  result.metrics[0].conditions["clock"] = 1.98e9;
+  result.metrics[1].conditions["clock"] = 1.95e9;
+  EXPECT_EQ(said(result, "gpu.clock_drop"), "");
+  result.metrics[1].conditions["clock"] = 1.65e9;
+  EXPECT_TRUE(said(result, "gpu.clock_drop").starts_with("The clock falls from 1.98 GHz to 1.65 GHz"));
+}
+
+TEST(Findings, ALinkThatTheDataOutrunsIsNotBlamed) {
+  Result result;
+  result.facts = {{"gpu.name", "cuda:0", "card"}, {"pcie.width", "cuda:0", 1}, {"pcie.card_width", "cuda:0", 16}};
+  result.metrics = {{"gpu.h2d.pinned", "cuda:0", {.value = 1.7e9}, unit::bandwidth}};
+  result.metrics[0].limit = 2e9;
+  EXPECT_NE(said(result, "pcie.link.narrow"), "");
+  result.metrics[0].figure.value = 25e9;
+  EXPECT_EQ(said(result, "pcie.link.narrow"), "");
+  EXPECT_NE(said(result, "metric.above_limit"), "");
+}
+
+}  // namespace
+}  // namespace hwlimits

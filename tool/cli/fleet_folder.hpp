@@ -1,0 +1,28 @@
+// A folder of results. Any *.json in it or one level below counts; a Slurm job lays them out as named here.
+#pragma once
+
+#include <functional>
+
+#include "judge/fleet/fleet.hpp"
+#include "machine/files.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+
+struct FleetFolder {
+  Path root;
+
+  Path node_file(const std::string& node) const { return root / (file_name_for(node) + ".json"); }
+  /// Second measurements of suspects.
+  Path again() const { return root / "again"; }
+  Path links() const { return root / "links"; }
+  /// Scripts, logs and each job's record.
+  Path jobs() const { return root / "jobs"; }
+
+  /// Throws BadInput where it is no folder.
+  std::vector<Path> result_files() const;
+  /// A file that cannot be read is listed in the fleet, and the rest are kept. `prepare` sees each result first.
+  Fleet load(const std::function<void(Result&)>& prepare = {}) const;
+};
+
+}  // namespace hwlimits

@@ -1,0 +1,22 @@
+// Users' files, on their way in.
+#pragma once
+
+#include "cli/catalog.hpp"
+#include "judge/spec/spec.hpp"
+
+namespace hwlimits {
+
+Result load_result(const Path& file);
+/// Names that occur twice are told apart by their files' names.
+std::vector<std::string> distinct_names(const std::vector<std::string>& names, const std::vector<Path>& files);
+/// With distinct names.
+std::vector<Result> load_results(const std::vector<Path>& files);
+
+/// What the benchmarks declare and the results hold.
+Vocabulary vocabulary_of(const std::vector<Entry>& entries, const std::vector<Result>& results);
+Spec load_spec(const Path& file, const Vocabulary& vocabulary);
+
+/// Throws BadInput where `output` cannot be written, or is one of the inputs.
+void require_new_output(const char* flag, const Path& output, const std::vector<Path>& inputs);
+
+}  // namespace hwlimits

@@ -1,0 +1,15 @@
+// From the files on a command line to the machines that are compared or drawn.
+#pragma once
+
+#include "cli/commands.hpp"
+#include "judge/compare/compare.hpp"
+
+namespace hwlimits {
+
+/// A folder is the runs of one machine. Names are made distinct.
+std::vector<Machine> load_machines(const MachineChoice& choice);
+
+/// Machines without a label become "machine 1" and so on.
+void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels);
+
+}  // namespace hwlimits

@@ -1,0 +1,149 @@
+// Loads and judges everything that a report shows, so that Python only draws.
+#include <iostream>
+
+#include "cli/compare_output.hpp"
+#include "cli/drawing.hpp"
+#include "cli/fleet_folder.hpp"
+#include "cli/fleet_output.hpp"
+#include "cli/inputs.hpp"
+#include "cli/machines.hpp"
+#include "importers/kernel_table.hpp"
+#include "judge/anonymize.hpp"
+#include "judge/roofline/kernels.hpp"
+#include "machine/process.hpp"
+#include "result/json.hpp"
+#include "result/result_json.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Past this there are no more colours and markers to tell the machines apart.
+constexpr std::size_t most_machines = 12;
+
+bool is_folder(const Path& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
+}
+
+std::string page_format(const Path& output) {
+  const std::string extension = lower_case(output.extension().string());
+  if (extension == ".html" || extension == ".htm") return "html";
+  if (extension == ".md") return "md";
+  throw BadInput("-o {}: a report's name must end in .html or .md", output.string());
+}
+
+Json kernel_json(const PlacedKernel& placed) {
+  const UserKernel& kernel = placed.kernel;
+  return {{"name", kernel.name},           {"flops", kernel.flops},     {"bytes", kernel.bytes},
+          {"seconds", kernel.seconds},     {"machine", placed.machine}, {"on", placed.on},
+          {"precision", placed.precision}, {"assumed", placed.assumed}, {"share", placed.share},
+          {"bound", placed.bound},         {"flag", placed.flag},       {"remark", kernel.remark}};
+}
+
+void add_fleet(const ReportRequest& request, Json& json) {
+  if (request.kernels || !request.machines.labels.empty())
+    throw BadInput("--kernels and --label need result files, and a folder alone is drawn as a cluster");
+  const FleetFolder folder{request.machines.inputs.front()};
+  if (folder.result_files().empty())
+    throw BadInput("{} holds no result; name a result, or a folder that `hwlimits slurm` filled",
+                   folder.root.string());
+  Fleet fleet;
+  if (request.machines.anonymize) {
+    Anonymizer anonymizer;
+    folder.load([&](Result& result) { anonymizer.learn(result); });
+    anonymizer.number_names("node");
+    fleet = folder.load([&](Result& result) { result = anonymizer.apply(std::move(result)); });
+    fleet.ignored.clear();
+    for (auto& message : fleet.damaged) message = "its name is left out";
+  } else {
+    fleet = folder.load();
+  }
+  json["fleet"] = Json::parse(fleet_as_json(fleet, judge_fleet(fleet), true));
+}
+
+void add_machines(const ReportRequest& request, const MachineChoice& choice, Json& json) {
+  auto machines = load_machines(choice);
+  if ((request.output || request.figures) && machines.size() > most_machines)
+    throw BadInput(
+        "one page holds {} machines, and there are {}; use --site for a catalogue, or name their folder for a "
+        "cluster",
+        most_machines, machines.size());
+  std::vector<PlacedKernel> kernels;
+  if (request.kernels) {
+    std::vector<Result> named;
+    for (const auto& machine : machines) named.emplace_back(machine.runs.front()).name = machine.name;
+    kernels = place_kernels(
+        parse_kernels(read_user_file(*request.kernels, max_kernel_file_bytes), *request.kernels), named);
+  }
+  for (const auto& placed : kernels) {
+    if (!placed.flag.empty())
+      std::cerr << printable(shortened(placed.kernel.name, 60) + ": " + placed.flag) << '\n';
+  }
+  if (choice.anonymize) anonymize(machines, choice.labels);
+  json["kernels"] = list_of(kernels, kernel_json);
+  json["comparison"] = Json::parse(comparison_as_json(compare(machines, default_threshold)));
+  json["machines"] = list_of(machines, [](const Machine& machine) {
+    return Json{{"name", machine.name},
+                {"files", list_of(machine.runs, [](const Result& run) { return to_json(run); })}};
+  });
+}
+
+/// For a catalogue, a folder stands for each result in it.
+MachineChoice with_folders_opened(MachineChoice choice) {
+  std::vector<Path> files;
+  for (const auto& input : choice.inputs)
+    append(files, is_folder(input) ? FleetFolder{input}.result_files() : std::vector{input});
+  if (files.empty())
+    throw BadInput("{} holds no result; put one *.json there for each machine", choice.inputs.front().string());
+  choice.inputs = files;
+  return choice;
+}
+
+}  // namespace
+
+int report_command(const ReportRequest& request) {
+  catch_stop_signals();
+  if (!request.output && !request.figures && !request.site)
+    throw BadInput("say where the report goes: -o PAGE.html, -o PAGE.md, --figures DIR or --site DIR");
+  const MachineChoice choice = request.site ? with_folders_opened(request.machines) : request.machines;
+  std::vector<Path> inputs = choice.inputs;
+  if (request.kernels) inputs.push_back(*request.kernels);
+  Json json{{"title", request.title},
+            {"figure_format", request.figure_format},
+            {"figures", request.figures.has_value()},
+            {"site", request.site.has_value()}};
+  if (choice.inputs.size() == 1 && is_folder(choice.inputs.front()) && !choice.pool) {
+    add_fleet(request, json);
+  } else {
+    add_machines(request, choice, json);
+  }
+  if (request.output) {
+    json["page"] = {{"format", page_format(*request.output)}, {"stem", request.output->stem().string()}};
+    require_new_output("-o", *request.output, inputs);
+  }
+  const std::map<std::string, Path> folders{{"output", request.output.value_or("").parent_path()},
+                                            {"figures", request.figures.value_or("")},
+                                            {"site", request.site.value_or("")}};
+  for (const auto& folder : {request.figures, request.site}) {
+    if (folder) make_folder(*folder);
+  }
+
+  const auto files = draw(dump(json));
+  const auto path_of = [&](const DrawnFile& file) {
+    return file.name.empty() ? *request.output : folders.at(file.target) / file.name;
+  };
+  for (const auto& file : files) {
+    if (path_of(file).has_parent_path()) make_folder(path_of(file).parent_path());
+    require_new_output(file.target == "output" ? "-o"
+                       : file.target == "site" ? "--site"
+                                               : "--figures",
+                       path_of(file), inputs);
+  }
+  for (const auto& file : files) replace_file(path_of(file), file.content);
+  if (request.output) std::cerr << "Report: " << printable(request.output->string()) << '\n';
+  if (request.figures) std::cerr << "Figures: " << printable(request.figures->string()) << '\n';
+  if (request.site) std::cerr << "Site: " << printable((*request.site / "index.html").string()) << '\n';
+  return exit_status::done;
+}
+
+}  // namespace hwlimits

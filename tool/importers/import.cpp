@@ -1,0 +1,191 @@
+// Finds each tool's runs in the logs, and merges them into one result.
+#include "importers/import.hpp"
+
+#include <numeric>
+#include <set>
+
+#include "analysis/statistics.hpp"
+#include "importers/reading.hpp"
+#include "judge/facts.hpp"
+#include "judge/findings/findings.hpp"
+#include "result/result_json.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Figures farther apart than this are not repeats of one set-up, and their mean would be nobody's figure.
+constexpr double repeat_range = 1.25;
+
+void read_log(const LogFile& file, LogContents& contents) {
+  const Log log(file.text, file.source);
+  const std::size_t before = contents.readings.size() + contents.curves.size();
+  for (std::size_t at = 0; at < log.size();) {
+    std::optional<std::size_t> next;
+    for (auto* reader : {read_json, read_osu, read_imb, read_stream, read_babelstream, read_bandwidth_test,
+                         read_nvbandwidth_text}) {
+      if (!next && !log.line(at).empty()) next = reader(log, at, contents);
+    }
+    at = std::max(at + 1, next.value_or(0));
+  }
+  if (contents.readings.size() + contents.curves.size() > before) return;
+  if (trim(file.text).empty()) log.fail(0, "the file is empty");
+  if (file.text.find("\"Kernel Name\"") != std::string::npos)
+    log.fail(0, "this is a profile from Nsight Compute; give it to `hwlimits report --kernels`");
+  if (file.text.find("Run status group") != std::string::npos)
+    log.fail(0, "this is fio's text; run it with --output-format=json");
+  if (file.text.find("MPI Benchmark") != std::string::npos)
+    log.cut_off(log.size(), "IMB's PingPong table is missing");
+  log.fail(0,
+           "no figure of a known tool is in it; hwlimits reads OSU, IMB PingPong, STREAM, BabelStream, "
+           "bandwidthTest, nvbandwidth, and the JSON of fio and Google Benchmark");
+}
+
+using Runs = std::vector<const Reading*>;
+
+/// Runs combine as the tool itself combines its repeats.
+Figure combine(const Metric& like, const std::vector<double>& values) {
+  Figure figure = like.figure;
+  if (values.size() == 1) return figure;
+  figure.samples = values;
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  figure.value = figure.statistic == "best" ? *(like.better == Better::lower ? least : most)
+                 : figure.statistic == "mean"
+                     ? std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size())
+                     : median(values);
+  return figure;
+}
+
+class Merger {
+ public:
+  Merger(const Vocabulary& vocabulary, Result& result) : vocabulary_(vocabulary), result_(result) {}
+
+  void add(const Runs& runs) {
+    const Reading& first = *runs.front();
+    Metric metric = first.metric;
+    std::vector<double> values;
+    for (const Reading* run : runs) values.push_back(run->metric.figure.value);
+    metric.figure = combine(metric, values);
+    if (runs.size() > 1) metric.conditions["runs"] = runs.size();
+    if (!first.same_as.empty() && metrics_.emplace(first.same_as, metric.on).second) {
+      metric.id = first.same_as;
+      if (const Term* term = vocabulary_.find(metric.id)) metric.label = term->spec.label;
+    } else {
+      metric.id = free_name(metrics_, metric.id, metric.on);
+      if (!first.same_as.empty() || metric.id != first.metric.id)
+        remarks.push_back(
+            fmt::format("{} was given more than once, by runs that are no repeats of each other; {} is kept as {}.",
+                        first.same_as.empty() ? first.metric.id : first.same_as,
+                        format_quantity(metric.figure.value, metric.unit), subject_of(metric)));
+    }
+    result_.metrics.push_back(metric);
+    if (!first.curve) return;
+    Curve curve = *first.curve;
+    const bool keeps_name = !curve.id.empty() && (first.same_as.empty() || metric.id == first.same_as) &&
+                            curves_.emplace(curve.id, metric.on).second;
+    if (!keeps_name) curve.id = free_name(curves_, metric.id, metric.on);
+    std::tie(curve.on, curve.benchmark) = std::pair(metric.on, metric.benchmark);
+    curve.conditions["imported_from"] = metric.conditions.at("imported_from");
+    for (std::size_t i = 0; i < curve.points.size() && runs.size() > 1; ++i) {
+      values.clear();
+      for (const Reading* run : runs) {
+        if (run->curve && i < run->curve->points.size() && run->curve->points[i].x == curve.points[i].x)
+          values.push_back(run->curve->points[i].figure.value);
+      }
+      if (values.size() > 1)
+        curve.points[i].figure = {.value = combine(first.metric, values).value, .samples = values};
+    }
+    result_.curves.push_back(std::move(curve));
+  }
+
+  void add(const Curve& curve) {
+    if (curves_.emplace(curve.id, curve.on).second) result_.curves.push_back(curve);
+  }
+
+  std::vector<std::string> remarks;
+
+ private:
+  using Names = std::set<std::pair<std::string, std::string>>;
+
+  std::string free_name(Names& taken, const std::string& id, const std::string& on) {
+    std::string name = id;
+    int& number = suffixes_.try_emplace({&taken, id + " " + on}, 1).first->second;
+    while (!taken.emplace(name, on).second) name = fmt::format("{}_{}", id, ++number);
+    return name;
+  }
+
+  const Vocabulary& vocabulary_;
+  Result& result_;
+  Names metrics_;
+  Names curves_;
+  std::map<std::pair<const Names*, std::string>, int> suffixes_;
+};
+
+/// In the order of their first readings, except that of one quantity the highest rank comes first.
+std::vector<Runs> group_repeats(const std::vector<Reading>& readings) {
+  std::vector<Runs> groups;
+  std::map<std::tuple<std::string, std::string, Fields>, std::vector<std::size_t>> alike;
+  for (const auto& reading : readings) {
+    Fields setup = reading.metric.conditions;
+    // Where a peak lies moves from run to run.
+    if (reading.rank == 0 && reading.metric.unit == unit::bandwidth) setup.erase("size");
+    auto& candidates = alike[{reading.metric.id, reading.metric.on, setup}];
+    const auto group = std::find_if(candidates.begin(), candidates.end(), [&](std::size_t index) {
+      const auto [low, high] =
+          std::minmax({groups[index].front()->metric.figure.value, reading.metric.figure.value});
+      return high <= repeat_range * low;
+    });
+    if (group != candidates.end()) {
+      groups[*group].push_back(&reading);
+    } else {
+      candidates.push_back(groups.size());
+      groups.push_back({&reading});
+    }
+  }
+  std::map<std::pair<std::string, std::string>, std::size_t> first_places;
+  std::vector<std::tuple<std::size_t, double, std::size_t>> order;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const Reading& first = *groups[i].front();
+    order.emplace_back(first_places.try_emplace({first.metric.id, first.metric.on}, i).first->second, -first.rank,
+                       i);
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<Runs> sorted;
+  for (const auto& entry : order) sorted.push_back(groups[std::get<2>(entry)]);
+  return sorted;
+}
+
+}  // namespace
+
+std::vector<std::string> import_logs(const std::vector<LogFile>& files, const Vocabulary& vocabulary,
+                                     Result& result) {
+  LogContents contents{vocabulary};
+  for (const auto& file : files) read_log(file, contents);
+  Merger merger(vocabulary, result);
+  for (const auto& runs : group_repeats(contents.readings)) merger.add(runs);
+  for (const auto& curve : contents.curves) merger.add(curve);
+
+  std::map<std::pair<std::string, std::string>, Fact> facts;
+  for (const auto& fact : contents.facts) facts.try_emplace({fact.on, fact.id}, fact);
+  for (const auto& fact : facts) result.facts.push_back(fact.second);
+  result.unmeasured = contents.unmeasured;
+  for (const auto& metric : result.metrics)
+    contents.benchmarks.push_back(
+        {.id = metric.benchmark,
+         .on = host,
+         .method = "Imported from a log of " + text_in(metric.conditions, "imported_from") + "."});
+  std::set<std::string> listed;
+  for (auto& run : contents.benchmarks) {
+    if (run.method.empty()) run.method = "Imported from this benchmark's own Google Benchmark output.";
+    if (listed.insert(run.id).second) result.benchmarks.push_back(run);
+  }
+  try {
+    refuse_oversized(result);
+  } catch (const BadInput& error) {
+    throw BadInput("{}: {}; import fewer at once", files.back().source, error.what());
+  }
+  result.complete = true;
+  result.findings = findings_for(result);
+  return merger.remarks;
+}
+
+}  // namespace hwlimits

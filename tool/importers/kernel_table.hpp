@@ -1,0 +1,12 @@
+#pragma once
+
+#include "judge/roofline/kernels.hpp"
+
+namespace hwlimits {
+
+inline constexpr Bytes max_kernel_file_bytes = 32 * MiB;
+
+/// A table of name, flops, bytes and seconds, or Nsight Compute's CSV. Throws BadInput that names the line.
+std::vector<UserKernel> parse_kernels(const std::string& text, const std::string& source);
+
+}  // namespace hwlimits

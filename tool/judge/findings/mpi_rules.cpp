@@ -1,0 +1,141 @@
+// Names the cause of each step in an MPI latency curve, from the control experiments recorded beside it.
+#include <cmath>
+
+#include "analysis/steps.hpp"
+#include "judge/findings/rules.hpp"
+
+namespace hwlimits {
+namespace {
+
+struct Explanation {
+  const char* cause;
+  std::string text;
+};
+
+/// Sizes near a power of two differ in their last digits, which three would hide.
+std::string size_text(double size) {
+  const std::string rounded = format_quantity(size, unit::bytes);
+  return size < MiB && parse_quantity(rounded, unit::bytes) != size ? fmt::format("{:.0f} B", size) : rounded;
+}
+
+/// Whether a control shows less than half of the step, on a log scale.
+bool removed_by(std::optional<double> control, double ratio) {
+  return control && *control > 0 && std::log(*control) / std::log(ratio) < 0.5;
+}
+
+Explanation explain_eager_limit(const Fields& seen, const std::string& change, double ratio) {
+  const std::string setting = text_in(seen, "setting");
+  return {"eager_limit",
+          fmt::format("From {} a send waits for its receive: the eager limit. {} Post receives early, stay below "
+                      "that size, or raise {}.",
+                      size_text(*number_in(seen, "size")),
+                      ratio > 1.1 ? fmt::format("The handshake takes a message {}.", change)
+                                  : "The curve hardly shows it, but a late receiver stalls the sender.",
+                      setting.empty() ? "the library's eager or rendezvous threshold"
+                                      : fmt::format("{} (now {})", setting, text_in(seen, "setting_value")))};
+}
+
+Explanation explain_slump(const Fields& seen, const Curve& step, double ratio) {
+  const auto rate = [](const Point& point) {
+    return format_quantity(point.x / point.figure.value, unit::bandwidth);
+  };
+  const std::string fall = fmt::format("Around {} the ping-pong rate falls gradually from {} to {}.",
+                                       format_quantity(*number_in(seen, "size"), unit::bytes),
+                                       rate(step.points.front()), rate(step.points.back()));
+  if (!removed_by(number_in(seen, "rotating_ratio"), ratio))
+    return {"unexplained", fall +
+                               " Keeping the smaller messages out of the caches does not reproduce it, so the "
+                               "cause is unknown; plan with the lower rate."};
+  return {
+      "cache",
+      fall +
+          " Smaller messages fall too once they rotate through a large buffer, so the messages outgrow a cache. "
+          "Plan with the lower rate, or send pieces while they are still in the cache."};
+}
+
+Explanation explain(const Curve& step) {
+  const Fields& seen = step.conditions;
+  const double ratio = *number_in(seen, "ratio");
+  const std::string change =
+      fmt::format("from {} to {}", format_quantity(step.points.front().figure.value, unit::seconds),
+                  format_quantity(step.points.back().figure.value, unit::seconds));
+  if (seen.contains("starts_waiting")) return explain_eager_limit(seen, change, ratio);
+  if (seen.contains("gradual")) return explain_slump(seen, step, ratio);
+  const std::string jump = fmt::format("At {} a message goes {}", size_text(*number_in(seen, "size")), change);
+  if (removed_by(number_in(seen, "reused_ratio"), ratio)) {
+    const double below = number_in(seen, "faults_below").value_or(0);
+    const double above = number_in(seen, "faults_above").value_or(0);
+    if (ratio < 1 || above < 2 * below + 1)
+      return {
+          "unexplained",
+          jump +
+              " when each is received into a new buffer, though page faults do not explain it. Reuse the buffer."};
+    return {"allocation", fmt::format("{} when each is received into a new buffer: malloc now maps fresh pages "
+                                      "every time ({:.0f} page faults a message, "
+                                      "against {:.0f}). A reused buffer has no such step. Reuse it, or set "
+                                      "MALLOC_MMAP_MAX_=0 with a large MALLOC_TRIM_THRESHOLD_.",
+                                      jump, above, below)};
+  }
+  // A message through shared memory is copied twice, so a quarter of the step in one copy would be half of it.
+  if (number_in(seen, "copy_share").value_or(1) < 0.25) {
+    return {
+        "protocol",
+        fmt::format(
+            "{}, with reused buffers and no such step in a plain copy, so the library switches protocol there. {}",
+            jump,
+            ratio > 1 ? "Stay below that size where you can, or tune the transport's thresholds."
+                      : "Lower the transport's threshold, or pad messages up to that size.")};
+  }
+  return {
+      "unexplained",
+      jump + ". A plain copy steps there too, so look at memcpy's thresholds (GLIBC_TUNABLES) rather than MPI's."};
+}
+
+/// An imported curve comes without experiments, so its steps can be placed but not explained.
+void find_in_imported(const Curve& curve, Findings& findings) {
+  for (const auto& jump : find_jumps(curve.points)) {
+    findings.push_back(
+        {"mpi.step",
+         curve.on,
+         note,
+         fmt::format(
+             "Between {} and {} a message takes {:.1f} times what its size explains. A log cannot show why; "
+             "run `hwlimits run mpi` there.",
+             size_text(jump.below), size_text(jump.above), jump.ratio),
+         {{"size", jump.above}, {"below", jump.below}, {"ratio", jump.ratio}, {"cause", "unexplained"}}});
+  }
+}
+
+}  // namespace
+
+void find_in_mpi(const Result& result, Findings& findings) {
+  Findings steps;
+  for (const auto& curve : result.curves) {
+    if (curve.id == "mpi.latency" && curve.conditions.contains("imported_from")) find_in_imported(curve, steps);
+    if (!curve.id.starts_with("mpi.step.") || curve.points.size() != 2 || !number_in(curve.conditions, "size") ||
+        !number_in(curve.conditions, "ratio"))
+      continue;
+    const Explanation explanation = explain(curve);
+    Fields evidence = curve.conditions;
+    evidence.insert(
+        {{"cause", explanation.cause}, {"below", curve.points.front().x}, {"above", curve.points.back().x}});
+    steps.push_back({"mpi.step", curve.on, note, explanation.text, evidence});
+  }
+  std::stable_sort(steps.begin(), steps.end(), [](const Finding& a, const Finding& b) {
+    return number_in(a.evidence, "size") < number_in(b.evidence, "size");
+  });
+  append(findings, steps);
+
+  const Metric* latency = result.metric("mpi.latency");
+  if (latency != nullptr && text_in(latency->conditions, "placement") == "cross-node" &&
+      text_in(latency->conditions, "transport").starts_with("TCP")) {
+    findings.push_back(
+        {"mpi.tcp", host, note,
+         fmt::format(
+             "Messages between the nodes travel by {}. If they have InfiniBand or RoCE, MPI is not using it; "
+             "check how the library was built and launched.",
+             text_in(latency->conditions, "transport"))});
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,40 @@
+// A spec against a result.
+#pragma once
+
+#include "judge/spec/spec.hpp"
+#include "judge/verdict.hpp"
+
+namespace hwlimits {
+
+struct LineCheck {
+  Requirement requirement;
+  std::string on = host;
+  Verdict verdict = Verdict::not_measured;
+  /// As people read it; empty when there is nothing to show.
+  std::string measured{};
+  std::optional<Figure> figure{};
+  /// For a line that did not pass: the likely cause, and what to do.
+  std::string advice{};
+};
+
+struct Check {
+  std::vector<LineCheck> lines;
+  /// The GPU that came nearest to meeting all the GPU lines; empty when there is none.
+  std::string device{};
+
+  /// Of the required lines.
+  Verdict verdict() const;
+};
+
+Check check_spec(const Spec& spec, const Result& result);
+
+/// Why a machine probably falls short of a line, and what would mend it.
+std::string remedy_for(const Requirement& line, const Result& result, const std::string& place);
+
+/// Real GPUs only.
+std::vector<std::string> gpus_of(const Result& result);
+
+/// Takes the better of each figure that was measured twice, and the calmer of each two runs.
+void keep_better(Result& first, const Result& second);
+
+}  // namespace hwlimits

@@ -1,0 +1,294 @@
+#include "judge/spec/spec_draft.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "judge/facts.hpp"
+#include "judge/findings/rules.hpp"
+#include "judge/meaning.hpp"
+#include "support/error.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Two runs of one machine differ by about this much, so a smaller gap separates nothing.
+constexpr double least_gap = 0.1;
+
+bool is_number(const Term& term) {
+  return term.kind == TermKind::count || term.kind == TermKind::size ||
+         (term.kind == TermKind::metric && term.spec.better != Better::neither);
+}
+
+/// One GPU must meet all lines, so each machine is represented by its strongest.
+std::string place_for(const Term& term, const Result& result) {
+  if (!term.is_of_device()) return host;
+  const auto strength = [&](const std::string& place) {
+    std::vector<double> figures;
+    for (const char* id : {"gpu.flops.fp32", "gpu.bandwidth.triad", "gpu.h2d.pinned"})
+      figures.push_back(result.metric(id, place) != nullptr ? result.metric(id, place)->figure.value : 0);
+    return figures;
+  };
+  const auto gpus = gpus_of(result);
+  const auto best = std::max_element(gpus.begin(), gpus.end(),
+                                     [&](const auto& a, const auto& b) { return strength(a) < strength(b); });
+  return best == gpus.end() ? "" : *best;
+}
+
+/// The ends of one machine's interval.
+struct Reach {
+  const Result* machine;
+  double value;
+  double worst;
+  double best;
+};
+
+std::optional<Reach> reach_of(const Term& term, const Result& result) {
+  const std::string place = place_for(term, result);
+  if (term.kind != TermKind::metric) {
+    auto number = result.fact_number(term.spec.id, place);
+    if (number && term.spec.id == "gpu.memory") number = nominal_gpu_memory(*number);
+    return number > 0 ? std::optional(Reach{&result, *number, *number, *number}) : std::nullopt;
+  }
+  const Metric* metric = result.metric(term.spec.id, place);
+  if (metric == nullptr || metric->unit != term.spec.unit || metric->conditions.contains("short_working_set") ||
+      above_limit(*metric))
+    return {};
+  const double low = metric->figure.low.value_or(metric->figure.value);
+  const double high = metric->figure.high.value_or(metric->figure.value);
+  if (!(low > 0)) return {};
+  return term.spec.better == Better::lower ? Reach{&result, metric->figure.value, high, low}
+                                           : Reach{&result, metric->figure.value, low, high};
+}
+
+/// To so many significant digits in the unit that it would be printed in.
+std::string rounded(double value, const std::string& base_unit, int digits, bool upward) {
+  const auto [symbol, factor] = printed_scale(value, base_unit);
+  const double step = std::pow(10, std::floor(std::log10(value / factor)) + 1 - digits);
+  const double steps = value / factor / step;
+  return trim(
+      fmt::format("{:.6g} {}", (upward ? std::ceil(steps - 1e-9) : std::floor(steps + 1e-9)) * step, symbol));
+}
+
+std::string toml_text(const std::string& text) {
+  return "\"" + replaced(replaced(printable(text), "\\", "\\\\"), "\"", "\\\"") + "\"";
+}
+
+struct Line {
+  const Term* term;
+  Reach weakest;
+  /// The bad machines that fall clearly short of the weakest good one, the best first.
+  std::vector<Reach> beaten{};
+
+  bool lower_is_better() const { return term->spec.better == Better::lower; }
+  /// Above 1 where `a` is better.
+  double lead(double a, double b) const { return lower_is_better() ? b / a : a / b; }
+  std::string show(double value) const { return format_quantity(value, term->spec.unit); }
+
+  std::string bound(double margin) const {
+    const std::string& base_unit = term->spec.unit;
+    if (term->kind == TermKind::count) return fmt::format("{:.0f}", weakest.worst);
+    if (term->kind == TermKind::size) return rounded(weakest.worst, base_unit, 4, false);
+    if (beaten.empty())
+      return rounded(weakest.worst * (lower_is_better() ? 1 + margin : 1 - margin), base_unit, 2,
+                     lower_is_better());
+    // The roundest figure in the middle half of the gap.
+    const double middle = std::sqrt(weakest.worst * beaten.front().best);
+    for (int digits = 1;; ++digits) {
+      for (const bool upward : {lower_is_better(), !lower_is_better()}) {
+        std::string text = rounded(middle, base_unit, digits, upward);
+        if (digits == 6 || std::abs(std::log(parse_quantity(text, base_unit) / middle)) <=
+                               std::log(lead(weakest.worst, beaten.front().best)) / 4)
+          return text;
+      }
+    }
+  }
+};
+
+class Drafter {
+ public:
+  Drafter(const DraftRequest& request, const Vocabulary& vocabulary) : request_(request), vocabulary_(vocabulary) {}
+
+  Draft draft() {
+    for (const auto& id : chosen_ids()) add(vocabulary_.at(id), !request_.metrics.empty());
+    if (lines_.empty() && named_.empty() && request_.metrics.empty()) {
+      for (const auto& metric : request_.good.front().metrics) add(vocabulary_.at(metric.id), false);
+    }
+    for (const auto& bad : request_.bad) separate(bad);
+    if (lines_.empty() && named_.empty())
+      throw BadInput("these results have no figure in common; measure the same topics on every machine");
+    for (const auto& result : request_.good) {
+      if (has_finding(result, "machine.noisy"))
+        remarks_.push_back(result.name + " was disturbed while it was measured, so the bounds may be too lax.");
+    }
+    Draft draft{text(), remarks_};
+    const Spec spec = parse_spec(draft.toml, "the new spec", vocabulary_);
+    for (const auto& result : request_.good) {
+      if (check_spec(spec, result).verdict() != Verdict::pass)
+        throw Error("{} would not pass the new spec", result.name);
+    }
+    return draft;
+  }
+
+ private:
+  std::vector<std::string> chosen_ids() const {
+    std::vector<std::string> ids;
+    if (request_.metrics.empty())
+      std::copy_if(headline_metrics().begin(), headline_metrics().end(), std::back_inserter(ids),
+                   [&](const auto& id) { return vocabulary_.find(id); });
+    for (const auto& wish : request_.metrics) {
+      const std::size_t before = ids.size();
+      const std::string stem = (wish.ends_with(".*") ? wish.substr(0, wish.size() - 2) : wish) + ".";
+      for (const auto& [id, term] : vocabulary_.terms()) {
+        if (id.starts_with(stem) && line_for(term)) ids.push_back(id);
+      }
+      if (ids.size() == before) ids.push_back(wish);
+    }
+    return ids;
+  }
+
+  std::optional<Line> line_for(const Term& term) const {
+    if (!is_number(term)) return {};
+    std::optional<Line> line;
+    for (const auto& result : request_.good) {
+      const auto reach = reach_of(term, result);
+      if (!reach) return {};
+      if (!line || line->lead(line->weakest.worst, reach->worst) > 1) line = Line{&term, *reach};
+    }
+    for (const auto& result : request_.bad) {
+      const auto reach = reach_of(term, result);
+      if (reach &&
+          line->lead(line->weakest.worst, reach->best) > (term.kind == TermKind::count ? 1 : 1 + least_gap))
+        line->beaten.push_back(*reach);
+    }
+    std::stable_sort(line->beaten.begin(), line->beaten.end(),
+                     [&](const Reach& a, const Reach& b) { return line->lead(a.best, b.best) > 1; });
+    return line;
+  }
+
+  void add(const Term& term, bool insist) {
+    if (named_.contains(term.spec.id) ||
+        std::any_of(lines_.begin(), lines_.end(), [&](const Line& line) { return line.term == &term; }))
+      return;
+    if (const auto line = line_for(term)) return lines_.push_back(*line);
+    std::vector<std::string> lacking;
+    for (const auto& result : request_.good) {
+      const std::string place = place_for(term, result);
+      if (is_number(term)
+              ? !reach_of(term, result)
+              : result.fact(term.spec.id, place) == nullptr && result.metric(term.spec.id, place) == nullptr)
+        lacking.push_back(result.name);
+    }
+    if (lacking.empty() && insist) {
+      named_[term.spec.id] = common_value(term);
+    } else if (insist) {
+      throw BadInput("--metrics: {} has no sound figure for {}; measure it there, or leave it out",
+                     first_few(lacking, 3), term.spec.id);
+    } else if (!lacking.empty() && lacking.size() < request_.good.size()) {
+      remarks_.push_back(
+          fmt::format("{} is left out: {} has no sound figure for it.", term.spec.id, first_few(lacking, 3)));
+    }
+  }
+
+  /// In TOML: the oldest version, the features that all have, or every text that occurs.
+  std::string common_value(const Term& term) const {
+    std::vector<std::string> values;
+    for (const auto& result : request_.good) {
+      const std::string place = place_for(term, result);
+      const Metric* metric = result.metric(term.spec.id, place);
+      const std::string own = metric != nullptr
+                                  ? fmt::format("{:.0f} {}", metric->figure.value,
+                                                usual_symbol(metric->unit).empty() ? "" : metric->unit)
+                                  : result.fact_text(term.spec.id, place);
+      if (term.kind == TermKind::list && &result != &request_.good.front()) {
+        std::erase_if(values, [have = split(own, ',')](const std::string& name) { return !contains(have, name); });
+      } else {
+        append(values, term.kind == TermKind::list ? split(own, ',') : std::vector{trim(own)});
+      }
+    }
+    sort_and_dedupe(values);
+    if (term.kind == TermKind::version) {
+      const auto oldest = *std::min_element(values.begin(), values.end(), [](const auto& a, const auto& b) {
+        return version_numbers(a) < version_numbers(b);
+      });
+      return toml_text(">= " + oldest.substr(0, oldest.find_first_not_of("0123456789.")));
+    }
+    if (term.kind == TermKind::metric || term.kind == TermKind::flag) {
+      if (values.size() > 1)
+        throw BadInput("--metrics: the machines differ in {}, where neither way is better; leave it out",
+                       term.spec.id);
+      return term.kind == TermKind::metric ? toml_text("== " + values.front())
+             : values.front() == "yes"     ? "true"
+                                           : "false";
+    }
+    std::transform(values.begin(), values.end(), values.begin(), toml_text);
+    return "[" + join(values, values.size() > 8 ? ",\n  " : ", ") + "]";
+  }
+
+  void separate(const Result& bad) {
+    const auto beats = [&](const Line& line) {
+      return std::find_if(line.beaten.begin(), line.beaten.end(),
+                          [&](const Reach& reach) { return reach.machine == &bad; });
+    };
+    const auto separates = [&](const Line& line) { return beats(line) != line.beaten.end(); };
+    std::vector<Line> found;
+    for (const auto& [id, term] : vocabulary_.terms()) {
+      if (const auto line = line_for(term); line && separates(*line)) found.push_back(*line);
+    }
+    std::stable_sort(found.begin(), found.end(), [&](const Line& a, const Line& b) {
+      return a.lead(a.weakest.worst, beats(a)->best) > b.lead(b.weakest.worst, beats(b)->best);
+    });
+    std::vector<std::string> texts;
+    for (const auto& line : found)
+      texts.push_back(fmt::format("{} ({} against {})", line.term->spec.id, line.show(beats(line)->value),
+                                  line.show(line.weakest.value)));
+    const bool lacks_gpu =
+        bad.fact_number("gpu.count") == 0 &&
+        std::any_of(lines_.begin(), lines_.end(), [](const Line& line) { return line.term->is_of_device(); });
+    if (lacks_gpu) texts.insert(texts.begin(), "its lack of a GPU");
+    if (texts.empty())
+      return remarks_.push_back(fmt::format(
+          "No metric separates {} from the good machines, so this spec will not keep it out.", bad.name));
+    remarks_.push_back(fmt::format("What separates {} from the good machines: {}.", bad.name, first_few(texts, 8)));
+    if (lacks_gpu || std::any_of(lines_.begin(), lines_.end(), separates)) return;
+    if (request_.metrics.empty()) return lines_.push_back(found.front());
+    remarks_.push_back(
+        fmt::format("None of the chosen metrics does, so this spec will not keep {} out.", bad.name));
+  }
+
+  std::string text() const {
+    std::vector<std::string> names;
+    for (const auto& result : request_.good) names.push_back(result.name);
+    std::string text = fmt::format(
+        "# Met by {}. Measured bounds are the weakest machine's, less {:g}%.\n# Check a machine with `hwlimits "
+        "check`.\nformat_version = {}\nname = {}\n\n[require]\n",
+        printable(first_few(names, 5)).substr(0, 500), 100 * request_.margin, spec_format_version,
+        toml_text(request_.name));
+    for (const auto& line : lines_) {
+      const auto at = [&](const Reach& reach) {
+        return line.show(reach.value) + " on " + printable(reach.machine->name.substr(0, 100));
+      };
+      const std::string entry =
+          fmt::format("{} = {}", toml_text(line.term->spec.id),
+                      toml_text((line.lower_is_better() ? "<= " : ">= ") + line.bound(request_.margin)));
+      text += fmt::format("{:<44} # {}{}{}\n", entry,
+                          line.term->spec.label.empty() ? "" : printable(line.term->spec.label) + ": ",
+                          at(line.weakest), line.beaten.empty() ? "" : "; keeps out " + at(line.beaten.front()));
+    }
+    for (const auto& [id, value] : named_) text += fmt::format("{} = {}\n", toml_text(id), value);
+    return valid_utf8(text);
+  }
+
+  const DraftRequest& request_;
+  const Vocabulary& vocabulary_;
+  std::vector<Line> lines_;
+  std::map<std::string, std::string> named_;
+  std::vector<std::string> remarks_;
+};
+
+}  // namespace
+
+Draft draft_spec(const DraftRequest& request, const Vocabulary& vocabulary) {
+  return Drafter(request, vocabulary).draft();
+}
+
+}  // namespace hwlimits

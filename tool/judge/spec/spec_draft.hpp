@@ -1,0 +1,26 @@
+// From measured machines to the text of a spec.
+#pragma once
+
+#include "judge/spec/check.hpp"
+
+namespace hwlimits {
+
+struct DraftRequest {
+  std::string name;
+  std::vector<Result> good;
+  std::vector<Result> bad;
+  /// Names, or how they start; empty for the headline figures.
+  std::vector<std::string> metrics;
+  double margin = 0.1;
+};
+
+struct Draft {
+  std::string toml;
+  /// What was left out and why, and what tells each bad machine from the good ones.
+  std::vector<std::string> remarks;
+};
+
+/// Every good machine passes the spec. Throws BadInput where they have no figure in common.
+Draft draft_spec(const DraftRequest& request, const Vocabulary& vocabulary);
+
+}  // namespace hwlimits

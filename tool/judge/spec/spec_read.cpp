@@ -1,0 +1,203 @@
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+// Bad input can break what the parser asserts, just before it reports that input. NDEBUG would make those
+// assumptions.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#include <toml++/toml.h>
+
+#include "judge/spec/spec.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Each dot of a key is a level of recursion in the parser.
+constexpr std::size_t max_line = 2000;
+
+/// toml++ 3.3 has undefined behaviour when it asks whether some letters, such as é or µ, are spaces. So the parser
+/// sees every character of two or three UTF-8 bytes moved up by U+F0000, into a private-use plane.
+std::string masked(std::string_view text) {
+  std::string moved;
+  for (const unsigned char byte : text) {
+    if (byte >= 0xC2 && byte < 0xE0) {
+      moved += {'\xF3', '\xB0', static_cast<char>(byte - 0x40)};
+    } else if (byte >= 0xE0 && byte < 0xF0) {
+      moved += {'\xF3', static_cast<char>(byte - 0x30)};
+    } else {
+      moved += static_cast<char>(byte);
+    }
+  }
+  return moved;
+}
+
+std::string unmasked(std::string_view text) {
+  std::string restored;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = [&](std::size_t ahead) { return static_cast<unsigned char>(text[at + ahead]); };
+    if (byte(0) != 0xF3 || at + 3 >= text.size() || byte(1) < 0xB0) {
+      restored += text[at];
+    } else if (byte(1) == 0xB0 && byte(2) < 0xA0) {
+      restored += static_cast<char>(byte(2) + 0x40);
+      at += 2;
+    } else {
+      restored += static_cast<char>(byte(1) + 0x30);
+      at += 1;
+    }
+  }
+  return valid_utf8(restored);
+}
+
+std::string text_of(const toml::node& node) { return unmasked(node.as_string()->get()); }
+
+class SpecReader {
+ public:
+  SpecReader(const std::string& text, const std::string& source, const Vocabulary& vocabulary)
+      : text_(with_plain_spaces(text)), lines_(lines_of(text_)), source_(source), vocabulary_(vocabulary) {}
+
+  Spec read() {
+    const toml::table root = parse();
+    if (const toml::node* version = root.get("format_version")) {
+      const auto number = version->value<std::int64_t>();
+      if (!number || *number < 1) fail(*version, "format_version must be a whole number from 1");
+      if (*number > spec_format_version)
+        fail(*version, fmt::format("format_version {} is newer than this hwlimits reads ({}); upgrade hwlimits",
+                                   *number, spec_format_version));
+    }
+    Spec spec;
+    for (const auto& [key, node] : root) read_top(unmasked(key.str()), node, spec);
+    for (auto& line : found_) spec.lines.push_back(std::move(line.second));
+    if (std::none_of(spec.lines.begin(), spec.lines.end(), [](const Requirement& line) { return line.required; }))
+      fail(std::max<std::size_t>(1, lines_.size()),
+           R"(the spec has no requirement; add a [require] table with a line such as "cpu.cores" = ">= 4")");
+    return spec;
+  }
+
+ private:
+  [[noreturn]] void fail(std::size_t line, const std::string& message) const {
+    throw BadInput("{}:{}: {}", source_, line, message);
+  }
+  [[noreturn]] void fail(const toml::node& node, const std::string& message) const {
+    fail(node.source().begin.line, message);
+  }
+
+  toml::table parse() const {
+    if (trim(text_).starts_with('{'))
+      fail(1, "this is JSON, and a spec is TOML; name the spec first and the results after it");
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      if (lines_[i].size() > max_line)
+        fail(i + 1, fmt::format("the line is longer than the limit of {} bytes", max_line));
+    }
+    try {
+      return toml::parse(masked(text_));
+    } catch (const toml::parse_error& error) {
+      const std::size_t number = error.source().begin.line;
+      fail(number, explain(unmasked(error.description()), number - 1 < lines_.size() ? lines_[number - 1] : ""));
+    }
+  }
+
+  static std::string explain(const std::string& fault, std::string_view line) {
+    const auto has = [](std::string_view text, const char* part) {
+      return text.find(part) != std::string_view::npos;
+    };
+    const std::string key = trim(line.substr(0, line.find_first_of("=<>:")));
+    if (has(fault, "redefine")) return fmt::format("duplicate key {}; keep one of the two", key);
+    if (has(line, "“") || has(line, "”") || has(line, "„"))
+      return R"(the quotes are curly; type straight ones (") instead)";
+    const auto start = line.find_first_not_of("=: ", line.find_first_of("=<>:"));
+    const std::string value =
+        start == std::string_view::npos ? "" : trim(line.substr(start, line.find('#') - start));
+    if (!value.empty() && value.find_first_of("\"'[") == std::string::npos) {
+      const bool is_operator = contains(std::string_view("<>"), line[line.find_first_of("=<>:")]);
+      return fmt::format(R"(not valid TOML; write the value in quotes: {} = "{}")", key,
+                         is_operator ? trim(line.substr(line.find_first_of("<>"))) : value);
+    }
+    return fmt::format(R"(not valid TOML ({}); a line reads "ram.size" = ">= 16 GiB")",
+                       has(fault, "\\U000F") ? "a letter outside ASCII needs quotes" : fault);
+  }
+
+  void read_top(const std::string& key, const toml::node& node, Spec& spec) {
+    if (key == "name" || key == "description") {
+      if (!node.is_string()) fail(node, fmt::format(R"({0} must be text; write {0} = "...")", key));
+      if (key == "name") spec.name = text_of(node);
+    } else if (key == "require" || key == "recommend") {
+      if (!node.is_table()) fail(node, fmt::format("{0} must be a table; write [{0}] on a line of its own", key));
+      read_table(*node.as_table(), "", key == "require");
+    } else if (key != "format_version") {
+      const auto& terms = vocabulary_.terms();
+      const auto near = terms.lower_bound(key);
+      if (near != terms.end() && (near->first == key || near->first.starts_with(key + ".")))
+        fail(node, "this line stands outside a table; put [require] above it");
+      const std::string hint = suggestion(
+          key.substr(0, 100), {"require", "recommend", "name", "description", "requirements", "recommendations"});
+      fail(node, fmt::format(R"(unknown {} "{}"{})", node.is_table() ? "table" : "key", key,
+                             hint.empty() ? "; a spec has name, [require] and [recommend]"
+                                          : replaced(replaced(hint, "requirements", "require"), "recommendations",
+                                                     "recommend")));
+    }
+  }
+
+  /// A bare dotted key arrives as nested tables.
+  void read_table(const toml::table& table, const std::string& stem, bool required) {
+    for (const auto& [key, node] : table) {
+      const std::string id = stem + trim(unmasked(key.str()));
+      if (const auto* inner = node.as_table();
+          inner != nullptr && !inner->empty() && vocabulary_.find(id) == nullptr) {
+        read_table(*inner, id + ".", required);
+        continue;
+      }
+      const std::size_t number = node.source().begin.line;
+      if (const auto [earlier, is_new] = seen_.try_emplace({id, required}, number); !is_new)
+        fail(std::max(number, earlier->second), fmt::format("duplicate key {}, as on line {}; keep one of the two",
+                                                            id, std::min(number, earlier->second)));
+      try {
+        Requirement line = read_line(vocabulary_.at(id), node);
+        line.required = required;
+        found_.emplace(std::pair(!required, number), std::move(line));
+      } catch (const BadInput& error) {
+        fail(node, vocabulary_.find(id) != nullptr ? id + ": " + error.what() : error.what());
+      }
+    }
+  }
+
+  static Requirement read_line(const Term& term, const toml::node& node) {
+    const bool is_named = term.kind == TermKind::text || term.kind == TermKind::list;
+    if (node.is_string()) return parse_requirement(term, text_of(node));
+    if (node.is_boolean() && term.kind == TermKind::flag)
+      return parse_requirement(term, node.as_boolean()->get() ? "yes" : "no");
+    if (node.is_number() && term.kind == TermKind::version)
+      throw BadInput(R"(a version needs quotes, because TOML reads 535.10 as 535.1; write it like ">= 535.10")");
+    if (node.is_number() && !is_named)
+      return parse_requirement(term, node.is_integer() ? std::to_string(node.as_integer()->get())
+                                                       : fmt::format("{}", node.as_floating_point()->get()));
+    if (!node.is_array() || !is_named)
+      throw BadInput(R"(write one value in quotes, such as "{}")", is_named ? "avx2"
+                                                                   : term.kind == TermKind::version
+                                                                       ? ">= 6.1"
+                                                                       : trim("4 " + usual_symbol(term.spec.unit)));
+    Requirement line{.term = term, .relation = Relation::equal};
+    for (const auto& item : *node.as_array()) {
+      if (!item.is_string()) throw BadInput("each name in the list needs quotes");
+      append(line.words, parse_requirement(term, text_of(item)).words);
+    }
+    if (line.words.empty()) throw BadInput("the list is empty; name something, or remove the line");
+    return line;
+  }
+
+  std::string text_;
+  std::vector<std::string_view> lines_;
+  const std::string& source_;
+  const Vocabulary& vocabulary_;
+  /// Required lines first, each kind in the file's order.
+  std::multimap<std::pair<bool, std::size_t>, Requirement> found_;
+  std::map<std::pair<std::string, bool>, std::size_t> seen_;
+};
+
+}  // namespace
+
+Spec parse_spec(const std::string& text, const std::string& source, const Vocabulary& vocabulary) {
+  return SpecReader(text, source, vocabulary).read();
+}
+
+}  // namespace hwlimits
