@@ -51,7 +51,7 @@ function(hwlimits_layer name)
   target_include_directories(${target} PUBLIC ${folder})
   target_link_libraries(${target} PUBLIC ${ARG_USES} fmt::fmt Threads::Threads PRIVATE ${ARG_LINK})
   # Several files at once instantiate the templates that they share only once.
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HWLIMITS_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HWLIMITS_UNITY} UNITY_BUILD_BATCH_SIZE 20)
   if(ARG_TIMED)
     hwlimits_compile_as(timed ${target})
   else()

@@ -32,7 +32,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 list(REMOVE_ITEM unit_sources ${kernel_sources})
 hwlimits_unit_tests(unit ${unit_sources} fuzz/readers.cpp)
 target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
-target_link_libraries(unit_tests PRIVATE hwlimits_importers)
+target_link_libraries(unit_tests PRIVATE hwlimits_cluster hwlimits_importers hwlimits_render)
 
 if(HWLIMITS_FUZZ)
   add_executable(fuzzer fuzz/fuzz.cpp fuzz/readers.cpp)

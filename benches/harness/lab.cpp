@@ -92,8 +92,8 @@ void Lab::remember(const std::string& key, const std::vector<std::uint64_t>& num
 
 std::vector<std::uint64_t> Lab::recall(const std::string& key) const {
   std::vector<std::uint64_t> numbers;
-  if (const auto note = options.notes.find(key); note != options.notes.end()) {
-    for (const auto& word : split(note->second, ',')) numbers.push_back(leading_integer(word).value_or(0));
+  if (const auto note = options.note(key)) {
+    for (const auto& word : split(*note, ',')) numbers.push_back(leading_integer(word).value_or(0));
   }
   return numbers;
 }

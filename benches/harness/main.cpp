@@ -9,13 +9,11 @@
 #include "machine/inventory.hpp"
 #include "machine/process.hpp"
 #include "result/result_json.hpp"
+#include "support/exit_status.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
-
-constexpr int bad_usage = 2;
-constexpr int broken = 4;
 
 std::vector<MetricSpec> metrics_of(const Benchmark& definition) {
   std::vector<MetricSpec> metrics;
@@ -90,7 +88,8 @@ class Session {
   /// A failed benchmark keeps none of its figures: what spoilt one may have spoilt the others.
   Result result() const {
     Result result = failed() ? Result{} : result_;
-    const Status status = failed() ? Status::failed : measured_ ? Status::ok : Status::skipped;
+    Status status = measured_ ? Status::ok : Status::skipped;
+    if (failed()) status = Status::failed;
     if (status == Status::skipped && lab_.first_pass()) result.unmeasured.clear();
     append(result.facts, lab_.notes_to_keep());
     result.name = machine_name();
@@ -137,20 +136,36 @@ class Session {
   bool measured_ = false;
 };
 
-void print_help() {
-  benchmark::PrintDefaultHelp();
-  std::cout << "          [--quick | --full | --verify] [--max-memory=SIZE] [--dir=DIR] [--device=ID]\n"
-               "          [--gpu-memory-peak=RATE] [--sustain=TIME] [--budget=TIME] [--describe] [--result]\n";
+/// What a binary is asked to do, beside how to measure.
+struct Task {
+  bool describes = false;
+  bool prints_result = false;
+  std::optional<std::string> helper_role;
+};
+
+CommandLine command_line_for(Options& options, Task& task) {
+  CommandLine line("hwlimits-NAME", "It also takes these:");
+  options.declare_binarys_flags(line);
+  line.flag("--describe", "Print the topic, the metrics and the plan as JSON", task.describes);
+  line.flag("--result", "Print a result file in place of Google Benchmark's output", task.prints_result);
+  line.value("--helper", "ROLE", "For a process that the benchmark itself starts", task.helper_role);
+  return line;
 }
 
-int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& words) {
-  const bool as_result = std::erase(words, "--result") > 0;
+void print_help() {
+  benchmark::PrintDefaultHelp();
+  Options options;
+  Task task;
+  std::cout << command_line_for(options, task).help() << std::flush;
+}
+
+int run_cases(const Benchmark& definition, Lab& lab, bool as_result, std::vector<std::string> words) {
   std::vector<char*> arguments;
   arguments.reserve(words.size());
   for (auto& word : words) arguments.push_back(word.data());
   int count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data(), print_help);
-  if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return bad_usage;
+  if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return exit_status::bad_input;
   if (!as_result) require_devices(lab.options.devices);
 
   Session session(definition, lab);
@@ -183,26 +198,29 @@ int run_cases(const Benchmark& definition, Lab& lab, std::vector<std::string>& w
     benchmark::RunSpecifiedBenchmarks();
   }
   benchmark::Shutdown();
-  return session.failed() ? broken : 0;
+  return session.failed() ? exit_status::broken : exit_status::done;
 }
 
-int run(std::vector<std::string> words) {
+int run(const std::vector<std::string>& words) {
+  Options options;
+  Task task;
+  const auto other_words = command_line_for(options, task).take_known(words);
   const Benchmark definition = define_benchmark();
-  Lab lab(Options::take_from(words), Topology::detect(), definition.id, metrics_of(definition));
-  if (std::erase(words, "--describe") > 0) {
+  Lab lab(options, Topology::detect(), definition.id, metrics_of(definition));
+  if (task.describes) {
     std::cout << to_json(Description{definition.id, definition.topic, definition.scope, definition.method_version,
                                      definition.summary, definition.method, metrics_of(definition),
                                      plan_of(definition, lab)})
               << '\n';
     return 0;
   }
-  if (const auto roles = take_values(words, "--helper"); !roles.empty() && definition.helper) {
+  if (task.helper_role && definition.helper) {
     if (!lab.options.devices.empty()) lab.place = lab.options.devices.front();
-    definition.helper(lab, roles.front());
+    definition.helper(lab, *task.helper_role);
     return 0;
   }
   if (definition.follow && definition.follow(lab)) return 0;
-  return run_cases(definition, lab, words);
+  return run_cases(definition, lab, task.prints_result, other_words);
 }
 
 }  // namespace
@@ -214,6 +232,7 @@ int main(int argc, char** argv) {
     return hwlimits::run({argv, argv + argc});
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    return dynamic_cast<const hwlimits::BadInput*>(&error) != nullptr ? hwlimits::bad_usage : hwlimits::broken;
+    return dynamic_cast<const hwlimits::BadInput*>(&error) != nullptr ? hwlimits::exit_status::bad_input
+                                                                      : hwlimits::exit_status::broken;
   }
 }

@@ -5,46 +5,6 @@
 #include "support/error.hpp"
 
 namespace hwlimits {
-double parse_flag(const char* flag, const std::string& text, const char* base_unit, double least) {
-  try {
-    const double value = parse_quantity(text, base_unit);
-    if (value < least) throw BadInput("{} is too small; give at least {}", text, format_quantity(least, base_unit));
-    return value;
-  } catch (const BadInput& error) {
-    throw BadInput("{}: {}", flag, error.what());
-  }
-}
-
-std::vector<std::string> take_values(std::vector<std::string>& words, const std::string& name) {
-  std::vector<std::string> values;
-  for (auto word = words.begin(); word != words.end();) {
-    if (word->starts_with(name + "=")) {
-      values.push_back(word->substr(name.size() + 1));
-      word = words.erase(word);
-    } else if (*word == name) {
-      if (word + 1 == words.end()) throw BadInput("{} needs a value", name);
-      values.push_back(*(word + 1));
-      word = words.erase(word, word + 2);
-    } else {
-      ++word;
-    }
-  }
-  return values;
-}
-
-Bytes parse_max_memory(const std::string& text) {
-  return static_cast<Bytes>(std::min(parse_flag("--max-memory", text, unit::bytes, 64 * MiB), 1e18));
-}
-
-double parse_memory_peak(const std::string& text) {
-  return parse_flag("--gpu-memory-peak", text, unit::bandwidth, 1e6);
-}
-
-double parse_sustain(const std::string& text) {
-  const double seconds = parse_flag("--sustain", text, unit::seconds, 1);
-  if (seconds > 24 * 3600) throw BadInput("--sustain: {} is too long; give at most 24h", text);
-  return seconds;
-}
 
 std::vector<std::string> Options::flags() const {
   std::vector<std::string> words{"--dir=" + directory};
@@ -57,32 +17,52 @@ std::vector<std::string> Options::flags() const {
   if (budget) words.push_back(fmt::format("--budget={}s", *budget));
   if (sustain) words.push_back(fmt::format("--sustain={}s", *sustain));
   if (pass > 0) words.push_back(fmt::format("--pass={}", pass));
-  for (const auto& [key, note] : notes) words.push_back(fmt::format("--note={}={}", key, note));
+  for (const auto& one : notes) words.push_back("--note=" + one);
   if (scratch) words.push_back(fmt::format("--scratch={}", *scratch));
   return words;
 }
 
-Options Options::take_from(std::vector<std::string>& words) {
-  Options options;
-  for (const auto& text : take_values(words, "--dir")) options.directory = text;
-  for (const auto& text : take_values(words, "--max-memory")) options.max_memory = parse_max_memory(text);
-  for (const auto& text : take_values(words, "--gpu-memory-peak"))
-    options.gpu_memory_peak = parse_memory_peak(text);
-  for (const auto& text : take_values(words, "--budget"))
-    options.budget = parse_flag("--budget", text, unit::seconds, 0);
-  for (const auto& text : take_values(words, "--sustain")) options.sustain = parse_sustain(text);
+void Options::declare_users_flags(CommandLine& line, const char* folder_help) {
+  line.value("--dir", "DIR", folder_help, directory);
+  line.repeated("--device", "ID", "A device such as cuda:0; repeat it for several", devices);
+  line.on_value(
+      "--max-memory", "SIZE", "The most host memory to use, such as 2GiB", [this](const std::string& text) {
+        max_memory = static_cast<Bytes>(std::min(parse_flag("--max-memory", text, unit::bytes, 64 * MiB), 1e18));
+      });
+  line.quantity("--gpu-memory-peak", "RATE", "The card's rated bandwidth, where its driver has it wrong",
+                unit::bandwidth, 1e6, gpu_memory_peak);
+  line.on_value("--sustain", "TIME", "Also hold full load for this long, such as 60s, to show throttling",
+                [this](const std::string& text) {
+                  sustain = parse_flag("--sustain", text, unit::seconds, 1);
+                  if (*sustain > 24 * 3600) throw BadInput("--sustain: {} is too long; give at most 24h", text);
+                });
+}
+
+std::pair<Flag, Flag> Options::declare_effort(CommandLine& line) {
+  return {line.on_flag("--quick", "Fewer and shorter samples", [this] { effort = Effort::quick; }),
+          line.on_flag("--full", "More samples and finer sweeps", [this] { effort = Effort::full; })};
+}
+
+void Options::declare_binarys_flags(CommandLine& line) {
   const auto whole = [](const char* flag, const std::string& text) {
     return static_cast<int>(std::min(parse_flag(flag, text, unit::number, 1), 1e9));
   };
-  for (const auto& text : take_values(words, "--pass")) options.pass = whole("--pass", text);
-  for (const auto& text : take_values(words, "--scratch")) options.scratch = whole("--scratch", text);
-  for (const auto& text : take_values(words, "--note"))
-    options.notes[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
-  options.devices = take_values(words, "--device");
-  if (std::erase(words, "--verify") > 0) options.effort = Effort::verify;
-  if (std::erase(words, "--quick") > 0) options.effort = Effort::quick;
-  if (std::erase(words, "--full") > 0) options.effort = Effort::full;
-  return options;
+  line.on_flag("--verify", "Check the GPU kernels on tiny inputs, with no figures",
+               [this] { effort = Effort::verify; });
+  declare_effort(line);
+  declare_users_flags(line, "A folder on the disk to measure; by default this one");
+  line.quantity("--budget", "TIME", "Past this time, take only six samples a figure", unit::seconds, 0, budget);
+  line.on_value("--pass", "N", "Which of a run's passes this is",
+                [=, this](const std::string& text) { pass = whole("--pass", text); });
+  line.on_value("--scratch", "FD", "An open scratch file",
+                [=, this](const std::string& text) { scratch = whole("--scratch", text); });
+  line.repeated("--note", "KEY=VALUE", "What an earlier pass chose", notes);
+}
+
+std::optional<std::string> Options::note(const std::string& key) const {
+  const auto last = std::find_if(notes.rbegin(), notes.rend(),
+                                 [&](const std::string& one) { return one.starts_with(key + "="); });
+  return last != notes.rend() ? std::optional(last->substr(key.size() + 1)) : std::nullopt;
 }
 
 }  // namespace hwlimits

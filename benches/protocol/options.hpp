@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "support/command_line.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits {
@@ -30,23 +30,21 @@ struct Options {
   std::optional<double> sustain{};
   /// Which of several passes this is, from 1; 0 for a benchmark that gets only one.
   unsigned pass = 0;
-  /// What earlier passes asked the runner to keep, such as the winners of their searches.
-  std::map<std::string, std::string> notes{};
+  /// What earlier passes asked the runner to keep, such as the winners of their searches: "KEY=VALUE".
+  std::vector<std::string> notes{};
   /// An open scratch file that outlives this pass.
   std::optional<int> scratch{};
 
   std::vector<std::string> flags() const;
-  /// Takes the flags that it knows out of `words`. Throws BadInput.
-  static Options take_from(std::vector<std::string>& words);
-};
+  std::optional<std::string> note(const std::string& key) const;
 
-/// Removes `--name VALUE` or `--name=VALUE` from `words`, each time it occurs.
-std::vector<std::string> take_values(std::vector<std::string>& words, const std::string& name);
-/// Throws BadInput that names the flag, for text that is no quantity or is below `least`.
-double parse_flag(const char* flag, const std::string& text, const char* base_unit, double least);
-Bytes parse_max_memory(const std::string& text);
-double parse_memory_peak(const std::string& text);
-double parse_sustain(const std::string& text);
+  /// --quick and --full.
+  std::pair<Flag, Flag> declare_effort(CommandLine& line);
+  /// The other flags that people give to hwlimits.
+  void declare_users_flags(CommandLine& line, const char* folder_help);
+  /// All that flags() writes.
+  void declare_binarys_flags(CommandLine& line);
+};
 
 /// A binary hands its notes to the runner as facts whose ids start so.
 inline constexpr std::string_view note_prefix = "note:";

@@ -1,2 +1,3 @@
 hwlimits_layer(support SHARED
-  SOURCES hostlist.cpp pairings.cpp quantity_read.cpp text.cpp units.cpp)
+  SOURCES command_line.cpp hostlist.cpp pairings.cpp quantity_read.cpp text.cpp units.cpp
+  LINK CLI11::CLI11)

@@ -1,11 +1,7 @@
 hwlimits_layer(cli
-  SOURCES arguments.cpp catalog.cpp check.cpp check_data.cpp check_text.cpp compare.cpp compare_output.cpp
-          drawing.cpp fleet.cpp fleet_folder.cpp fleet_json.cpp fleet_text.cpp import.cpp info.cpp inputs.cpp
-          launcher.cpp list.cpp machines.cpp manual.cpp measurement.cpp offload.cpp plan.cpp probe.cpp progress.cpp
-          report.cpp run.cpp runner.cpp show.cpp slurm.cpp slurm_job.cpp slurm_links.cpp slurm_node.cpp spec.cpp
-          summary.cpp table.cpp table_formats.cpp
-  USES importers device protocol
-  LINK CLI11::CLI11)
+  SOURCES check.cpp compare.cpp dispatch.cpp fleet.cpp help.cpp import.cpp info.cpp list.cpp manual.cpp offload.cpp
+          report.cpp run.cpp shared_options.cpp show.cpp slurm.cpp spec.cpp
+  USES cluster device importers render)
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
 add_custom_target(hwlimits_version BYPRODUCTS ${version_source} COMMENT "Checking the commit" VERBATIM
@@ -16,4 +12,3 @@ add_executable(hwlimits main.cpp ${version_source})
 target_link_libraries(hwlimits PRIVATE hwlimits_cli)
 hwlimits_compile_as(untimed hwlimits)
 install(TARGETS hwlimits DESTINATION bin)
-set_target_properties(hwlimits_cli PROPERTIES UNITY_BUILD OFF)

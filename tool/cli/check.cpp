@@ -1,86 +1,60 @@
 #include <iostream>
-#include <set>
 
-#include "cli/check_output.hpp"
-#include "cli/inputs.hpp"
-#include "cli/runner.hpp"
+#include "cli/commands.hpp"
+#include "inputs/user_files.hpp"
 #include "machine/process.hpp"
-#include "support/error.hpp"
+#include "render/check_output.hpp"
+#include "runner/result_file.hpp"
+#include "runner/spec_run.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-/// Only the experiments that give these terms.
-std::vector<Step> steps_for(const std::vector<Term>& terms, const Runner& runner, std::vector<Entry> entries,
-                            const Result& inventory) {
-  std::map<std::string, std::set<std::string>> needed;
-  for (const auto& term : terms) {
-    if (term.benchmark.empty()) continue;
-    needed[term.benchmark].insert(term.spec.experiment);
-    // The link is the likeliest cause of slow copies.
-    if (term.benchmark == "gpu-transfer") needed[term.benchmark].insert("link");
-  }
-  std::erase_if(entries, [&](const Entry& entry) { return !needed.contains(entry.description.id); });
-  auto steps = runner.plan(entries, inventory);
-  for (auto& step : steps) append(step.experiments, needed[step.entry.description.id]);
-  return steps;
-}
+struct CheckArguments {
+  Path spec;
+  /// With none, this machine is measured.
+  std::vector<Path> results;
+  RunRequest request;
+  std::optional<Path> output;
+  std::optional<Path> junit;
+  Format format = Format::text;
 
-Result measure_for(const Spec& spec, const RunRequest& request, const std::vector<Entry>& entries) {
-  const Runner runner(request);
-  std::vector<Term> terms;
-  for (const auto& line : spec.lines) terms.push_back(line.term);
-  const bool needs_gpu = std::any_of(terms.begin(), terms.end(), [](const Term& term) {
-    return term.is_of_device() || term.spec.id.starts_with("gpu.");
-  });
-  const Result inventory = runner.take_inventory(needs_gpu);
-  Result result = inventory;
-  runner.measure(steps_for(terms, runner, entries, inventory), result);
+  bool measures() const { return results.empty() && format != Format::markdown; }
+};
 
-  terms.clear();
-  for (const auto& line : check_spec(spec, result).lines) {
-    const bool in_doubt = line.verdict == Verdict::fail || line.verdict == Verdict::inconclusive;
-    if (in_doubt && line.figure && line.requirement.required && !line.requirement.term.benchmark.empty())
-      terms.push_back(line.requirement.term);
-  }
-  if (terms.empty() || stop_signal() != 0) return result;
-  std::cerr << "Measuring " << counted(terms.size(), "figure") << " again, in case of a passing dip\n";
-  Result again = inventory;
-  runner.measure(steps_for(terms, runner, entries, inventory), again);
-  keep_better(result, again);
-  result.complete = again.complete;
-  return result;
-}
-
-void check_request(const CheckRequest& request, Format format) {
-  std::vector<Path> inputs = request.results;
-  inputs.push_back(request.spec);
-  if (request.run.output && (!request.results.empty() || format == Format::markdown))
+void refuse_bad_outputs(const CheckArguments& given) {
+  std::vector<Path> inputs = given.results;
+  inputs.push_back(given.spec);
+  if (given.output && !given.measures())
     throw BadInput(
         "-o saves what is measured, and with result files or --markdown nothing is; redirect the output instead");
-  if (request.run.output) require_new_output("-o", *request.run.output, inputs);
-  if (request.junit && request.results.empty() && format == Format::markdown)
+  if (given.output) require_new_output("-o", *given.output, inputs);
+  if (given.junit && given.results.empty() && !given.measures())
     throw BadInput("--junit needs verdicts, and --markdown alone gives none; name a result too");
-  if (request.junit) require_new_output("--junit", *request.junit, inputs);
-  if (request.junit && request.run.output &&
-      std::filesystem::weakly_canonical(std::filesystem::absolute(*request.junit)) ==
-          std::filesystem::weakly_canonical(std::filesystem::absolute(*request.run.output)))
+  if (given.junit) require_new_output("--junit", *given.junit, inputs);
+  const auto resolved = [](const Path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  if (given.junit && given.output && resolved(*given.junit) == resolved(*given.output))
     throw BadInput("-o and --junit name the same file; give each its own");
 }
 
-}  // namespace
+std::string checks_as(Format format, const Spec& spec, const CheckedMachines& machines) {
+  if (format == Format::json) return checks_as_json(spec, machines);
+  if (format == Format::markdown) return spec_as_markdown(spec, machines);
+  return checks_as_text(spec, machines, Style::of_standard_output());
+}
 
-int check_command(const CheckRequest& request, Format format) {
-  catch_stop_signals();
-  auto results = load_results(request.results);
-  const auto entries = find_benchmarks(request.run.options);
-  const Spec spec = load_spec(request.spec, vocabulary_of(entries, results));
-  check_request(request, format);
-  ResultFile file(request.run.output);
-  if (results.empty() && format != Format::markdown) {
-    results.push_back(measure_for(spec, request.run, entries));
-    if (request.run.output) file.save(results.front());
+int check_machines(const CheckArguments& given) {
+  auto results = load_results(given.results);
+  const auto benchmarks = find_benchmarks(given.request.options);
+  const Spec spec = load_spec(given.spec, vocabulary_of(benchmarks, results));
+  refuse_bad_outputs(given);
+  ResultFile file(given.output);
+  if (given.measures()) {
+    results.push_back(measure_for(spec, given.request, benchmarks));
+    if (given.output) file.save(results.front());
     if (stop_signal() != 0) return exit_status::done;
   }
 
@@ -90,13 +64,33 @@ int check_command(const CheckRequest& request, Format format) {
     const std::string model = result.fact_text("gpu.name", check.device);
     machines.push_back({result.name, model.empty() ? check.device : check.device + ", " + model, check});
   }
-  std::cout << (format == Format::json       ? checks_as_json(spec, machines)
-                : format == Format::markdown ? spec_as_markdown(spec, machines)
-                                             : checks_as_text(spec, machines, Style::of_standard_output()))
-            << std::flush;
-  if (request.junit) replace_file(*request.junit, checks_as_junit(spec, machines));
-  if (request.run.output) std::cerr << "Result: " + printable(file.saved_path().string()) + "\n";
-  return exit_status::of(verdict_of(machines));
+  std::cout << checks_as(given.format, spec, machines) << std::flush;
+  if (given.junit) replace_file(*given.junit, checks_as_junit(spec, machines));
+  if (given.output) std::cerr << "Result: " << printable(file.saved_path().string()) << '\n';
+  return exit_status_of(verdict_of(machines));
 }
+
+Action declare_check(CommandLine& line) {
+  const auto given = std::make_shared<CheckArguments>();
+  line.value("SPEC", "", "A spec file", given->spec).required();
+  line.list("RESULT", "", "Results to judge; with none, this machine is measured", given->results);
+  line.value("-o,--output", "FILE", "Save what was measured as a result", given->output);
+  line.value("--name", "NAME", "The result's name; by default the node's", given->request.name);
+  declare_measuring(line, given->request);
+  line.value("--junit", "FILE", "Also write the verdicts as JUnit XML", given->junit);
+  declare_formats(
+      line, given->format,
+      {{Format::json, "Print JSON"}, {Format::markdown, "Print the spec as a table of system requirements"}});
+  return [given](const Invocation& invocation) {
+    catch_stop_signals();
+    given->request.tool = invocation.tool;
+    return check_machines(*given);
+  };
+}
+
+}  // namespace
+
+const Subcommand check_command{"check", declare_check, "Judge this machine, or results, against a spec",
+                               "acme.toml -o for-support.json"};
 
 }  // namespace hwlimits

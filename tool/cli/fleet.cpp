@@ -1,14 +1,34 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/fleet_folder.hpp"
-#include "cli/fleet_output.hpp"
-#include "cli/inputs.hpp"
+#include "inputs/fleet_folder.hpp"
+#include "inputs/user_files.hpp"
+#include "render/fleet_output.hpp"
+#include "runner/catalog.hpp"
 #include "support/hostlist.hpp"
 
 namespace hwlimits {
+namespace {
 
-int fleet_command(const Path& folder, const std::optional<Path>& spec_file, Format format) {
+struct FleetArguments {
+  Path folder;
+  std::optional<Path> spec;
+  Format format = Format::text;
+};
+
+Action declare_fleet(CommandLine& line) {
+  const auto given = std::make_shared<FleetArguments>();
+  line.value("DIR", "", "A folder of results, such as `hwlimits slurm` fills", given->folder).required();
+  declare_formats(
+      line, given->format,
+      {{Format::json, "Print JSON"}, {Format::hostlist, "Print only the nodes at fault, for scontrol"}});
+  line.value("--spec", "SPEC", "Every node must also meet this spec", given->spec);
+  return [given](const Invocation&) { return print_fleet_verdict(given->folder, given->spec, given->format); };
+}
+
+}  // namespace
+
+int print_fleet_verdict(const Path& folder, const std::optional<Path>& spec_file, Format format) {
   const Fleet fleet = FleetFolder{folder}.load();
   std::optional<Spec> spec;
   if (spec_file) {
@@ -27,7 +47,10 @@ int fleet_command(const Path& folder, const std::optional<Path>& spec_file, Form
     std::cout << (format == Format::json ? fleet_as_json(fleet, verdict, false)
                                          : fleet_as_text(fleet, verdict, Style::of_standard_output()));
   }
-  return exit_status::of(verdict.verdict());
+  return exit_status_of(verdict.verdict());
 }
+
+const Subcommand fleet_command{"fleet", declare_fleet, "Name a cluster's slow nodes and links",
+                               "accept --hostlist"};
 
 }  // namespace hwlimits

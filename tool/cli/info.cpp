@@ -1,16 +1,19 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/table.hpp"
+#include "device/discovery.hpp"
 #include "judge/facts.hpp"
 #include "machine/inventory.hpp"
+#include "render/table.hpp"
 #include "result/json.hpp"
-#include "support/error.hpp"
+#include "result/result_json.hpp"
+#include "runner/inventory.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
+namespace {
 
-int info_command(Format format) {
+int print_inventory(Format format) {
   auto facts = host_facts(Topology::detect());
   append(facts, probe_devices({}, true));
   if (format == Format::json) {
@@ -34,5 +37,30 @@ int info_command(Format format) {
   }
   return exit_status::done;
 }
+
+Action declare_probe_devices(CommandLine& line) {
+  const auto devices = std::make_shared<std::vector<std::string>>();
+  const auto lists_all = std::make_shared<bool>(false);
+  line.repeated("--device", "ID", "", *devices);
+  line.flag("--all", "", *lists_all);
+  return [=](const Invocation&) {
+    Result result;
+    result.facts = device_facts(*devices, *lists_all);
+    std::cout << to_json(result);
+    return exit_status::done;
+  };
+}
+
+Action declare_info(CommandLine& line) {
+  const auto format = std::make_shared<Format>(Format::text);
+  declare_json(line, *format);
+  return [format](const Invocation&) { return print_inventory(*format); };
+}
+
+}  // namespace
+
+/// The child that runner/inventory.hpp starts.
+const Subcommand probe_devices_command{"probe-devices", declare_probe_devices};
+const Subcommand info_command{"info", declare_info, "Show this machine's inventory without measuring", "--json"};
 
 }  // namespace hwlimits

@@ -1,13 +1,14 @@
 #include <iostream>
 
-#include "cli/catalog.hpp"
 #include "cli/commands.hpp"
-#include "cli/table.hpp"
+#include "render/table.hpp"
+#include "runner/catalog.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
+namespace {
 
-int list_command(Format format) {
+int list_benchmarks(Format format) {
   const Style style = Style::of_standard_output();
   std::vector<std::string> items;
   for (const auto& entry : find_benchmarks()) {
@@ -25,5 +26,15 @@ int list_command(Format format) {
   std::cout << (format == Format::json ? "{\"benchmarks\": [\n" + join(items, ",\n") + "]}\n" : join(items, ""));
   return exit_status::done;
 }
+
+Action declare_list(CommandLine& line) {
+  const auto format = std::make_shared<Format>(Format::text);
+  declare_json(line, *format);
+  return [format](const Invocation&) { return list_benchmarks(*format); };
+}
+
+}  // namespace
+
+const Subcommand list_command{"list", declare_list, "List the benchmarks and their metrics", "--json"};
 
 }  // namespace hwlimits

@@ -1,7 +1,6 @@
 #include <cstdio>
 #include <iostream>
 
-#include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "machine/process.hpp"
 #include "support/error.hpp"

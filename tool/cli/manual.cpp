@@ -88,7 +88,7 @@ std::string man_page(const std::vector<CommandHelp>& commands) {
       page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(join(flag.names, ", ")), roff(flag.value),
                           roff(flag.help));
     }
-    page += fmt::format(".PP\nExample:\n.B {}\n", roff(replaced(command.example, "\"", "")));
+    page += fmt::format(".PP\n.B {}\n", roff(replaced(command.example, "\"", "")));
   }
   return page + man_tail;
 }
@@ -112,6 +112,12 @@ std::string bash_completion(const std::vector<CommandHelp>& commands) {
     if (!with_values.empty()) value_cases += fmt::format("      {}) return ;;\n", join(with_values, " | "));
   }
   return fmt::format(fmt::runtime(completion), join(names, " "), flag_cases, value_cases);
+}
+
+void refuse_unknown_command(const std::string& name, const CommandLine& program) {
+  std::vector<std::string> names;
+  for (const auto& command : program.subcommands()) names.push_back(command.name);
+  throw BadInput(R"(unknown command "{}"{} (see hwlimits --help))", name, suggestion(name, names));
 }
 
 std::string version_text() {

@@ -1,195 +1,73 @@
-#include "judge/offload/offload.hpp"
-
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/inputs.hpp"
-#include "cli/table.hpp"
-#include "result/json.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
+#include "inputs/user_files.hpp"
+#include "render/offload_output.hpp"
 
 namespace hwlimits {
 namespace {
 
-constexpr const char* caveat =
-    "These are bounds, not forecasts: the least time that the measured limits allow. Real code is slower, often "
-    "several times, on the CPU and the GPU alike.";
-
-std::string time_text(double seconds) { return seconds > 0 ? format_quantity(seconds, unit::seconds) : "-"; }
-std::string size_text(double bytes) { return format_quantity(bytes, unit::bytes); }
-std::string share_text(double share) {
-  return share < 0.095 ? fmt::format("{:.2g}%", 100 * share) : format_percent(share);
-}
-
-const char* way_of(const Bound& bound) {
-  static const std::map<std::string, const char*> ways{{"cpu", "CPU, all cores"},
-                                                       {"pageable", "pageable"},
-                                                       {"pinned", "pinned"},
-                                                       {"overlapped", "pinned, with overlap"},
-                                                       {"resident", "data already there"}};
-  return ways.at(bound.mode);
-}
-
-class Question {
- public:
-  explicit Question(const OffloadRequest& request) : request_(request), size_(request.size.value_or(1)) {
-    const bool has_counts = request.bytes_in || request.bytes_out || request.flops;
-    if (request.kernel && has_counts)
-      throw BadInput(
-          "--kernel gives the bytes and the FLOP itself; drop it, or drop --bytes-in, --bytes-out and --flops");
-    if (request.kernel.has_value() != request.size.has_value())
-      throw BadInput("--kernel and --size go together, as in --kernel gemm --size 4096");
-    const Job job{request.bytes_in.value_or(0), request.bytes_out.value_or(0), request.flops.value_or(0),
-                  request.launches, request.precision};
-    if (!request.kernel && (!request.flops || job.bytes() + job.flops == 0))
-      throw BadInput("describe the job with --bytes-in, --bytes-out and --flops, or with --kernel and --size");
-    family_ = request.kernel ? preset_family(*request.kernel, job) : scaled_family(job);
-    plan_ = plan_offload(load_result(request.result), family_, size_);
-  }
-
-  std::string as_text(const Style& style) const {
-    const Job& job = plan_.job;
-    Table table{{"", "copy in", "launch", "kernel", "copy out", "best case", "limited by"}};
-    if (request_.measured) table.front().emplace_back("your code");
-    const auto add_row = [&](const std::string& name, const Bound& bound) {
-      table.push_back({name, time_text(bound.copy_in), time_text(bound.launch), time_text(bound.kernel),
-                       time_text(bound.copy_out), time_text(bound.total), bound.limit});
-      if (request_.measured)
-        table.back().push_back(bound.total > *request_.measured
-                                   ? "above the roof"
-                                   : share_text(bound.total / *request_.measured) + " of the roof");
-    };
-    if (plan_.cpu) add_row(way_of(*plan_.cpu), *plan_.cpu);
-    std::string notes;
-    for (const auto& device : plan_.devices) {
-      for (const auto& bound : device.bounds) add_row(device.place + " " + way_of(bound), bound);
-      notes += "\n" +
-               style.bold(printable(device.place + (device.name.empty() ? "" : " · " + device.name) +
-                                    (device.is_cpu ? " (a CPU, not a GPU)" : ""))) +
-               "\n";
-      for (const auto& sentence : sentences_on(device)) notes += wrap("  - ", sentence, style);
-    }
-    notes += "\n";
-    if (request_.per_second && plan_.cpu)
-      notes += wrap("",
-                    fmt::format("At {:g} a second the CPU is busy at least {} of the time.", *request_.per_second,
-                                share_text(*request_.per_second * plan_.cpu->total)),
-                    style);
-    if (request_.measured)
-      notes += wrap("",
-                    "Read your code's share from the row that matches how it runs. It cannot lie above that row's "
-                    "roof unless the counts are wrong.",
-                    style);
-    for (const auto& remark : plan_.remarks) notes += wrap("", remark, style);
-    return style.bold(fmt::format("{} in, {} out, {} in {}, {}", size_text(job.bytes_in), size_text(job.bytes_out),
-                                  format_quantity(job.flops, unit::operations), replaced(job.precision, "fp", "FP"),
-                                  job.launches == 1 ? "1 launch" : fmt::format("{:.0f} launches", job.launches))) +
-           "\n\n" + render(table, style, true) + notes + wrap("", caveat, style);
-  }
-
-  std::string as_json() const {
-    const Job& job = plan_.job;
-    Json json{{"job",
-               {{"bytes_in", job.bytes_in},
-                {"bytes_out", job.bytes_out},
-                {"flops", job.flops},
-                {"launches", job.launches},
-                {"precision", job.precision}}},
-              {"cpu", plan_.cpu ? json_of(*plan_.cpu) : Json()},
-              {"devices", list_of(plan_.devices, [&](const DeviceBounds& device) { return json_of(device); })},
-              {"remarks", plan_.remarks},
-              {"caveat", caveat}};
-    return dump(json, 1) + "\n";
-  }
-
- private:
-  Json json_of(const Bound& bound) const {
-    Json json{{"mode", bound.mode},       {"copy_in", bound.copy_in},   {"launch", bound.launch},
-              {"kernel", bound.kernel},   {"copy_out", bound.copy_out}, {"seconds", bound.total},
-              {"limited_by", bound.limit}};
-    if (request_.measured) json["share_of_roof"] = bound.total / *request_.measured;
-    if (request_.per_second) json["keeps_up"] = bound.total * *request_.per_second <= 1;
-    return json;
-  }
-
-  Json json_of(const DeviceBounds& device) const {
-    Json json{{"on", device.place},
-              {"name", device.name},
-              {"is_cpu", device.is_cpu},
-              {"bounds", list_of(device.bounds, [&](const Bound& bound) { return json_of(bound); })}};
-    if (plan_.cpu && device.best() != nullptr) json["speedup"] = plan_.cpu->total / device.best()->total;
-    if (device.break_even)
-      json["break_even"] = {{"size", *device.break_even},
-                            {"bytes", family_(*device.break_even).bytes()},
-                            {"flops", family_(*device.break_even).flops}};
-    if (device.reuses) json["reuses"] = *device.reuses;
-    for (const auto& [mode, seconds] : device.link_seconds) {
-      if (request_.per_second) json["link_share"][mode] = seconds * *request_.per_second;
-    }
-    if (device.real_runs)
-      json["real_runs"] = {{"least", device.real_runs->first}, {"most", device.real_runs->second}};
-    json["remarks"] = device.remarks;
-    return json;
-  }
-
-  std::string break_even_text(const DeviceBounds& device) const {
-    if (!device.break_even)
-      return "There is no break-even size: the CPU also wins on the largest such job that the device holds.";
-    const Job even = family_(*device.break_even);
-    const std::string counts =
-        fmt::format("{} and {}", size_text(even.bytes()), format_quantity(even.flops, unit::operations));
-    return fmt::format(
-        "The break-even size is {}; larger jobs of this kind favour the device.",
-        request_.kernel ? fmt::format("about --size {:.0f} ({})", std::ceil(*device.break_even), counts) : counts);
-  }
-
-  std::vector<std::string> sentences_on(const DeviceBounds& device) const {
-    std::vector<std::string> sentences;
-    const Bound* best = device.best();
-    if (best != nullptr && plan_.cpu) {
-      const double speedup = plan_.cpu->total / best->total;
-      sentences.push_back(fmt::format(
-          "The {} bound is {} times better. The device's best way is {}, limited by {}.",
-          speedup > 1 ? "device's" : "CPU's", format_quantity(std::max(speedup, 1 / speedup), unit::number),
-          way_of(*best), best->limit == "copy" ? "the copies" : best->limit));
-      sentences.push_back(break_even_text(device));
-      sentences.push_back(
-          !device.reuses ? "No reuse pays for the trip: even with the data there, the device is no faster."
-          : *device.reuses == 1
-              ? "One use of the data already pays for pinned copies."
-              : fmt::format("The data must be used {:.0f} times on the device to pay for pinned copies.",
-                            *device.reuses));
-    }
-    if (best != nullptr && request_.per_second) {
-      std::vector<std::string> shares;
-      for (const auto& [mode, seconds] : device.link_seconds)
-        shares.push_back(share_text(seconds * *request_.per_second) + " from " + mode + " memory");
-      sentences.push_back(
-          fmt::format("At {:g} a second the copies take this share of the link: {}. The device {} keep up; its "
-                      "limit is {:.4g} a second.",
-                      *request_.per_second, join(shares, ", "),
-                      best->total * *request_.per_second <= 1 ? "can" : "cannot", 1 / best->total));
-    }
-    if (device.real_runs)
-      sentences.push_back(fmt::format("Plain test jobs on this device took {:.2f} to {:.2f} times their bounds.",
-                                      device.real_runs->first, device.real_runs->second));
-    append(sentences, device.remarks);
-    return sentences;
-  }
-
-  const OffloadRequest& request_;
-  double size_;
-  JobFamily family_;
-  Offload plan_;
+struct OffloadArguments {
+  Path result;
+  std::optional<double> bytes_in;
+  std::optional<double> bytes_out;
+  std::optional<double> flops;
+  std::optional<std::string> kernel;
+  std::optional<double> size;
+  double launches = 1;
+  std::string precision = "fp32";
+  std::optional<double> per_second;
+  std::optional<double> measured;
+  Format format = Format::text;
 };
+
+JobFamily family_of(const OffloadArguments& given) {
+  const bool has_counts = given.bytes_in || given.bytes_out || given.flops;
+  if (given.kernel && has_counts)
+    throw BadInput(
+        "--kernel gives the bytes and the FLOP itself; drop it, or drop --bytes-in, --bytes-out and --flops");
+  if (given.kernel.has_value() != given.size.has_value())
+    throw BadInput("--kernel and --size go together, as in --kernel gemm --size 4096");
+  const Job job{given.bytes_in.value_or(0), given.bytes_out.value_or(0), given.flops.value_or(0), given.launches,
+                given.precision};
+  if (!given.kernel && (!given.flops || job.bytes() + job.flops == 0))
+    throw BadInput("describe the job with --bytes-in, --bytes-out and --flops, or with --kernel and --size");
+  return given.kernel ? preset_family(*given.kernel, job) : scaled_family(job);
+}
+
+int print_bounds(const OffloadArguments& given) {
+  const JobFamily family = family_of(given);
+  const Offload plan = plan_offload(load_result(given.result), family, given.size.value_or(1));
+  const OffloadAnswer answer{plan, family, given.kernel.has_value(), given.per_second, given.measured};
+  std::cout << (given.format == Format::json ? offload_as_json(answer)
+                                             : offload_as_text(answer, Style::of_standard_output()));
+  return exit_status::done;
+}
+
+Action declare_offload(CommandLine& line) {
+  const auto given = std::make_shared<OffloadArguments>();
+  line.value("RESULT", "", "A result with the topics cpu, memory and gpu", given->result).required();
+  line.quantity("--bytes-in", "SIZE", "What goes to the device, such as 8MB", unit::bytes, 0, given->bytes_in);
+  line.quantity("--bytes-out", "SIZE", "What comes back", unit::bytes, 0, given->bytes_out);
+  line.quantity("--flops", "COUNT", "Floating-point operations in the job, such as 2e9", unit::operations, 0,
+                given->flops);
+  line.value("--kernel", "NAME", "A preset in place of those three: axpy, gemm, fft, stencil or nbody",
+             given->kernel);
+  line.quantity("--size", "N", "The preset's elements, points or bodies, or the edge of its matrix or cube",
+                unit::number, 1, given->size);
+  line.value("--precision", "NAME", "fp32 by default", given->precision).one_of({"fp16", "fp32", "fp64"});
+  line.quantity("--launches", "N", "Kernel launches in the job (default 1)", unit::number, 1, given->launches);
+  line.quantity("--per-second", "N", "Jobs a second, for a steady stream's share of the link", unit::rate, 1e-9,
+                given->per_second);
+  line.quantity("--measured", "TIME", "Your own code's time, such as 12ms, for its share of the roof",
+                unit::seconds, 1e-9, given->measured);
+  declare_json(line, given->format);
+  return [given](const Invocation&) { return print_bounds(*given); };
+}
 
 }  // namespace
 
-int offload_command(const OffloadRequest& request, Format format) {
-  const Question question(request);
-  std::cout << (format == Format::json ? question.as_json() : question.as_text(Style::of_standard_output()));
-  return exit_status::done;
-}
+const Subcommand offload_command{"offload", declare_offload, "Say whether a job belongs on the CPU or a GPU",
+                                 "box.json --bytes-in 8MB --bytes-out 8MB --flops 2e9"};
 
 }  // namespace hwlimits

@@ -1,21 +1,32 @@
 // Loads and judges everything that a report shows, so that Python only draws.
 #include <iostream>
 
-#include "cli/compare_output.hpp"
-#include "cli/drawing.hpp"
-#include "cli/fleet_folder.hpp"
-#include "cli/fleet_output.hpp"
-#include "cli/inputs.hpp"
-#include "cli/machines.hpp"
+#include "cli/commands.hpp"
 #include "importers/kernel_table.hpp"
+#include "inputs/fleet_folder.hpp"
+#include "inputs/machines.hpp"
+#include "inputs/user_files.hpp"
 #include "judge/anonymize.hpp"
 #include "judge/roofline/kernels.hpp"
 #include "machine/process.hpp"
+#include "render/compare_output.hpp"
+#include "render/drawing.hpp"
+#include "render/fleet_output.hpp"
 #include "result/json.hpp"
 #include "result/result_json.hpp"
 
 namespace hwlimits {
 namespace {
+
+struct ReportRequest {
+  MachineChoice machines;
+  std::optional<Path> output{};
+  std::optional<Path> figures{};
+  std::optional<Path> site{};
+  std::optional<Path> kernels{};
+  std::string figure_format = "svg";
+  std::string title{};
+};
 
 /// Past this there are no more colours and markers to tell the machines apart.
 constexpr std::size_t most_machines = 12;
@@ -99,9 +110,7 @@ MachineChoice with_folders_opened(MachineChoice choice) {
   return choice;
 }
 
-}  // namespace
-
-int report_command(const ReportRequest& request) {
+int write_report(const ReportRequest& request) {
   catch_stop_signals();
   if (!request.output && !request.figures && !request.site)
     throw BadInput("say where the report goes: -o PAGE.html, -o PAGE.md, --figures DIR or --site DIR");
@@ -145,5 +154,26 @@ int report_command(const ReportRequest& request) {
   if (request.site) std::cerr << "Site: " << printable((*request.site / "index.html").string()) << '\n';
   return exit_status::done;
 }
+
+Action declare_report(CommandLine& line) {
+  const auto given = std::make_shared<ReportRequest>();
+  declare_machines(line, given->machines, "One to twelve results, or a cluster's folder");
+  line.value("-o,--output", "PAGE", "The page to write: .html, or .md with figures beside it", given->output);
+  line.value("--title", "TEXT", "The page's title", given->title);
+  line.value("--kernels", "FILE", "Your kernels, as a CSV of name,flops,bytes,seconds or from Nsight Compute",
+             given->kernels);
+  line.value("--figures", "DIR", "Write each figure to this folder", given->figures);
+  line.value("--figure-format,--format", "NAME", "For --figures and Markdown; svg by default", given->figure_format)
+      .one_of({"svg", "png", "pdf"});
+  line.value("--site", "DIR", "Write a catalogue: a sortable index and a page for each machine", given->site);
+  return [given](const Invocation&) { return write_report(*given); };
+}
+
+}  // namespace
+
+void write_page(const Path& result, const Path& page) { write_report({.machines = {{result}}, .output = page}); }
+
+const Subcommand report_command{"report", declare_report, "Draw results as one offline page",
+                                "a.json b.json -o both.html --anonymize"};
 
 }  // namespace hwlimits

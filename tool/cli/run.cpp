@@ -1,14 +1,23 @@
 #include <iostream>
 
-#include "cli/runner.hpp"
-#include "cli/summary.hpp"
+#include "cli/commands.hpp"
 #include "machine/process.hpp"
+#include "render/plan_output.hpp"
+#include "render/summary.hpp"
 #include "result/result_json.hpp"
-#include "support/error.hpp"
+#include "runner/measure.hpp"
+#include "runner/result_file.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
+
+struct RunArguments {
+  RunRequest request;
+  std::optional<Path> output;
+  bool html = false;
+  Format format = Format::text;
+};
 
 /// For a result that the user has not named: here, or from a read-only folder the temporary one.
 Path default_folder() {
@@ -25,48 +34,68 @@ Path default_folder() {
   }
 }
 
-ResultFile checked_output(const RunRequest& request) {
-  if (request.dry_run) return ResultFile({});
-  if (!request.output) return ResultFile({}, default_folder());
-  Path output = *request.output;
-  require_writable(output);
-  if (request.html && output.extension() == ".html")
+ResultFile checked_output(const RunArguments& given) {
+  if (!given.output) return ResultFile({}, default_folder());
+  if (given.output->empty()) throw BadInput("-o: the file name is empty");
+  require_writable(*given.output);
+  if (given.html && given.output->extension() == ".html")
     throw BadInput("-o names the result, not the report; end it in .json");
-  if (request.html) require_writable(output.replace_extension(".html"));
-  return ResultFile(request.output);
+  if (given.html) require_writable(Path(*given.output).replace_extension(".html"));
+  return ResultFile(given.output);
 }
 
-int measure(const Runner& runner, const std::vector<Step>& steps, ResultFile& file, Result& result) {
-  const RunRequest& request = runner.request;
-  runner.measure(steps, result, [&] { file.save(result); });
+RunPlan plan_for(const RunRequest& request) {
+  const auto benchmarks = benchmarks_to_run(request.what, request.options);
+  if (!any_needs_device(benchmarks) && !request.options.devices.empty())
+    throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
+  return plan_run(request, benchmarks);
+}
+
+int print_plan(const RunArguments& given) {
+  const RunPlan plan = plan_for(given.request);
+  if (stop_signal() != 0) return exit_status::done;
+  const Options& options = given.request.options;
+  std::cout << (given.format == Format::json ? plan_as_json(plan, options)
+                                             : plan_as_text(plan, options, Style::of_standard_output()));
+  return exit_status::done;
+}
+
+int run_benchmarks(const RunArguments& given) {
+  ResultFile file = checked_output(given);
+  const RunPlan plan = plan_for(given.request);
+  const Result result = measure(plan, [&](const Result& so_far) { file.save(so_far); });
   if (result.benchmarks.empty()) return exit_status::done;
 
-  std::cout << (request.json ? to_json(result) : summary_of(result, Style::of_standard_output())) << std::flush;
+  std::cout << (given.format == Format::json ? to_json(result) : summary_of(result, Style::of_standard_output()))
+            << std::flush;
   const Path path = file.saved_path();
   std::cerr << "\nResult: " << printable(path.string()) << '\n';
-  if (request.html && stop_signal() == 0)
-    report_command({.machines = {{path}}, .output = Path(path).replace_extension(".html")});
-  const auto failed = [](const BenchmarkRun& run) { return run.status == Status::failed; };
-  return std::any_of(result.benchmarks.begin(), result.benchmarks.end(), failed) ? exit_status::broken
-                                                                                 : exit_status::done;
+  if (given.html && stop_signal() == 0) write_page(path, Path(path).replace_extension(".html"));
+  const auto has_failed = [](const BenchmarkRun& run) { return run.status == Status::failed; };
+  const bool any_failed = std::any_of(result.benchmarks.begin(), result.benchmarks.end(), has_failed);
+  return any_failed ? exit_status::broken : exit_status::done;
+}
+
+Action declare_run(CommandLine& line) {
+  const auto given = std::make_shared<RunArguments>();
+  RunRequest& request = given->request;
+  line.list("WHAT", "", "Topics (cpu, memory, disk, gpu, mpi) or benchmarks; all by default", request.what);
+  line.value("-o,--output", "FILE", "The result file; by default a new one in this folder", given->output);
+  line.value("--name", "NAME", "The result's name; by default the node's", request.name);
+  declare_measuring(line, request);
+  line.flag("--dry-run", "Print the plan and measure nothing", request.dry_run);
+  line.flag("--html", "Also write the report beside the result", given->html);
+  declare_formats(line, given->format, {{Format::json, "Print the plan or the result as JSON"}});
+  return [given](const Invocation& invocation) {
+    catch_stop_signals();
+    given->request.tool = invocation.tool;
+    return given->request.dry_run ? print_plan(*given) : run_benchmarks(*given);
+  };
 }
 
 }  // namespace
 
-int run_command(const RunRequest& request) {
-  catch_stop_signals();
-  const Runner runner(request);
-  ResultFile file = checked_output(request);
-  const auto entries = benchmarks_to_run(request.what, request.options);
-  if (!any_needs_device(entries) && !request.options.devices.empty())
-    throw BadInput("--device: no GPU benchmark is chosen; add the topic gpu");
-  Result result = runner.take_inventory(any_needs_device(entries));
-  if (stop_signal() != 0) return exit_status::done;
-
-  const auto steps = runner.plan(entries, result);
-  if (!request.dry_run) return measure(runner, steps, file, result);
-  std::cout << (request.json ? plan_as_json : plan_as_text)(steps, runner.topology, request.options);
-  return exit_status::done;
-}
+const Subcommand run_command{"run", declare_run, "Measure this machine, print a summary and write a result",
+                             "cpu memory --quick -o box.json"};
 
 }  // namespace hwlimits

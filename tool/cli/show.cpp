@@ -1,41 +1,41 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/inputs.hpp"
-#include "cli/machines.hpp"
-#include "cli/summary.hpp"
-#include "cli/table_formats.hpp"
+#include "inputs/user_files.hpp"
+#include "render/summary.hpp"
 #include "result/result_json.hpp"
-#include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-std::string to_csv(const Result& result) {
-  std::string text = "name,id,on,value,low,high,unit,statistic,better,limit,benchmark\n";
-  for (const auto& metric : result.metrics) {
-    const Figure& figure = metric.figure;
-    text +=
-        join({csv_text(result.name), csv_text(metric.id), csv_text(metric.on), csv_number(figure.value),
-              csv_number(figure.low), csv_number(figure.high), csv_text(metric.unit), csv_text(figure.statistic),
-              name_of(metric.better), csv_number(metric.limit), csv_text(metric.benchmark)},
-             ",") +
-        "\n";
-  }
-  return text;
+struct ShowArguments {
+  Path file;
+  bool anonymize = false;
+  Format format = Format::text;
+};
+
+std::string shown_result(const ShowArguments& given) {
+  std::vector<Machine> machines{{"", {load_result(given.file)}}};
+  if (given.anonymize) anonymize(machines, {});
+  const Result& result = machines.front().runs.front();
+  if (given.format == Format::csv) return metrics_as_csv(result);
+  if (given.format == Format::json) return to_json(result);
+  return summary_of(result, Style::of_standard_output());
+}
+
+Action declare_show(CommandLine& line) {
+  const auto given = std::make_shared<ShowArguments>();
+  line.value("RESULT", "", "A file that `hwlimits run` wrote", given->file).required();
+  declare_formats(line, given->format, {{Format::json, "Print JSON"}, {Format::csv, "Print every metric as CSV"}});
+  declare_anonymize(line, given->anonymize);
+  return [given](const Invocation&) {
+    std::cout << shown_result(*given);
+    return exit_status::done;
+  };
 }
 
 }  // namespace
 
-int show_command(const Path& file, bool anonymized, Format format) {
-  std::vector<Machine> machines{{"", {load_result(file)}}};
-  if (anonymized) anonymize(machines, {});
-  const Result& result = machines.front().runs.front();
-  std::cout << (format == Format::csv    ? to_csv(result)
-                : format == Format::json ? to_json(result)
-                                         : summary_of(result, Style::of_standard_output()));
-  return exit_status::done;
-}
+const Subcommand show_command{"show", declare_show, "Print a result's summary again", "box.json --csv"};
 
 }  // namespace hwlimits

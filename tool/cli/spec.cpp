@@ -1,35 +1,65 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "cli/inputs.hpp"
-#include "cli/table.hpp"
+#include "inputs/user_files.hpp"
 #include "judge/spec/spec_draft.hpp"
+#include "render/table.hpp"
+#include "runner/catalog.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
+namespace {
 
-int spec_command(const SpecRequest& request) {
-  std::vector<Path> files = request.good;
-  append(files, request.bad);
+struct SpecArguments {
+  std::vector<Path> good;
+  std::vector<Path> bad;
+  std::optional<Path> output;
+  std::optional<std::string> name;
+  std::vector<std::string> metrics;
+  double margin = 0.1;
+};
+
+int write_spec(const SpecArguments& given) {
+  std::vector<Path> files = given.good;
+  append(files, given.bad);
   const auto results = load_results(files);
-  if (request.output) require_new_output("-o", *request.output, files);
-  const auto first_bad = results.begin() + static_cast<std::ptrdiff_t>(request.good.size());
+  if (given.output) require_new_output("-o", *given.output, files);
+  const auto first_bad = results.begin() + static_cast<std::ptrdiff_t>(given.good.size());
   const Draft draft =
-      draft_spec({.name = request.name.value_or(request.output ? request.output->stem().string() : "Minimum spec"),
+      draft_spec({.name = given.name.value_or(given.output ? given.output->stem().string() : "Minimum spec"),
                   .good = {results.begin(), first_bad},
                   .bad = {first_bad, results.end()},
-                  .metrics = request.metrics,
-                  .margin = request.margin},
+                  .metrics = given.metrics,
+                  .margin = given.margin},
                  vocabulary_of(find_benchmarks(), results));
-  if (request.output) replace_file(*request.output, draft.toml);
+  if (given.output) replace_file(*given.output, draft.toml);
   std::cout << draft.toml;
   for (const auto& remark : draft.remarks) {
     // Without -o the output is the spec, which comments leave valid.
     const std::string lines = wrap("# ", valid_utf8(remark), {});
     std::cout << '\n' << replaced(lines, "\n  ", "\n# ");
   }
-  if (request.output) std::cerr << "Spec: " << printable(request.output->string()) << '\n';
+  if (given.output) std::cerr << "Spec: " << printable(given.output->string()) << '\n';
   return exit_status::done;
 }
+
+Action declare_spec(CommandLine& line) {
+  const auto given = std::make_shared<SpecArguments>();
+  line.list("RESULT", "", "Machines on which the product runs well", given->good).required();
+  line.value("-o,--output", "SPEC", "The file to write", given->output);
+  line.list("--bad", "RESULT", "Machines on which it does not", given->bad);
+  line.repeated("--metrics", "NAMES", "Metrics and facts, or how they start, in place of the headline ones",
+                given->metrics)
+      .comma_separated();
+  line.on_value("--margin", "SHARE", "How far below the weakest machine to set a measured bound (default 10%)",
+                [given](const std::string& text) { given->margin = parse_share("--margin", text); });
+  line.value("--name", "NAME", "The product's name; by default the file's", given->name);
+  return [given](const Invocation&) { return write_spec(*given); };
+}
+
+}  // namespace
+
+const Subcommand spec_command{"spec", declare_spec, "Write a minimum spec that the given machines meet",
+                              "good1.json good2.json --bad slow.json -o acme.toml"};
 
 }  // namespace hwlimits

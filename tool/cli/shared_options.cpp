@@ -1,0 +1,60 @@
+#include "cli/shared_options.hpp"
+
+#include <map>
+
+#include "support/exit_status.hpp"
+
+namespace hwlimits {
+
+std::vector<Flag> declare_formats(CommandLine& line, Format& format,
+                                  const std::vector<std::pair<Format, const char*>>& choices) {
+  static const std::map<Format, const char*> names{{Format::json, "--json"},
+                                                   {Format::csv, "--csv"},
+                                                   {Format::markdown, "--markdown"},
+                                                   {Format::hostlist, "--hostlist"}};
+  std::vector<Flag> flags;
+  for (const auto& choice : choices) {
+    Flag flag = line.on_flag(names.at(choice.first), choice.second, [&format, choice] { format = choice.first; });
+    for (const auto& earlier : flags) flag.excludes(earlier);
+    flags.push_back(flag);
+  }
+  return flags;
+}
+
+void declare_json(CommandLine& line, Format& format) {
+  declare_formats(line, format, {{Format::json, "Print JSON"}});
+}
+
+void declare_measuring(CommandLine& line, RunRequest& request, const char* folder_help) {
+  auto [quick, full] = request.options.declare_effort(line);
+  full.excludes(quick);
+  request.options.declare_users_flags(line, folder_help);
+  line.quantity("--timeout", "TIME", "Stop any one benchmark after this long, such as 90s", unit::seconds, 1e-3,
+                request.timeout);
+  line.value("--launcher", "COMMAND", R"(What starts MPI ranks, such as "mpirun -np 2 --host a,b")",
+             request.launcher);
+}
+
+void declare_machines(CommandLine& line, MachineChoice& machines, const char* help) {
+  line.list("RESULT", "", help, machines.inputs).required();
+  line.repeated("--label", "NAME", "A name for each result, in their order", machines.labels);
+  line.flag("--pool", "Take results of one name or label as runs of one machine", machines.pool);
+  declare_anonymize(line, machines.anonymize);
+}
+
+void declare_anonymize(CommandLine& line, bool& anonymize) {
+  line.flag("--anonymize", "Leave out names, paths, serial numbers and addresses", anonymize);
+}
+
+double parse_share(const char* flag, const std::string& text) {
+  const double share = parse_flag(flag, text, unit::number, 0);
+  if (share >= 1) throw BadInput("{}: {} is 100% or more; write a share such as 10%", flag, text);
+  return share;
+}
+
+int exit_status_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return exit_status::done;
+  return verdict == Verdict::fail ? exit_status::refused : exit_status::no_verdict;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,35 @@
+// What the parts of a Slurm job share.
+#pragma once
+
+#include "inputs/fleet_folder.hpp"
+#include "machine/process.hpp"
+#include "runner/launcher.hpp"
+#include "runner/request.hpp"
+
+namespace hwlimits {
+
+struct SlurmRequest {
+  Path folder;
+  /// For each node. Its scratch folder is empty unless the user names one.
+  RunRequest run;
+  double link_budget = 300;
+  /// How long the links may all be silent before one counts as hung.
+  double link_timeout = 60;
+  std::vector<std::string> sbatch_arguments;
+};
+
+/// Starts the lines of the job's log that --wait repeats.
+inline constexpr const char* stage_lead = "== ";
+void log_stage(const std::string& text);
+
+/// The request as flags for `slurm-stage`.
+Command stage_options(const SlurmRequest& request);
+
+inline Path job_record_file(const FleetFolder& folder, const std::string& job) {
+  return folder.jobs() / ("job-" + job + ".json");
+}
+
+/// Runs the commands side by side, and gives each outcome in their order.
+std::vector<Outcome> run_together(const std::vector<Command>& commands, double timeout_seconds);
+
+}  // namespace hwlimits

@@ -1,0 +1,63 @@
+#include "cluster/job_script.hpp"
+
+#include <cmath>
+
+namespace hwlimits {
+namespace {
+
+bool user_sets(const SlurmRequest& request, std::initializer_list<const char*> prefixes) {
+  for (const auto& word : request.sbatch_arguments) {
+    for (const char* prefix : prefixes) {
+      if (word.starts_with(prefix)) return true;
+    }
+  }
+  return false;
+}
+
+/// Two runs on each node and two over the links, with room to spare.
+int minutes_for(const SlurmRequest& request) {
+  return (request.run.options.effort == Effort::full ? 50 : 20) +
+         static_cast<int>(std::ceil(2 * request.link_budget / 60));
+}
+
+}  // namespace
+
+/// Paths stand only in shell variables: #SBATCH lines have no quoting that holds for every name.
+std::string job_script(const SlurmRequest& request, const Path& program) {
+  std::string whole_nodes;
+  if (!user_sets(request, {"--oversubscribe", "-s"})) whole_nodes += "#SBATCH --exclusive\n";
+  if (!user_sets(request, {"--mem=", "--mem-per-"})) whole_nodes += "#SBATCH --mem=0\n";
+  return fmt::format(
+      R"(#!/bin/bash
+# Measures every node of this job and the links between them. `hwlimits fleet` judges the folder at any time.
+# Options on sbatch's command line override the lines below. This job's: {arguments}
+#SBATCH --job-name=hwlimits
+#SBATCH --ntasks-per-node=1
+{whole_nodes}#SBATCH --time={minutes}
+#SBATCH --no-kill
+#SBATCH --no-requeue
+#SBATCH --output=/dev/null
+
+hwlimits={program}
+folder={folder}
+options=({options})
+
+mkdir -p -- "$folder/jobs" && exec >>"$folder/jobs/job-$SLURM_JOB_ID.log" 2>&1 || exit 4
+
+# All nodes at once, a result each. What the folder already holds is kept.
+"$hwlimits" slurm-stage nodes -o "$folder" "${{options[@]}}" || exit
+# Links, in rounds of disjoint pairs. Past {budget:g} s the pairs so far stand as a sample.
+"$hwlimits" slurm-stage links -o "$folder" "${{options[@]}}" || exit
+# Whatever looks slow is measured again before it is blamed.
+"$hwlimits" slurm-stage suspects -o "$folder" "${{options[@]}}" || exit
+
+"$hwlimits" fleet "$folder" || true
+)",
+      fmt::arg("arguments",
+               request.sbatch_arguments.empty() ? "none" : printable(shell_line(request.sbatch_arguments))),
+      fmt::arg("whole_nodes", whole_nodes), fmt::arg("minutes", minutes_for(request)),
+      fmt::arg("program", shell_line({program})), fmt::arg("folder", shell_line({request.folder})),
+      fmt::arg("options", shell_line(stage_options(request))), fmt::arg("budget", request.link_budget));
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,138 @@
+#include "cluster/node.hpp"
+
+#include <iostream>
+
+#include "inputs/user_files.hpp"
+#include "judge/passes.hpp"
+#include "machine/inventory.hpp"
+#include "machine/scratch.hpp"
+#include "result/result_json.hpp"
+#include "runner/measure.hpp"
+#include "runner/result_file.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// On a shared file system all nodes would time one server, together.
+std::optional<std::string> local_scratch() {
+  for (const std::string& folder : {environment("SLURM_TMPDIR"), environment("TMPDIR"), std::string("/local"),
+                                    std::string("/tmp"), std::string("/var/tmp")}) {
+    if (std::error_code error; !std::filesystem::is_directory(folder, error)) continue;
+    const FileSystem system = FileSystem::at(folder);
+    if (system.writable && !system.in_memory && !system.on_network) return folder;
+  }
+  return {};
+}
+
+std::string share_of_this_node() {
+  const Outcome shown = Child({"scontrol", "--oneliner", "show", "node", machine_name()}).finish(60);
+  return partial_share(shown.output,
+                       [](const char* variable) { return leading_integer(environment(variable)).value_or(0); });
+}
+
+std::optional<Result> earlier_result(const Path& file) {
+  try {
+    return load_result(file);
+  } catch (const BadInput&) {
+    // A damaged file may still be of use to someone, so it is set aside and not replaced.
+    if (const std::string text = read_setting(file); !text.empty()) create_new_file(file, ".damaged", text);
+    return {};
+  }
+}
+
+/// One that was stopped after a pass or two has too narrow an interval to be judged by.
+void forget_unfinished(Result& result, const std::vector<Step>& steps) {
+  for (const auto& step : steps) {
+    const std::string& id = step.entry.description.id;
+    const auto too_few = [&](const BenchmarkRun& run) {
+      return run.id == id && run.status == Status::ok && static_cast<std::size_t>(run.passes) < min_passes;
+    };
+    if (result.complete || step.plan().passes == 1 || std::erase_if(result.benchmarks, too_few) == 0) continue;
+    const auto is_its = [&](const auto& record) { return record.benchmark == id; };
+    std::erase_if(result.metrics, is_its);
+    std::erase_if(result.curves, is_its);
+    std::erase_if(result.unmeasured, is_its);
+  }
+}
+
+}  // namespace
+
+std::vector<Entry> node_benchmarks(const RunRequest& request) {
+  auto entries = benchmarks_to_run(request.what, request.options);
+  if (request.what.empty())
+    std::erase_if(entries, [](const Entry& entry) { return entry.description.topic == "mpi"; });
+  return entries;
+}
+
+std::string partial_share(const std::string& shown, const std::function<std::int64_t(const char*)>& granted) {
+  std::map<std::string, std::string> node;
+  for (const auto& word : split(shown, ' ')) {
+    if (const auto equals = word.find('='); equals != std::string::npos)
+      node.try_emplace(word.substr(0, equals), word.substr(equals + 1));
+  }
+  const auto setting = [&](const char* key) { return leading_integer(node[key]).value_or(0); };
+  std::int64_t gpus = 0;
+  for (const auto& resource : split(node["Gres"], ',')) {
+    if (resource.starts_with("gpu:"))
+      gpus += leading_integer(split(resource.substr(0, resource.find('(')), ':').back()).value_or(0);
+  }
+  std::vector<std::string> shares;
+  const auto compare = [&](std::int64_t own, std::int64_t all, const char* what) {
+    if (own < all) shares.push_back(fmt::format("{} of {} {}", own, all, what));
+  };
+  const std::int64_t cpus = granted("SLURM_CPUS_ON_NODE");
+  if (cpus > 0) compare(cpus, setting(node.contains("CPUEfctv") ? "CPUEfctv" : "CPUTot"), "CPUs");
+  // Zero stands for all of it.
+  if (const auto memory = std::max(granted("SLURM_MEM_PER_NODE"), cpus * granted("SLURM_MEM_PER_CPU")); memory > 0)
+    compare(memory, setting("RealMemory") - setting("MemSpecLimit"), "MiB of memory");
+  compare(granted("SLURM_GPUS_ON_NODE"), gpus, "GPUs");
+  return join(shares, " and ");
+}
+
+void resume_from(Result earlier, RunPlan& plan) {
+  for (const auto& fact : plan.inventory.facts) {
+    if (earlier.fact(fact.id, fact.on) == nullptr) earlier.set(fact);
+  }
+  // A cancelled job's signal can reach a benchmark before its runner, and pass for a failure.
+  std::erase_if(earlier.benchmarks, [](const BenchmarkRun& run) { return run.status == Status::failed; });
+  forget_unfinished(earlier, plan.steps);
+  std::erase_if(plan.steps, [&](const Step& step) {
+    const auto is_its = [&](const BenchmarkRun& run) {
+      return run.id == step.entry.description.id && run.on == step.on;
+    };
+    return std::any_of(earlier.benchmarks.begin(), earlier.benchmarks.end(), is_its);
+  });
+  plan.inventory = std::move(earlier);
+}
+
+void measure_node(const SlurmRequest& job, bool again) {
+  RunRequest request = job.run;
+  const auto scratch = request.options.directory.empty() ? local_scratch() : request.options.directory;
+  std::error_code error;
+  const bool has_scratch = scratch && std::filesystem::is_directory(*scratch, error);
+  request.options.directory = has_scratch ? *scratch : "/";
+  request.launcher.reset();
+  auto entries = node_benchmarks(request);
+  for (auto& entry : entries) {
+    if (has_scratch || entry.description.topic != "disk") continue;
+    entry.description.plan = {.skip = scratch ? *scratch + " is not a folder on this node"
+                                              : "this node has no local scratch folder; name one with --dir"};
+  }
+
+  RunPlan plan = plan_run(request, entries);
+  if (const auto share = share_of_this_node(); !share.empty()) plan.inventory.set({"slurm.partial", host, share});
+  const FleetFolder folder{job.folder};
+  const std::string name = plan.inventory.name;
+  const std::string second_file = fmt::format("{}.job-{}.json", file_name_for(name), environment("SLURM_JOB_ID"));
+  const Path path = again ? folder.again() / second_file : folder.node_file(name);
+  if (auto earlier = earlier_result(path)) resume_from(std::move(*earlier), plan);
+
+  ResultFile file(path);
+  const Result result = measure(plan, [&](const Result& so_far) { file.save(so_far); });
+  if (stop_signal() != 0) return;
+  if (plan.steps.empty()) file.save(result);
+  const std::string done = counted(plan.steps.size(), "benchmark");
+  std::cout << printable(fmt::format("{}: {} in {}", result.name, done, file.saved_path().string())) << '\n';
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,16 @@
+// What the job script runs on the job's first node.
+#pragma once
+
+#include "cluster/job.hpp"
+
+namespace hwlimits {
+
+/// Each keeps what the folder already holds, and measures the rest.
+void measure_nodes(const SlurmRequest& request);
+void measure_all_links(const SlurmRequest& request);
+void measure_suspects(const SlurmRequest& request);
+
+/// The pairs of `nodes` that the fleet lacks, in at most `rounds` rounds of disjoint pairs.
+std::vector<NodePair> unmeasured_pairs(Fleet& fleet, const std::vector<std::string>& nodes, std::size_t rounds);
+
+}  // namespace hwlimits

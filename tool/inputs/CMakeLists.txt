@@ -1,0 +1,3 @@
+hwlimits_layer(inputs
+  SOURCES fleet_folder.cpp machines.cpp user_files.cpp
+  USES judge machine)

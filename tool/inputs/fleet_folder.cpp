@@ -1,0 +1,63 @@
+#include "inputs/fleet_folder.hpp"
+
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "inputs/user_files.hpp"
+#include "result/result_json.hpp"
+
+namespace hwlimits {
+
+std::vector<Path> FleetFolder::result_files() const {
+  std::error_code error;
+  if (!std::filesystem::is_directory(root, error))
+    throw BadInput("{} is not a folder; name one that holds results", root.string());
+  std::vector<Path> files;
+  const auto take = [&](const Path& file) {
+    // Hidden files are drafts, or another system's notes on the real ones.
+    if (lower_case(file.extension().string()) == ".json" && !file.filename().string().starts_with('.'))
+      files.push_back(file);
+  };
+  for (const auto& entry : list_folder(root)) {
+    if (!std::filesystem::is_directory(entry, error)) {
+      take(entry);
+    } else if (!entry.filename().string().starts_with('.')) {
+      for (const auto& inner : list_folder(entry)) take(inner);
+    }
+  }
+  return files;
+}
+
+Fleet FleetFolder::load(const std::function<void(Result&)>& prepare) const {
+  const auto files = result_files();
+  Fleet fleet;
+  std::mutex guard;
+  std::atomic<std::size_t> next = 0;
+  const auto read_files = [&] {
+    for (std::size_t i = 0; (i = next++) < files.size();) {
+      try {
+        Result result = load_result(files[i]);
+        const std::lock_guard lock(guard);
+        if (prepare) prepare(result);
+        fleet.add(std::move(result));
+      } catch (const OtherKind&) {
+        const std::lock_guard lock(guard);
+        fleet.ignored.push_back(files[i].string() + ", which is not a result.");
+      } catch (const BadInput& error) {
+        const std::lock_guard lock(guard);
+        const std::string message = error.what();
+        fleet.damaged.push_back(
+            message.find(files[i].string()) == std::string::npos ? files[i].string() + ": " + message : message);
+      }
+    }
+  };
+  std::vector<std::future<void>> readers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
+  for (auto& reader : readers) reader = std::async(std::launch::async, read_files);
+  for (auto& reader : readers) reader.get();
+  std::sort(fleet.ignored.begin(), fleet.ignored.end());
+  return fleet;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,70 @@
+#include "inputs/machines.hpp"
+
+#include "inputs/fleet_folder.hpp"
+#include "inputs/user_files.hpp"
+#include "judge/anonymize.hpp"
+#include "support/error.hpp"
+
+namespace hwlimits {
+
+std::vector<Machine> load_machines(const MachineChoice& choice) {
+  if (choice.labels.size() > choice.inputs.size())
+    throw BadInput("--label: {} for {}; give one for each, in their order", counted(choice.labels.size(), "label"),
+                   counted(choice.inputs.size(), "result"));
+  std::vector<Machine> machines;
+  std::vector<Path> sources;
+  for (std::size_t i = 0; i < choice.inputs.size(); ++i) {
+    const Path& input = choice.inputs[i];
+    Machine machine;
+    if (std::error_code error; std::filesystem::is_directory(input, error)) {
+      for (const auto& file : FleetFolder{input}.result_files()) machine.runs.push_back(load_result(file));
+      if (machine.runs.empty())
+        throw BadInput("{} holds no result; name a folder with the runs of one machine", input.string());
+      machine.name =
+          std::filesystem::weakly_canonical(std::filesystem::absolute(input / ".")).lexically_normal().filename();
+    } else {
+      machine.name = machine.runs.emplace_back(load_result(input)).name;
+    }
+    if (i < choice.labels.size()) machine.name = choice.labels[i];
+    if (i < choice.labels.size() && trim(machine.name).empty()) throw BadInput("--label: the label is empty");
+    const auto same = std::find_if(machines.begin(), machines.end(),
+                                   [&](const Machine& other) { return other.name == machine.name; });
+    if (choice.pool && same != machines.end()) {
+      append(same->runs, machine.runs);
+    } else {
+      machines.push_back(std::move(machine));
+      sources.push_back(input);
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& machine : machines) names.push_back(machine.name);
+  names = distinct_names(names, sources);
+  for (std::size_t i = 0; i < machines.size(); ++i) {
+    machines[i].name = names[i];
+    for (const auto& run : machines[i].runs) {
+      const std::string first = machines[i].runs.front().fact_text("cpu.model");
+      if (const auto model = run.fact_text("cpu.model"); model != first && !model.empty() && !first.empty())
+        throw BadInput(
+            "the runs of {} are of different CPUs ({} and {}), so they cannot be pooled; name them one by one",
+            names[i], first, model);
+    }
+  }
+  return machines;
+}
+
+void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels) {
+  Anonymizer anonymizer;
+  for (const auto& machine : machines) {
+    for (const auto& run : machine.runs) anonymizer.learn(run);
+  }
+  anonymizer.number_names("node");
+  for (std::size_t i = 0; i < machines.size(); ++i) {
+    if (!contains(labels, machines[i].name)) machines[i].name = fmt::format("machine {}", i + 1);
+    for (auto& run : machines[i].runs) {
+      run = anonymizer.apply(std::move(run));
+      run.name = machines[i].name;
+    }
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,49 @@
+#include "inputs/user_files.hpp"
+
+#include <set>
+
+#include "result/result_json.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+
+Result load_result(const Path& file) { return parse_result(read_user_file(file, max_result_bytes), file); }
+
+std::vector<std::string> distinct_names(const std::vector<std::string>& names, const std::vector<Path>& files) {
+  std::map<std::string, int> uses;
+  for (const auto& name : names) ++uses[name];
+  std::set<std::string> taken;
+  std::vector<std::string> distinct;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string name =
+        uses[names[i]] > 1 ? fmt::format("{} ({})", names[i], files[i].stem().string()) : names[i];
+    distinct.push_back(name);
+    for (int number = 2; !taken.insert(distinct.back()).second; ++number)
+      distinct.back() = fmt::format("{} {}", name, number);
+  }
+  return distinct;
+}
+
+std::vector<Result> load_results(const std::vector<Path>& files) {
+  std::vector<Result> results;
+  std::vector<std::string> names;
+  for (const auto& file : files) names.push_back(results.emplace_back(load_result(file)).name);
+  names = distinct_names(names, files);
+  for (std::size_t i = 0; i < results.size(); ++i) results[i].name = names[i];
+  return results;
+}
+
+Spec load_spec(const Path& file, const Vocabulary& vocabulary) {
+  return parse_spec(read_user_file(file, max_spec_bytes), file, vocabulary);
+}
+
+void require_new_output(const char* flag, const Path& output, const std::vector<Path>& inputs) {
+  if (output.empty()) throw BadInput("{}: the file name is empty", flag);
+  for (const auto& input : inputs) {
+    if (std::error_code error; std::filesystem::equivalent(input, output, error))
+      throw BadInput("{} {}: that is the input itself; name another file", flag, output.string());
+  }
+  require_writable(output, flag);
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,116 @@
+#include <numeric>
+
+#include "render/fleet_output.hpp"
+#include "result/json.hpp"
+#include "support/hostlist.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+Json json_of(const MetricSpec& metric) {
+  return {{"id", metric.id}, {"label", metric.label}, {"unit", metric.unit}, {"better", name_of(metric.better)}};
+}
+
+Json json_of(const Slowness& slow) {
+  Json json = json_of(slow.metric);
+  json.update({{"on", slow.on},
+               {"value", slow.value},
+               {"typical", slow.norm.typical},
+               {"shortfall", slow.norm.shortfall(slow.value)},
+               {"threshold", slow.norm.threshold},
+               {"measurements", slow.measurements}});
+  return json;
+}
+
+Json slow_list(const std::vector<Slowness>& slow) {
+  return list_of(slow, [](const Slowness& one) { return json_of(one); });
+}
+
+Json node_json(const std::string& name, const NodeFault& fault) {
+  return {{"name", name},
+          {"slow", slow_list(fault.slow)},
+          {"failed", list_of(fault.failed,
+                             [](const auto& run) {
+                               return Json{{"id", run.id}, {"on", run.on}, {"reason", run.reason}};
+                             })},
+          {"other_faults", fault.others},
+          {"differs", list_of(fault.odd_facts,
+                              [](const auto& fact) {
+                                return Json{{"fact", fact.subject}, {"value", fact.value}, {"usual", fact.usual}};
+                              })},
+          {"warnings", fault.warnings}};
+}
+
+/// Three parallel lists for each metric, with the nodes numbered in their natural order.
+Json link_figures(const Fleet& fleet) {
+  auto names = fleet.link_nodes;
+  std::sort(names.begin(), names.end(), natural_less);
+  std::vector<std::size_t> position;
+  for (const auto& node : fleet.link_nodes)
+    position.push_back(std::lower_bound(names.begin(), names.end(), node, natural_less) - names.begin());
+  return {{"nodes", names}, {"metrics", list_of(fleet.links, [&](const auto& link) {
+                               std::vector<std::size_t> from;
+                               std::vector<std::size_t> to;
+                               std::vector<double> values;
+                               for (const auto& [pair, readings] : link.second.readings) {
+                                 from.push_back(position[pair.first]);
+                                 to.push_back(position[pair.second]);
+                                 values.push_back(readings.best);
+                               }
+                               Json json = json_of(link.second.spec);
+                               json.update({{"from", from}, {"to", to}, {"values", values}});
+                               return json;
+                             })}};
+}
+
+}  // namespace
+
+std::string fleet_as_json(const Fleet& fleet, const FleetVerdict& verdict, bool with_figures) {
+  const auto spread_json = [&](const Spread& spread) {
+    Json json = json_of(spread.metric);
+    json.update({{"on", spread.on},
+                 {"group", spread.group},
+                 {"typical", spread.norm.typical},
+                 {"spread", spread.norm.spread},
+                 {"threshold", spread.norm.threshold}});
+    if (with_figures)
+      json["values"] = list_of(spread.values, [](const auto& value) {
+        return Json::array({value.first, value.second});
+      });
+    return json;
+  };
+  Json json{
+      {"verdict", name_of(verdict.verdict())},
+      {"headline", fleet_headline(fleet, verdict)},
+      {"hostlist", format_hostlist(verdict.nodes_at_fault())},
+      {"measured_nodes", fleet.nodes.size()},
+      {"measured_links", verdict.measured_links},
+      {"groups", list_of(verdict.groups,
+                         [](const Group& group) {
+                           return Json{{"hardware", group.hardware},
+                                       {"count", group.nodes.size()},
+                                       {"hostlist", format_hostlist(group.nodes)}};
+                         })},
+      {"nodes", list_of(verdict.nodes_at_fault(),
+                        [&](const auto& name) { return node_json(name, verdict.bad_nodes.at(name)); })},
+      {"links", list_of(verdict.bad_links,
+                        [](const LinkFault& link) {
+                          return Json{{"nodes", Json::array({link.nodes.first, link.nodes.second})},
+                                      {"slow", slow_list(link.slow)},
+                                      {"reason", link.reason}};
+                        })},
+      {"paths", verdict.bad_paths},
+      {"missing", verdict.missing},
+      {"missing_hostlist", format_hostlist(verdict.missing)},
+      {"not_judged", list_of(verdict.doubts,
+                             [](const auto& doubt) {
+                               return Json{{"reason", doubt.first}, {"hostlist", format_hostlist(doubt.second)}};
+                             })},
+      {"notes", verdict.notes},
+      {"metrics", list_of(verdict.spreads, spread_json)}};
+  if (with_figures) json["link_figures"] = link_figures(fleet);
+  return dump(json, with_figures ? -1 : 1) + "\n";
+}
+
+}  // namespace hwlimits

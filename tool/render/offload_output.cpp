@@ -1,0 +1,178 @@
+#include "render/offload_output.hpp"
+
+#include <cmath>
+
+#include "result/json.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace hwlimits {
+namespace {
+
+constexpr const char* caveat =
+    "These are bounds, not forecasts: the least time that the measured limits allow. Real code is slower, often "
+    "several times, on the CPU and the GPU alike.";
+
+std::string time_text(double seconds) { return seconds > 0 ? format_quantity(seconds, unit::seconds) : "-"; }
+std::string size_text(double bytes) { return format_quantity(bytes, unit::bytes); }
+std::string share_text(double share) {
+  return share < 0.095 ? fmt::format("{:.2g}%", 100 * share) : format_percent(share);
+}
+
+const char* way_of(const Bound& bound) {
+  static const std::map<std::string, const char*> ways{{"cpu", "CPU, all cores"},
+                                                       {"pageable", "pageable"},
+                                                       {"pinned", "pinned"},
+                                                       {"overlapped", "pinned, with overlap"},
+                                                       {"resident", "data already there"}};
+  return ways.at(bound.mode);
+}
+
+std::string reuse_text(std::optional<double> reuses) {
+  if (!reuses) return "No reuse pays for the trip: even with the data there, the device is no faster.";
+  if (*reuses == 1) return "One use of the data already pays for pinned copies.";
+  return fmt::format("The data must be used {:.0f} times on the device to pay for pinned copies.", *reuses);
+}
+
+class OffloadWriter {
+ public:
+  explicit OffloadWriter(const OffloadAnswer& answer) : answer_(answer), plan_(answer.plan) {}
+
+  std::string as_text(const Style& style) const {
+    const Job& job = plan_.job;
+    Table table{{"", "copy in", "launch", "kernel", "copy out", "best case", "limited by"}};
+    if (answer_.measured) table.front().emplace_back("your code");
+    const auto add_row = [&](const std::string& name, const Bound& bound) {
+      table.push_back({name, time_text(bound.copy_in), time_text(bound.launch), time_text(bound.kernel),
+                       time_text(bound.copy_out), time_text(bound.total), bound.limit});
+      if (answer_.measured)
+        table.back().push_back(bound.total > *answer_.measured
+                                   ? "above the roof"
+                                   : share_text(bound.total / *answer_.measured) + " of the roof");
+    };
+    if (plan_.cpu) add_row(way_of(*plan_.cpu), *plan_.cpu);
+    std::string notes;
+    for (const auto& device : plan_.devices) {
+      for (const auto& bound : device.bounds) add_row(device.place + " " + way_of(bound), bound);
+      notes += "\n" +
+               style.bold(printable(device.place + (device.name.empty() ? "" : " · " + device.name) +
+                                    (device.is_cpu ? " (a CPU, not a GPU)" : ""))) +
+               "\n";
+      for (const auto& sentence : sentences_on(device)) notes += wrap("  - ", sentence, style);
+    }
+    notes += "\n";
+    if (answer_.per_second && plan_.cpu)
+      notes += wrap("",
+                    fmt::format("At {:g} a second the CPU is busy at least {} of the time.", *answer_.per_second,
+                                share_text(*answer_.per_second * plan_.cpu->total)),
+                    style);
+    if (answer_.measured)
+      notes += wrap("",
+                    "Read your code's share from the row that matches how it runs. It cannot lie above that row's "
+                    "roof unless the counts are wrong.",
+                    style);
+    for (const auto& remark : plan_.remarks) notes += wrap("", remark, style);
+    return style.bold(fmt::format("{} in, {} out, {} in {}, {}", size_text(job.bytes_in), size_text(job.bytes_out),
+                                  format_quantity(job.flops, unit::operations), replaced(job.precision, "fp", "FP"),
+                                  job.launches == 1 ? "1 launch" : fmt::format("{:.0f} launches", job.launches))) +
+           "\n\n" + render(table, style, true) + notes + wrap("", caveat, style);
+  }
+
+  std::string as_json() const {
+    const Job& job = plan_.job;
+    Json json{{"job",
+               {{"bytes_in", job.bytes_in},
+                {"bytes_out", job.bytes_out},
+                {"flops", job.flops},
+                {"launches", job.launches},
+                {"precision", job.precision}}},
+              {"cpu", plan_.cpu ? json_of(*plan_.cpu) : Json()},
+              {"devices", list_of(plan_.devices, [&](const DeviceBounds& device) { return json_of(device); })},
+              {"remarks", plan_.remarks},
+              {"caveat", caveat}};
+    return dump(json, 1) + "\n";
+  }
+
+ private:
+  Json json_of(const Bound& bound) const {
+    Json json{{"mode", bound.mode},       {"copy_in", bound.copy_in},   {"launch", bound.launch},
+              {"kernel", bound.kernel},   {"copy_out", bound.copy_out}, {"seconds", bound.total},
+              {"limited_by", bound.limit}};
+    if (answer_.measured) json["share_of_roof"] = bound.total / *answer_.measured;
+    if (answer_.per_second) json["keeps_up"] = bound.total * *answer_.per_second <= 1;
+    return json;
+  }
+
+  Json json_of(const DeviceBounds& device) const {
+    Json json{{"on", device.place},
+              {"name", device.name},
+              {"is_cpu", device.is_cpu},
+              {"bounds", list_of(device.bounds, [&](const Bound& bound) { return json_of(bound); })}};
+    if (plan_.cpu && device.best() != nullptr) json["speedup"] = plan_.cpu->total / device.best()->total;
+    if (device.break_even)
+      json["break_even"] = {{"size", *device.break_even},
+                            {"bytes", answer_.family(*device.break_even).bytes()},
+                            {"flops", answer_.family(*device.break_even).flops}};
+    if (device.reuses) json["reuses"] = *device.reuses;
+    for (const auto& [mode, seconds] : device.link_seconds) {
+      if (answer_.per_second) json["link_share"][mode] = seconds * *answer_.per_second;
+    }
+    if (device.real_runs)
+      json["real_runs"] = {{"least", device.real_runs->first}, {"most", device.real_runs->second}};
+    json["remarks"] = device.remarks;
+    return json;
+  }
+
+  std::string break_even_text(const DeviceBounds& device) const {
+    if (!device.break_even)
+      return "There is no break-even size: the CPU also wins on the largest such job that the device holds.";
+    const Job even = answer_.family(*device.break_even);
+    const std::string counts =
+        fmt::format("{} and {}", size_text(even.bytes()), format_quantity(even.flops, unit::operations));
+    return fmt::format("The break-even size is {}; larger jobs of this kind favour the device.",
+                       answer_.is_preset
+                           ? fmt::format("about --size {:.0f} ({})", std::ceil(*device.break_even), counts)
+                           : counts);
+  }
+
+  std::vector<std::string> sentences_on(const DeviceBounds& device) const {
+    std::vector<std::string> sentences;
+    const Bound* best = device.best();
+    if (best != nullptr && plan_.cpu) {
+      const double speedup = plan_.cpu->total / best->total;
+      sentences.push_back(fmt::format(
+          "The {} bound is {} times better. The device's best way is {}, limited by {}.",
+          speedup > 1 ? "device's" : "CPU's", format_quantity(std::max(speedup, 1 / speedup), unit::number),
+          way_of(*best), best->limit == "copy" ? "the copies" : best->limit));
+      sentences.push_back(break_even_text(device));
+      sentences.push_back(reuse_text(device.reuses));
+    }
+    if (best != nullptr && answer_.per_second) {
+      std::vector<std::string> shares;
+      for (const auto& [mode, seconds] : device.link_seconds)
+        shares.push_back(share_text(seconds * *answer_.per_second) + " from " + mode + " memory");
+      sentences.push_back(
+          fmt::format("At {:g} a second the copies take this share of the link: {}. The device {} keep up; its "
+                      "limit is {:.4g} a second.",
+                      *answer_.per_second, join(shares, ", "),
+                      best->total * *answer_.per_second <= 1 ? "can" : "cannot", 1 / best->total));
+    }
+    if (device.real_runs)
+      sentences.push_back(fmt::format("Plain test jobs on this device took {:.2f} to {:.2f} times their bounds.",
+                                      device.real_runs->first, device.real_runs->second));
+    append(sentences, device.remarks);
+    return sentences;
+  }
+
+  const OffloadAnswer& answer_;
+  const Offload& plan_;
+};
+
+}  // namespace
+
+std::string offload_as_text(const OffloadAnswer& answer, const Style& style) {
+  return OffloadWriter(answer).as_text(style);
+}
+std::string offload_as_json(const OffloadAnswer& answer) { return OffloadWriter(answer).as_json(); }
+
+}  // namespace hwlimits

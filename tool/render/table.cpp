@@ -1,0 +1,74 @@
+#include "render/table.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "machine/process.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+
+Style Style::of_standard_output() {
+  return {is_terminal(fileno(stdout)) && environment("NO_COLOR").empty(),
+          std::clamp<std::size_t>(terminal_width(fileno(stdout), Style().width), 40, 120)};
+}
+
+std::string Style::bold(const std::string& text) const { return colour ? "\x1b[1m" + text + "\x1b[0m" : text; }
+std::string Style::alert(const std::string& text) const { return colour ? "\x1b[33m" + text + "\x1b[0m" : text; }
+
+std::size_t display_width(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+}
+
+std::string render(const Table& table, const Style& style, bool has_header) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : table) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i]));
+  }
+  std::string text;
+  for (const auto& row : table) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += printable(row[i]) + std::string(widths[i] - display_width(row[i]) + 2, ' ');
+    line.erase(line.find_last_not_of(' ') + 1);
+    text += (has_header && &row == &table.front() ? style.bold(line) : line) + "\n";
+  }
+  return text;
+}
+
+std::string wrap(const std::string& lead, const std::string& text, const Style& style) {
+  std::string wrapped = printable(lead);
+  const std::size_t indent = display_width(lead);
+  std::size_t column = indent;
+  for (const auto& word : split(printable(text), ' ')) {
+    if (column > indent && column + 1 + display_width(word) > style.width) {
+      wrapped += "\n" + std::string(indent, ' ');
+      column = indent;
+    }
+    const std::string piece = column > indent ? " " + word : word;
+    wrapped += piece;
+    column += display_width(piece);
+  }
+  return wrapped + "\n";
+}
+
+void Reasons::add(const std::string& subject, const std::string& reason) {
+  const auto [place, is_new] = places_.try_emplace(reason, groups_.size());
+  if (is_new) groups_.push_back({reason, {}});
+  groups_[place->second].second.push_back(subject);
+}
+
+std::string Reasons::render(const std::string& heading, const Style& style) const {
+  if (groups_.empty()) return {};
+  std::string text = "\n" + style.bold(heading) + "\n";
+  for (const auto& [reason, subjects] : groups_) {
+    const std::string named = subjects.size() > 4
+                                  ? subjects.front() + " and " + std::to_string(subjects.size() - 1) + " more"
+                                  : join(subjects, ", ");
+    text += wrap("  - ", join({named, reason}, ": "), style);
+  }
+  return text;
+}
+
+}  // namespace hwlimits

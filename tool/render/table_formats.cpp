@@ -1,0 +1,55 @@
+#include "render/table_formats.hpp"
+
+#include <fmt/format.h>
+
+#include "support/text.hpp"
+
+namespace hwlimits {
+
+std::string csv_text(std::string text) {
+  const std::string bare = trim(text);
+  if (!bare.empty() && std::string_view("=+-@").find(bare.front()) != std::string_view::npos) text.insert(0, "'");
+  if (text.find_first_of("\",;\t\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + "\"";
+}
+
+std::string csv_number(std::optional<double> number) { return number ? fmt::format("{}", *number) : ""; }
+
+std::string markdown_text(const std::string& text) {
+  std::string escaped;
+  const std::string plain = printable(text);
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    // Inside a word an underscore is no emphasis, and metrics' names are full of them.
+    const bool inside_word = i > 0 && i + 1 < plain.size() &&
+                             std::isalnum(static_cast<unsigned char>(plain[i - 1])) != 0 &&
+                             std::isalnum(static_cast<unsigned char>(plain[i + 1])) != 0;
+    if (contains(std::string_view("\\`*[]|$~#!"), plain[i]) || (plain[i] == '_' && !inside_word)) escaped += '\\';
+    escaped += plain[i] == '<'   ? "&lt;"
+               : plain[i] == '>' ? "&gt;"
+               : plain[i] == '&' ? "&amp;"
+                                 : std::string(1, plain[i]);
+  }
+  return escaped;
+}
+
+std::string markdown_table(const Table& table) {
+  std::string text;
+  for (const auto& row : table) {
+    for (const auto& cell : row) text += "| " + markdown_text(cell) + " ";
+    text += "|\n";
+    for (std::size_t i = 0; &row == &table.front() && i < row.size(); ++i)
+      text += i + 1 < row.size() ? "|---" : "|---|\n";
+  }
+  return text;
+}
+
+std::string xml_text(const std::string& text) {
+  std::string escaped = printable(valid_utf8(text));
+  for (const auto& [from, to] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
+    escaped = replaced(escaped, from, to);
+  return escaped;
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,21 @@
+// Tables for other programs. Whatever a cell holds stays text in each.
+#pragma once
+
+#include <optional>
+
+#include "render/table.hpp"
+
+namespace hwlimits {
+
+/// Quoted where it must be, and with a leading apostrophe where a spreadsheet would run it as a formula.
+std::string csv_text(std::string text);
+/// Empty for no number.
+std::string csv_number(std::optional<double> number);
+
+std::string markdown_text(const std::string& text);
+/// The first row is the header.
+std::string markdown_table(const Table& table);
+
+std::string xml_text(const std::string& text);
+
+}  // namespace hwlimits

@@ -1,0 +1,32 @@
+// The benchmark binaries that lie beside this program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/vocabulary.hpp"
+#include "machine/files.hpp"
+#include "protocol/description.hpp"
+#include "protocol/options.hpp"
+
+namespace hwlimits {
+
+struct Entry {
+  Path binary;
+  Description description;
+  /// Why the binary could not describe itself; empty when it did.
+  std::string fault{};
+};
+
+Entry describe_binary(const Path& binary, const Options& options);
+
+/// All of them, in the order that they run.
+std::vector<Entry> find_benchmarks(const Options& options = {});
+/// Those that `what` names by topic or id, or all. The long loads come only when named, or with --sustain for the
+/// parts that `what` covers. Throws BadInput for an unknown name.
+std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const Options& options);
+
+/// What the benchmarks declare and the results hold.
+Vocabulary vocabulary_of(const std::vector<Entry>& entries, const std::vector<Result>& results);
+
+}  // namespace hwlimits

@@ -1,0 +1,109 @@
+#include "runner/launcher.hpp"
+
+#include "machine/inventory.hpp"
+#include "machine/process.hpp"
+#include "support/error.hpp"
+#include "support/hostlist.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Settings for Open MPI, which other libraries ignore; the user's own values stand. It refuses root, which in a
+/// container is the only user. Its binding ignores taskset, so the ranks pin themselves.
+Command with_settings(const Command& more) {
+  Command settings{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                   "OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_hwloc_default_binding_policy=none"};
+  append(settings, more);
+  std::erase_if(settings, [](const std::string& setting) {
+    return !environment(setting.substr(0, setting.find('=')).c_str()).empty();
+  });
+  return settings;
+}
+
+Command joined(Command first, const Command& second, const Command& third = {}) {
+  append(first, second);
+  append(first, third);
+  return first;
+}
+
+/// Under srun every task is a hwlimits of its own. The shell that salloc opens is a step too, with a huge number.
+bool inside_a_step() {
+  const auto step = leading_integer(environment("SLURM_STEP_ID"));
+  return step && *step >= 0 && *step < 0x7FFFFFFF;
+}
+
+Command filled_in(const std::string& chosen, const std::vector<std::string>& nodes) {
+  Command words = shell_words(chosen);
+  for (auto& word : words)
+    word = replaced(replaced(word, "{nodes}", join(nodes, ",")), "{count}", std::to_string(nodes.size()));
+  return joined({"env"}, with_settings({}), words);
+}
+
+Command local_launcher(const Topology& topology) {
+  if (topology.busy_threads().size() < 2) throw Skip("needs two CPUs, one for each rank");
+  const char* program = program_exists("mpirun") ? "mpirun" : "mpiexec";
+  if (!program_exists(program))
+    throw Skip(
+        "mpirun is not on PATH; install or load the MPI that this was built with, or name a launcher with "
+        "--launcher");
+  Command command{"env"};
+  // It would otherwise spread the ranks over the allocation, or count only its tasks as slots.
+  for (const auto& name : environment_names()) {
+    if (name.starts_with("SLURM_") || name.starts_with("PMIX_") || name.starts_with("PMI_"))
+      append(command, Command{"-u", name});
+  }
+  return joined(
+      command,
+      with_settings({"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+                     "OMPI_MCA_mpi_yield_when_idle=0", "OMPI_MCA_plm=isolated", "OMPI_MCA_oob_tcp_if_include=lo"}),
+      {program, "-np", "2"});
+}
+
+/// Open MPI needs PMIx. Without it the site's default stands.
+Command mpi_plugin() {
+  static const bool has_pmix = [] {
+    const Outcome listed = Child({"srun", "--mpi=list"}).finish(30);
+    return (listed.output + listed.errors).find("pmix") != std::string::npos;
+  }();
+  return has_pmix && environment("SLURM_MPI_TYPE").empty() ? Command{"--mpi=pmix"} : Command{};
+}
+
+}  // namespace
+
+Launcher launcher_for(const std::optional<std::string>& chosen, const Topology& topology) {
+  const auto nodes = inside_a_step() ? std::vector<std::string>{} : allocated_nodes();
+  if (nodes.size() > 1) return {launcher_on(nodes, chosen), false};
+  if (chosen) return {filled_in(*chosen, {machine_name(), machine_name()}), false};
+  return {local_launcher(topology), true};
+}
+
+Command srun_on(const std::vector<std::string>& nodes) {
+  const std::string count = std::to_string(nodes.size());
+  return {"srun",
+          "--nodes=" + count,
+          "--ntasks=" + count,
+          "--ntasks-per-node=1",
+          "--nodelist=" + format_hostlist(nodes),
+          "--overlap",
+          "--whole",
+          "--cpu-bind=none",
+          "--input=none"};
+}
+
+Command launcher_on(const std::vector<std::string>& nodes, const std::optional<std::string>& chosen) {
+  if (chosen) return filled_in(*chosen, nodes);
+  if (!program_exists("srun")) throw Skip("srun is not on PATH; name a launcher with --launcher");
+  return joined(srun_on(nodes), {"--kill-on-bad-exit=1"}, mpi_plugin());
+}
+
+void check_launcher(const std::string& chosen) {
+  const Command words = shell_words(chosen);
+  if (words.empty()) throw BadInput(R"(--launcher is empty; give a command such as "mpirun -np 2")");
+  if (!program_exists(words.front()))
+    throw BadInput("--launcher: there is no program {}; check its name and PATH", words.front());
+}
+
+std::vector<std::string> allocated_nodes() { return parse_hostlist(environment("SLURM_JOB_NODELIST")); }
+
+}  // namespace hwlimits

@@ -1,0 +1,144 @@
+#include "runner/measurement.hpp"
+
+#include "judge/passes.hpp"
+#include "machine/clock.hpp"
+#include "machine/limits.hpp"
+#include "machine/process.hpp"
+#include "machine/scratch.hpp"
+#include "runner/inventory.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// Throws unless the child reported a status of its own.
+Result part_in(const Outcome& outcome, const std::string& benchmark) {
+  try {
+    Result part = result_in(outcome.output, benchmark);
+    if (part.benchmarks.at(0).status == Status::failed || outcome.succeeded()) return part;
+  } catch (const std::exception& error) {
+    if (outcome.succeeded()) throw Error("{}", error.what());
+  }
+  throw Error("{}", outcome.describe());
+}
+
+}  // namespace
+
+Measurement::Measurement(const Step& step, const Topology& topology, std::optional<double> timeout)
+    : step(step),
+      topology_(topology),
+      timeout_(timeout),
+      run_{.id = step.entry.description.id,
+           .on = step.on,
+           .method_version = step.entry.description.method_version,
+           .passes = 0} {}
+
+StepState Measurement::state() const {
+  return {.plan = step.plan(),
+          .is_long_load = step.is_long_load(),
+          .passes = static_cast<unsigned>(run_.passes),
+          .seconds = run_.seconds,
+          .last_seconds = last_seconds_,
+          .has_ended = run_.status != Status::ok,
+          .is_settled = is_settled(pooled_, step.plan().passes)};
+}
+
+Command Measurement::command_for(SharedState& shared) const {
+  Options options = step.options;
+  options.budget = 2 * step.plan().seconds + 1;
+  options.pass = step.plan().passes > 1 ? run_.passes + 1 : 0;
+  for (const auto& [key, note] : shared.notes) options.notes.push_back(fmt::format("{}={}", key, note));
+  if (step.plan().scratch > 0) {
+    try {
+      if (!shared.scratch) shared.scratch = open_nameless(options.directory);
+      options.scratch = shared.scratch.get();
+    } catch (const Skip&) {
+      // The benchmark meets the same refusal, and reports it.
+      options.scratch.reset();
+    }
+  }
+  Command command = step.launcher.command;
+  append(command, Command{step.entry.binary, "--result"});
+  append(command, options.flags());
+  if (!step.experiments.empty())
+    command.push_back(fmt::format("--benchmark_filter=^({})/", join(step.experiments, "|")));
+  return command;
+}
+
+void Measurement::take(Result part, SharedState& shared) {
+  const BenchmarkRun& reported = part.benchmarks.at(0);
+  // What a later pass has to skip, it lists as unmeasured; the earlier figures stand.
+  if (!begun() || reported.status == Status::failed) {
+    run_.status = reported.status;
+    run_.reason = reported.reason;
+  }
+  std::erase_if(part.facts, [&](const Fact& fact) {
+    if (fact.id.starts_with(note_prefix)) shared.notes[fact.id.substr(note_prefix.size())] = fact.value.text();
+    return fact.id.starts_with(note_prefix);
+  });
+  passes_.push_back(std::move(part));
+  pooled_ = pool_passes(passes_);
+}
+
+void Measurement::run_pass(SharedState& shared, const std::function<void()>& tick) {
+  if (!step.obstacle().empty()) {
+    run_.status = step.entry.fault.empty() ? Status::skipped : Status::failed;
+    run_.reason = step.obstacle();
+    run_.passes = 1;
+    return;
+  }
+  const Command command = command_for(shared);
+  const auto cpus = ids_of(topology_.cpus);
+  const auto busy_before = user_and_stolen_seconds(cpus);
+  const double throttled_before = throttled_seconds();
+  const double started = now_seconds();
+  const Stop stop = step.launcher.command.empty() ? Stop::at_once : Stop::gently;
+  const auto scratch = step.plan().scratch > 0 ? std::optional(shared.scratch.get()) : std::nullopt;
+  const double deadline = timeout_.value_or(120 + 10 * step.plan().seconds);
+  const Outcome outcome = Child(command, {}, stop, scratch).finish(deadline, tick);
+  last_seconds_ = now_seconds() - started;
+  std::optional<double> load;
+  try {
+    take(part_in(outcome, run_.id), shared);
+    load = passes_.back().benchmarks.at(0).other_load;
+  } catch (const Error& error) {
+    if (stop_signal() != 0) return;
+    run_.status = Status::failed;
+    run_.reason = error.what();
+  }
+  ++run_.passes;
+  run_.seconds += last_seconds_;
+  const auto average_in = [&](std::optional<double>& mean, double share) {
+    mean = std::lerp(mean.value_or(0), std::clamp(share, 0.0, 1.0), last_seconds_ / run_.seconds);
+  };
+  // The kernel's count misses one busy CPU among a hundred, and the benchmark's own misses the CPUs that it leaves
+  // idle.
+  if (const auto busy = user_and_stolen_seconds(cpus); busy && busy_before && step.launcher.ranks_are_children) {
+    const double others = *busy - *busy_before - outcome.user_seconds;
+    load = std::max(load.value_or(0), others / last_seconds_ / static_cast<double>(cpus.size()));
+  }
+  if (load) average_in(run_.other_load, *load);
+  if (const double held = throttled_seconds() - throttled_before; held > 0 || run_.throttled)
+    average_in(run_.throttled, held / last_seconds_);
+}
+
+void Measurement::add_to(Result& result) const {
+  if (!begun()) return;
+  for (const auto& [id, value] : step.plan().facts) result.set({id, host, value});
+  BenchmarkRun& run = result.benchmarks.emplace_back(run_);
+  for (const auto& metric : pooled_.metrics) {
+    if (result.metric(metric.id, metric.on) == nullptr) continue;
+    run.status = Status::failed;
+    run.reason = "another benchmark already gave " + metric.id;
+  }
+  // What spoilt one pass may have spoilt the others.
+  if (run.status != Status::failed) result.absorb(pooled_);
+  if (run.status == Status::ok) {
+    run.method = step.entry.description.method;
+  } else {
+    run.other_load = run.throttled = {};
+  }
+}
+
+}  // namespace hwlimits

@@ -1,0 +1,83 @@
+#include "runner/plan.hpp"
+
+#include <algorithm>
+
+#include "runner/inventory.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+bool needs_device(Scope scope) { return scope == Scope::each_device || scope == Scope::all_devices; }
+
+void refuse_impossible(const RunRequest& request, const Topology& topology) {
+  if (std::error_code error; !std::filesystem::is_directory(request.options.directory, error))
+    throw BadInput("--dir: {} is not a folder; name one on the disk to measure", request.options.directory);
+  if (request.name && trim(*request.name).empty()) throw BadInput("--name: the name is empty");
+  if (request.launcher) check_launcher(*request.launcher);
+  if (!request.dry_run && !topology.is_this_machine)
+    throw BadInput("HWLOC_XMLFILE or HWLOC_SYNTHETIC describes another machine; unset it, or add --dry-run");
+}
+
+void add_launcher(Step& step, const RunRequest& request, const Topology& topology) {
+  try {
+    step.launcher = launcher_for(request.launcher, topology);
+  } catch (const Skip& skip) {
+    step.entry.description.plan = {.skip = skip.what()};
+  }
+}
+
+}  // namespace
+
+RunPlan plan_run(RunRequest request, const std::vector<Entry>& benchmarks) {
+  const Topology topology = Topology::detect();
+  refuse_impossible(request, topology);
+  sort_and_dedupe(request.options.devices);
+  const Result inventory = take_inventory(request, topology, request.lists_gpus || any_needs_device(benchmarks));
+  auto steps = plan_steps(benchmarks, request.options, inventory);
+  for (auto& step : steps) {
+    if (step.entry.description.scope == Scope::ranks) add_launcher(step, request, topology);
+  }
+  return {topology, inventory, steps, request.timeout};
+}
+
+bool any_needs_device(const std::vector<Entry>& entries) {
+  return std::any_of(entries.begin(), entries.end(),
+                     [](const Entry& entry) { return needs_device(entry.description.scope); });
+}
+
+std::string Step::title() const { return on == host ? entry.description.id : entry.description.id + " on " + on; }
+
+std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& options, const Result& inventory) {
+  std::vector<Step> steps;
+  Options all_devices = options;
+  all_devices.devices = inventory.devices();
+  for (const auto& entry : entries) {
+    const Scope scope = entry.description.scope;
+    if (!needs_device(scope)) {
+      steps.push_back({entry, host, options});
+      steps.back().options.devices.clear();
+    } else if (all_devices.devices.empty()) {
+      steps.push_back({entry, host, options});
+      const std::string crash = inventory.fact_text("gpu.probe_fault");
+      if (!crash.empty()) steps.back().entry.fault = crash;
+      steps.back().entry.description.plan = {.skip = inventory.fact_text("gpu.absent_reason")};
+    } else if (scope == Scope::all_devices) {
+      steps.push_back({describe_binary(entry.binary, all_devices), host, all_devices});
+    } else {
+      for (const auto& id : all_devices.devices) {
+        steps.push_back({entry, id, options});
+        steps.back().options.devices = {id};
+      }
+    }
+  }
+  return steps;
+}
+
+double planned_seconds(const std::vector<Step>& steps) {
+  double seconds = 0;
+  for (const auto& step : steps) seconds += step.plan().total_seconds();
+  return seconds;
+}
+
+}  // namespace hwlimits

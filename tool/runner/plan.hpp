@@ -1,0 +1,49 @@
+// From a request to the steps that will run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "machine/topology.hpp"
+#include "runner/catalog.hpp"
+#include "runner/launcher.hpp"
+#include "runner/request.hpp"
+
+namespace hwlimits {
+
+/// One benchmark at one place.
+struct Step {
+  Entry entry;
+  std::string on;
+  Options options;
+  Launcher launcher{};
+  /// The cases to run; none means all.
+  std::vector<std::string> experiments{};
+
+  const Plan& plan() const { return entry.description.plan; }
+  /// Why it will not run; empty when it will.
+  const std::string& obstacle() const { return entry.fault.empty() ? plan().skip : entry.fault; }
+  /// A long load waits for all other steps' passes, which its heat would spoil.
+  bool is_long_load() const { return entry.description.topic == sustain_topic; }
+  std::string title() const;
+};
+
+struct RunPlan {
+  Topology topology;
+  /// What the result starts as: the machine's facts.
+  Result inventory;
+  std::vector<Step> steps;
+  /// Replaces each step's own deadline.
+  std::optional<double> timeout;
+};
+
+/// Takes the inventory and gives each of the `benchmarks` its steps. Throws BadInput for a request that cannot be
+/// met.
+RunPlan plan_run(RunRequest request, const std::vector<Entry>& benchmarks);
+
+/// A GPU benchmark gets a step for each device in the inventory, or one skipped step.
+std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& options, const Result& inventory);
+bool any_needs_device(const std::vector<Entry>& entries);
+double planned_seconds(const std::vector<Step>& steps);
+
+}  // namespace hwlimits

@@ -1,0 +1,40 @@
+#include "runner/result_file.hpp"
+
+#include <algorithm>
+
+#include "result/result_json.hpp"
+
+namespace hwlimits {
+namespace {
+
+std::string default_stem(const Result& result) {
+  std::string name = result.name.substr(0, 64);
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; },
+      '_');
+  std::string time = result.started;
+  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
+  return fmt::format("hwlimits-{}-{}", name, time);
+}
+
+}  // namespace
+
+void ResultFile::save(const Result& result) {
+  try {
+    if (path_) {
+      replace_file(*path_, to_json(result));
+    } else {
+      path_ = create_new_file(folder_ / default_stem(result), ".json", to_json(result));
+    }
+    error_.clear();
+  } catch (const Error& error) {
+    error_ = error.what();
+  }
+}
+
+Path ResultFile::saved_path() const {
+  if (!error_.empty() || !path_) throw Error("{}", error_);
+  return *path_;
+}
+
+}  // namespace hwlimits

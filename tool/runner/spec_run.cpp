@@ -1,0 +1,66 @@
+#include "runner/spec_run.hpp"
+
+#include <iostream>
+#include <set>
+
+#include "judge/spec/check.hpp"
+#include "machine/process.hpp"
+#include "runner/measure.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+/// By benchmark.
+using Experiments = std::map<std::string, std::set<std::string>>;
+
+Experiments experiments_for(const std::vector<Term>& terms) {
+  Experiments needed;
+  for (const auto& term : terms) {
+    if (term.benchmark.empty()) continue;
+    needed[term.benchmark].insert(term.spec.experiment);
+    // The link is the likeliest cause of slow copies.
+    if (term.benchmark == "gpu-transfer") needed[term.benchmark].insert("link");
+  }
+  return needed;
+}
+
+RunPlan narrowed(RunPlan plan, const Experiments& needed) {
+  std::erase_if(plan.steps, [&](const Step& step) { return !needed.contains(step.entry.description.id); });
+  for (auto& step : plan.steps) append(step.experiments, needed.at(step.entry.description.id));
+  return plan;
+}
+
+std::vector<Term> terms_in_doubt(const Check& check) {
+  std::vector<Term> terms;
+  for (const auto& line : check.lines) {
+    const bool falls_short = line.verdict == Verdict::fail || line.verdict == Verdict::inconclusive;
+    const bool was_measured = line.figure && !line.requirement.term.benchmark.empty();
+    if (falls_short && was_measured && line.requirement.required) terms.push_back(line.requirement.term);
+  }
+  return terms;
+}
+
+}  // namespace
+
+Result measure_for(const Spec& spec, RunRequest request, std::vector<Entry> benchmarks) {
+  std::vector<Term> terms;
+  for (const auto& line : spec.lines) terms.push_back(line.term);
+  request.lists_gpus = std::any_of(terms.begin(), terms.end(), [](const Term& term) {
+    return term.is_of_device() || term.spec.id.starts_with("gpu.");
+  });
+  const Experiments needed = experiments_for(terms);
+  std::erase_if(benchmarks, [&](const Entry& entry) { return !needed.contains(entry.description.id); });
+  const RunPlan plan = plan_run(request, benchmarks);
+  Result result = measure(narrowed(plan, needed));
+
+  const auto doubtful = terms_in_doubt(check_spec(spec, result));
+  if (doubtful.empty() || stop_signal() != 0) return result;
+  std::cerr << "Measuring " << counted(doubtful.size(), "figure") << " again, in case of a passing dip\n";
+  const Result again = measure(narrowed(plan, experiments_for(doubtful)));
+  keep_better(result, again);
+  result.complete = again.complete;
+  return result;
+}
+
+}  // namespace hwlimits
