@@ -10,15 +10,19 @@ dependencies:
   - benchmark>=1.9
   - cli11>=2
   - fmt
+  - help2man
+  - libboost-headers
   - libhwloc>=2.4
   # hwloc's pkg-config file asks for these two.
   - libxml2-devel
   - zlib
   - libhwy>=1.2
   - liburing
+  - libutf8proc
   - nlohmann_json
   - ocl-icd
   - opencl-headers
+  - pugixml
   - tomlplusplus
   - python>=3.10
   - jinja2

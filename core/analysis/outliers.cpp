@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
+#include "analysis/distributions.hpp"
 #include "analysis/statistics.hpp"
 
 namespace hwlimits {
@@ -18,8 +18,8 @@ constexpr double least_sigmas = 4.8;
 constexpr double least_shortfall = 0.05;
 
 double sigmas_for(std::size_t peers, std::size_t comparisons) {
-  double z = 2;
-  while (std::erfc(z / std::numbers::sqrt2) / 2 * static_cast<double>(comparisons) > false_alarm) z += 0.01;
+  const double z =
+      std::max(2.0, sigmas_for_tail(false_alarm / static_cast<double>(std::max<std::size_t>(1, comparisons))));
   // Student's t to first order: few peers give a poor estimate of the spread.
   return std::max(least_sigmas, z * (1 + (z * z + 1) / (3.2 * static_cast<double>(peers))));
 }

@@ -26,6 +26,13 @@ Bitmap bitmap_of(const std::vector<int>& members) {
   return bitmap;
 }
 
+std::vector<int> members_of(const Bitmap& bitmap) {
+  std::vector<int> ids;
+  for (int id = hwloc_bitmap_first(bitmap.get()); id >= 0; id = hwloc_bitmap_next(bitmap.get(), id))
+    ids.push_back(id);
+  return ids;
+}
+
 hwloc_topology_t machine() {
   static const auto loaded = [] {
     hwloc_topology_t topology = nullptr;
@@ -42,10 +49,7 @@ std::vector<int> thread_binding() {
   if (hwloc_get_cpubind(machine(), bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
     hwloc_bitmap_copy(bound.get(), hwloc_topology_get_allowed_cpuset(machine()));
   }
-  std::vector<int> ids;
-  for (int id = hwloc_bitmap_first(bound.get()); id >= 0; id = hwloc_bitmap_next(bound.get(), id))
-    ids.push_back(id);
-  return ids;
+  return members_of(bound);
 }
 
 std::vector<hwloc_obj_t> objects(hwloc_obj_type_t type) {
@@ -179,12 +183,27 @@ Bytes last_cache_total(const Cpus& cpus) {
   return total;
 }
 
+std::string format_cpu_list(const std::vector<int>& ids) {
+  const Bitmap bitmap = bitmap_of(ids);
+  std::string text(hwloc_bitmap_list_snprintf(nullptr, 0, bitmap.get()), ' ');
+  hwloc_bitmap_list_snprintf(text.data(), text.size() + 1, bitmap.get());
+  return text;
+}
+
+std::vector<int> parse_cpu_list(const std::string& text) {
+  const Bitmap bitmap = bitmap_of({});
+  // An open range, such as "4-", has no end and so no weight.
+  const bool is_list =
+      hwloc_bitmap_list_sscanf(bitmap.get(), text.c_str()) == 0 && hwloc_bitmap_weight(bitmap.get()) > 0;
+  return is_list ? members_of(bitmap) : std::vector<int>{};
+}
+
 Pin::Pin(const std::vector<int>& cpu_ids) : earlier_(thread_binding()) {
   if (hwloc_set_cpubind(machine(), bitmap_of(cpu_ids).get(), HWLOC_CPUBIND_THREAD) != 0) {
-    throw Skip("cannot pin a thread to CPU {}: {}", format_ranges(cpu_ids), error_text(errno));
+    throw Skip("cannot pin a thread to CPU {}: {}", format_cpu_list(cpu_ids), error_text(errno));
   }
-  if (format_ranges(thread_binding()) != format_ranges(cpu_ids)) {
-    throw Skip("pinning a thread to CPU {} had no effect", format_ranges(cpu_ids));
+  if (format_cpu_list(thread_binding()) != format_cpu_list(cpu_ids)) {
+    throw Skip("pinning a thread to CPU {} had no effect", format_cpu_list(cpu_ids));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "support/units.hpp"
@@ -61,6 +62,9 @@ struct Topology {
 };
 
 std::vector<int> ids_of(const Cpus& cpus);
+/// Linux's notation, such as "0-3,8". Text that is none gives no CPU.
+std::string format_cpu_list(const std::vector<int>& ids);
+std::vector<int> parse_cpu_list(const std::string& text);
 Cpus first_of(Cpus cpus, std::size_t count);
 /// The sum of the distinct last-level caches that these CPUs use.
 Bytes last_cache_total(const Cpus& cpus);

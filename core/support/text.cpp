@@ -98,43 +98,6 @@ std::string with_plain_spaces(std::string text) {
   return text;
 }
 
-std::string valid_utf8(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; }))
-    return std::string(text);
-  std::string valid;
-  while (!text.empty()) {
-    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-    const std::size_t length = byte(0) < 0x80   ? 1
-                               : byte(0) < 0xC2 ? 0
-                               : byte(0) < 0xE0 ? 2
-                               : byte(0) < 0xF0 ? 3
-                               : byte(0) < 0xF5 ? 4
-                                                : 0;
-    // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
-    bool whole = length == 1 || (length > 1 &&
-                                 byte(1) >= (byte(0) == 0xE0   ? 0xA0
-                                             : byte(0) == 0xF0 ? 0x90
-                                                               : 0x80) &&
-                                 byte(1) <= (byte(0) == 0xED   ? 0x9F
-                                             : byte(0) == 0xF4 ? 0x8F
-                                                               : 0xBF));
-    for (std::size_t i = 2; i < length; ++i) whole = whole && (byte(i) & 0xC0U) == 0x80;
-    if (whole) valid += text.substr(0, length);
-    if (!whole) valid += {static_cast<char>(0xC0U | byte(0) >> 6U), static_cast<char>(0x80U | (byte(0) & 0x3FU))};
-    text.remove_prefix(whole ? length : 1);
-  }
-  return valid;
-}
-
-std::string shortened(const std::string& text, std::size_t most) {
-  std::size_t characters = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((static_cast<unsigned char>(text[i]) & 0xC0U) != 0x80 && characters++ == most)
-      return text.substr(0, i) + "…";
-  }
-  return text;
-}
-
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
@@ -150,30 +113,6 @@ std::optional<std::int64_t> leading_integer(std::string_view text) {
   std::int64_t number = 0;
   if (std::from_chars(trimmed.data(), trimmed.data() + trimmed.size(), number).ec != std::errc()) return {};
   return number;
-}
-
-std::string format_ranges(std::vector<int> numbers) {
-  std::sort(numbers.begin(), numbers.end());
-  std::vector<std::string> ranges;
-  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
-    ranges.push_back(first == last ? std::to_string(numbers[first])
-                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
-  }
-  return join(ranges, ",");
-}
-
-std::vector<int> parse_ranges(std::string_view text) {
-  std::vector<int> numbers;
-  for (const auto& range : split(text, ',')) {
-    const auto ends = split(range, '-');
-    if (ends.empty()) continue;
-    const auto first = leading_integer(ends.front());
-    const auto last = leading_integer(ends.back());
-    if (!first || !last) continue;
-    for (auto number = *first; number <= *last; ++number) numbers.push_back(static_cast<int>(number));
-  }
-  return numbers;
 }
 
 std::string shell_line(const std::vector<std::string>& words) {

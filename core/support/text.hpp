@@ -22,17 +22,10 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string printable(std::string_view text);
 /// No-break and thin spaces, as word processors and web pages leave them, become ordinary ones.
 std::string with_plain_spaces(std::string text);
-/// Each byte that is not part of a UTF-8 character is read as Latin-1.
-std::string valid_utf8(std::string_view text);
-/// Ends in an ellipsis where it had more than `most` characters.
-std::string shortened(const std::string& text, std::size_t most);
 /// Every line, the empty ones too, without its LF or CRLF.
 std::vector<std::string_view> lines_of(std::string_view text);
 /// The whole number that the text starts with.
 std::optional<std::int64_t> leading_integer(std::string_view text);
-/// Linux's CPU list notation, such as "0-3,8".
-std::string format_ranges(std::vector<int> numbers);
-std::vector<int> parse_ranges(std::string_view text);
 /// `; did you mean "x"?` for the nearest candidate, or nothing when none is near.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& candidates);
 

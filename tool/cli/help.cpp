@@ -12,20 +12,22 @@ Action declare_write_manual(CommandLine& line) {
   line.value("KIND", "", "", *kind).required().one_of({"man", "bash"});
   line.value("FILE", "", "", *file).required();
   return [=, program = line.program()](const Invocation&) {
-    replace_file(*file, *kind == "man" ? man_page(program.subcommands()) : bash_completion(program.subcommands()));
+    replace_file(*file, *kind == "man" ? man_page() : bash_completion(program.subcommands()));
     return exit_status::done;
   };
 }
 
 Action declare_help(CommandLine& line) {
   const auto name = std::make_shared<std::string>();
-  line.value("COMMAND", "", "One of the commands; with none, they are listed", *name);
+  const auto shows_all = std::make_shared<bool>(false);
+  const Flag command = line.value("COMMAND", "", "One of the commands; with none, they are listed", *name);
+  line.flag("--all", "Print the whole manual", *shows_all).excludes(command);
   return [=, program = line.program()](const Invocation&) {
     const auto commands = program.subcommands();
-    const auto is_named = [&](const CommandHelp& command) { return command.name == *name; };
+    const auto is_named = [&](const CommandHelp& one) { return one.name == *name; };
     if (!name->empty() && std::none_of(commands.begin(), commands.end(), is_named))
       refuse_unknown_command(*name, program);
-    std::cout << program.help(*name);
+    std::cout << (*shows_all ? manual_text(commands) : program.help(*name));
     return exit_status::done;
   };
 }

@@ -5,55 +5,40 @@
 #include "cli/version.hpp"
 #include "device/discovery.hpp"
 #include "machine/files.hpp"
+#include "machine/process.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-std::string roff(const std::string& text) { return "\\&" + replaced(replaced(text, "\\", "\\e"), "-", "\\-"); }
+// help2man takes a line between asterisks for a section, and one that ends in a colon for a subsection.
+constexpr const char* manual_head = R"(Usage: hwlimits COMMAND [OPTIONS]
 
-constexpr const char* man_head = R"(.TH HWLIMITS 1 "" "hwlimits {}" "User Commands"
-.SH NAME
-hwlimits \- measure a machine's real limits, and judge or compare the results
-.SH SYNOPSIS
-.B hwlimits
-.IR COMMAND " [" OPTIONS ]
-.SH DESCRIPTION
 Measures the latency ladder from L1 to disk, memory bandwidth, FLOP/s, MPI, and a GPU's link, memory and launch
 overhead. It needs no root. Tables go to standard output, and progress and errors to standard error.
-.B hwlimits \-\-version
-names the commit and the back ends.
-.SH COMMANDS
+`hwlimits --version` names the commit and the back ends.
+
+*Commands*
 )";
 
-constexpr const char* man_tail = R"(.SH EXIT STATUS
-.TP
-0
-Done, or passed.
-.TP
-1
-The verdict is no.
-.TP
-2
-Bad usage or a bad file.
-.TP
-3
-No verdict.
-.TP
-4
-A benchmark failed, a job was rejected, or a file could not be written.
-.TP
-128 + n
-Stopped by signal n.
-.SH ENVIRONMENT
-.TP
-.B HWLIMITS_PYTHON
-The Python that draws reports.
-.TP
-.B NO_COLOR
-Turns colour off.
-.SH SEE ALSO
-The methods and file formats are in share/doc/hwlimits, under the same prefix as this page.
+constexpr const char* manual_tail = R"(
+*Exit status*
+
+  0        Done, or passed.
+  1        The verdict is no.
+  2        Bad usage or a bad file.
+  3        No verdict.
+  4        A benchmark failed, a job was rejected, or a file could not be written.
+  128 + n  Stopped by signal n.
+
+*Environment*
+
+  HWLIMITS_PYTHON  The Python that draws reports.
+  NO_COLOR         Turns colour off.
+
+*See also*
+
+The methods and file formats are in share/doc/hwlimits, under the prefix where hwlimits is installed.
 )";
 
 constexpr const char* completion = R"script(# bash completion for hwlimits
@@ -61,14 +46,15 @@ _hwlimits() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD-1]}} command=${{COMP_WORDS[1]}} choices=
   COMPREPLY=()
   if [[ $COMP_CWORD -eq 1 ]]; then
-    choices="{} --help --version"
+    choices="{0} --help --version"
   elif [[ $word == -* ]]; then
     case $command in
-{}    esac
+{1}    esac
   else
     # An option's value that gets no choices here falls back to file names.
     case "$command $before" in
-{}    esac
+{2}    esac
+    if [[ $command == help ]]; then choices="{0}"; fi
     if [[ $command == run ]]; then
       choices=$("$1" list 2>/dev/null | sed -n 's/^\([a-z0-9-]*\) (\([a-z]*\)).*/\1\n\2/p' | sort -u)
     fi
@@ -80,17 +66,27 @@ complete -o default -F _hwlimits hwlimits
 
 }  // namespace
 
-std::string man_page(const std::vector<CommandHelp>& commands) {
-  std::string page = fmt::format(fmt::runtime(man_head), version);
+std::string manual_text(const std::vector<CommandHelp>& commands) {
+  std::string text = manual_head;
   for (const auto& command : commands) {
-    page += fmt::format(".SS hwlimits {}\n{}.\n", command.name, roff(command.help));
-    for (const auto& flag : command.flags) {
-      page += fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(join(flag.names, ", ")), roff(flag.value),
-                          roff(flag.help));
-    }
-    page += fmt::format(".PP\n.B {}\n", roff(replaced(command.example, "\"", "")));
+    text += fmt::format("\nhwlimits {}:\n  {}.\n\n", command.name, command.help);
+    for (const auto& flag : command.flags)
+      text += fmt::format("  {:<32}  {}\n", trim(join(flag.names, ", ") + " " + flag.value), flag.help);
+    text += fmt::format("\n  {}\n", command.example);
   }
-  return page + man_tail;
+  return text + manual_tail;
+}
+
+std::string man_page() {
+  if (!program_exists("help2man")) throw Error("the man page needs help2man; install it");
+  // It hands the program's name to a shell, so that must hold no folder, whose name could be anything.
+  const Outcome outcome =
+      Child({"env", "-C", own_executable().parent_path(), "help2man", "--no-info", "--help-option=help --all",
+             fmt::format("--version-string={}", version),
+             "--name=measure a machine's real limits, and judge or compare the results", "./hwlimits"})
+          .finish(60);
+  if (!outcome.succeeded()) throw Error("help2man {}", outcome.describe());
+  return outcome.output;
 }
 
 std::string bash_completion(const std::vector<CommandHelp>& commands) {

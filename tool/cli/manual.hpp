@@ -8,7 +8,10 @@
 
 namespace hwlimits {
 
-std::string man_page(const std::vector<CommandHelp>& commands);
+/// Every command and flag, as plain text.
+std::string manual_text(const std::vector<CommandHelp>& commands);
+/// That text as roff, through help2man.
+std::string man_page();
 std::string bash_completion(const std::vector<CommandHelp>& commands);
 /// The version, the commit, and the back ends that this copy has.
 std::string version_text();

@@ -14,6 +14,7 @@
 #include "render/fleet_output.hpp"
 #include "result/json.hpp"
 #include "result/result_json.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {

@@ -6,6 +6,7 @@
 #include "render/table.hpp"
 #include "runner/catalog.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {

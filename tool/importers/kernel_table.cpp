@@ -6,6 +6,7 @@
 #include "importers/kernel_table.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "support/unicode.hpp"
+
 namespace hwlimits {
 namespace {
 

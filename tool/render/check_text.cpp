@@ -3,6 +3,7 @@
 #include "render/check_output.hpp"
 #include "render/table_formats.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {

@@ -34,7 +34,7 @@ std::string plan_as_text(const RunPlan& run, const Options& options, const Style
                        size_or_blank(step.plan().scratch)});
     }
   }
-  Table totals{{"CPUs", fmt::format("{} ({}, {})", format_ranges(ids_of(run.topology.cpus)),
+  Table totals{{"CPUs", fmt::format("{} ({}, {})", format_cpu_list(ids_of(run.topology.cpus)),
                                     counted(run.topology.cores().size(), "core"),
                                     counted(run.topology.cpus.size(), "thread"))},
                {"Memory", "at most " + format_bytes(largest(steps, &Plan::memory)) + " of buffers"}};

@@ -8,6 +8,7 @@
 #include "judge/facts.hpp"
 #include "render/table_formats.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits {

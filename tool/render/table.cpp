@@ -5,6 +5,7 @@
 
 #include "machine/process.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 
@@ -16,21 +17,17 @@ Style Style::of_standard_output() {
 std::string Style::bold(const std::string& text) const { return colour ? "\x1b[1m" + text + "\x1b[0m" : text; }
 std::string Style::alert(const std::string& text) const { return colour ? "\x1b[33m" + text + "\x1b[0m" : text; }
 
-std::size_t display_width(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
-}
-
 std::string render(const Table& table, const Style& style, bool has_header) {
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(printable(row[i])));
   }
   std::string text;
   for (const auto& row : table) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i)
-      line += printable(row[i]) + std::string(widths[i] - display_width(row[i]) + 2, ' ');
+      line += printable(row[i]) + std::string(widths[i] - display_width(printable(row[i])) + 2, ' ');
     line.erase(line.find_last_not_of(' ') + 1);
     text += (has_header && &row == &table.front() ? style.bold(line) : line) + "\n";
   }
@@ -39,7 +36,7 @@ std::string render(const Table& table, const Style& style, bool has_header) {
 
 std::string wrap(const std::string& lead, const std::string& text, const Style& style) {
   std::string wrapped = printable(lead);
-  const std::size_t indent = display_width(lead);
+  const std::size_t indent = display_width(wrapped);
   std::size_t column = indent;
   for (const auto& word : split(printable(text), ' ')) {
     if (column > indent && column + 1 + display_width(word) > style.width) {

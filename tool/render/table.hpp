@@ -19,8 +19,6 @@ struct Style {
 
 using Table = std::vector<std::vector<std::string>>;
 
-/// Characters, not bytes.
-std::size_t display_width(const std::string& text);
 std::string render(const Table& table, const Style& style, bool has_header = false);
 /// Breaks at spaces. The first line starts with `lead`, and the others are indented to match.
 std::string wrap(const std::string& lead, const std::string& text, const Style& style);

@@ -26,11 +26,10 @@ std::string markdown_text(const std::string& text) {
                              std::isalnum(static_cast<unsigned char>(plain[i - 1])) != 0 &&
                              std::isalnum(static_cast<unsigned char>(plain[i + 1])) != 0;
     if (contains(std::string_view("\\`*[]|$~#!"), plain[i]) || (plain[i] == '_' && !inside_word)) escaped += '\\';
-    escaped += plain[i] == '<'   ? "&lt;"
-               : plain[i] == '>' ? "&gt;"
-               : plain[i] == '&' ? "&amp;"
-                                 : std::string(1, plain[i]);
+    escaped += plain[i];
   }
+  for (const auto& [letter, entity] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}})
+    escaped = replaced(escaped, letter, entity);
   return escaped;
 }
 
@@ -43,13 +42,6 @@ std::string markdown_table(const Table& table) {
       text += i + 1 < row.size() ? "|---" : "|---|\n";
   }
   return text;
-}
-
-std::string xml_text(const std::string& text) {
-  std::string escaped = printable(valid_utf8(text));
-  for (const auto& [from, to] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
-    escaped = replaced(escaped, from, to);
-  return escaped;
 }
 
 }  // namespace hwlimits

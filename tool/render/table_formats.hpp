@@ -16,6 +16,4 @@ std::string markdown_text(const std::string& text);
 /// The first row is the header.
 std::string markdown_table(const Table& table);
 
-std::string xml_text(const std::string& text);
-
 }  // namespace hwlimits

@@ -93,7 +93,7 @@ std::vector<Fact> host_facts(const Topology& topology) {
   add("cpu.sockets", packages.size());
   add("cpu.cores", topology.cores().size());
   add("cpu.threads", topology.cpus.size());
-  add("cpu.allowed", format_ranges(ids_of(topology.cpus)));
+  add("cpu.allowed", format_cpu_list(ids_of(topology.cpus)));
   if (const auto quota = cpu_quota()) add("cpu.quota", *quota);
   const std::string frequency = fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/", topology.cpus.front().id);
   add_setting("cpu.governor", frequency + "scaling_governor");

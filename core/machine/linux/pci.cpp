@@ -4,6 +4,7 @@
 #include <array>
 
 #include "machine/files.hpp"
+#include "machine/topology.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -60,7 +61,7 @@ std::optional<LinkState> read_link(const std::string& address) {
 }
 
 std::vector<int> cpus_near(const std::string& address) {
-  return address.empty() ? std::vector<int>{} : parse_ranges(read_setting(folder_of(address) / "local_cpulist"));
+  return address.empty() ? std::vector<int>{} : parse_cpu_list(read_setting(folder_of(address) / "local_cpulist"));
 }
 
 std::optional<int> numa_node_of(const std::string& address) {

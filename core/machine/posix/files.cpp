@@ -13,6 +13,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
@@ -30,39 +31,6 @@ std::optional<std::string> read_up_to(const Path& path, Bytes max_size) {
     if (count < 0) return {};
     if (count == 0) break;
     text.append(chunk.data(), static_cast<std::size_t>(count));
-  }
-  return text;
-}
-
-void append_utf8(std::string& text, char32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<unsigned, 4> lead{0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(lead[trailing] | (code >> (6 * trailing)));
-  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
-/// Whether it is big-endian; nothing for other text. Without a byte-order mark, the zeros of its ASCII give it
-/// away.
-std::optional<bool> utf16_order(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return bytes[0] == '\xFE';
-  if (bytes.size() < 4 || (bytes[0] == 0) == (bytes[1] == 0)) return {};
-  if ((bytes[0] == 0) != (bytes[2] == 0) || (bytes[1] == 0) != (bytes[3] == 0)) return {};
-  return bytes[0] == 0;
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit_at = [&](std::size_t i) -> char32_t {
-    return static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)]) << 8U |
-           static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]);
-  };
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    char32_t code = unit_at(i);
-    if (code >= 0xD800 && code < 0xDC00 && i + 3 < bytes.size()) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10U) + (unit_at(i) & 0x3FF);
-    }
-    append_utf8(text, code);
   }
   return text;
 }
@@ -162,16 +130,15 @@ std::string read_user_file(const Path& path, Bytes max_size) {
     if (size > max_size) throw BadInput("{}: larger than the limit of {}", path.string(), format_bytes(max_size));
   };
   if (std::error_code error; fs::is_regular_file(path, error)) refuse_above_limit(fs::file_size(path));
-  auto text = read_up_to(path, max_size);
-  if (!text) throw BadInput("cannot read {}: {}", path.string(), error_text(errno));
-  refuse_above_limit(text->size());
-  if (const auto big_endian = utf16_order(*text)) text = from_utf16(*text, *big_endian);
-  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  if (text->find('\n') == std::string::npos) std::replace(text->begin(), text->end(), '\r', '\n');
+  const auto bytes = read_up_to(path, max_size);
+  if (!bytes) throw BadInput("cannot read {}: {}", path.string(), error_text(errno));
+  refuse_above_limit(bytes->size());
+  std::string text = decode_text(*bytes);
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   // Text copied from a page may bring its code fence. The lines stay, so that their numbers hold.
-  if (const auto last = text->rfind("\n```"); text->starts_with("```") && last != std::string::npos)
-    text = text->substr(text->find('\n'), last + 1 - text->find('\n'));
-  return valid_utf8(*text);
+  if (const auto last = text.rfind("\n```"); text.starts_with("```") && last != std::string::npos)
+    text = text.substr(text.find('\n'), last + 1 - text.find('\n'));
+  return text;
 }
 
 void require_writable(const Path& path, const char* flag) {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "analysis/distributions.hpp"
 #include "analysis/plateaus.hpp"
 #include "analysis/statistics.hpp"
 #include "support/error.hpp"
@@ -28,6 +29,12 @@ TEST(Statistics, IntervalsMatchTheBinomialTables) {
 TEST(Statistics, RefusesSamplesThatAreNotNumbers) {
   EXPECT_THROW(median_of({1, INFINITY, 2}), Error);
   EXPECT_THROW(median_of({}), Error);
+}
+
+TEST(Distributions, MatchTheirTables) {
+  EXPECT_NEAR(student_t_95(2), 4.303, 0.001);
+  EXPECT_NEAR(student_t_95(30), 2.042, 0.001);
+  EXPECT_NEAR(sigmas_for_tail(0.00135), 3, 0.001);
 }
 
 TEST(Crossing, InterpolatesOnALogScale) {

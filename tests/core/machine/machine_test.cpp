@@ -1,9 +1,12 @@
 #include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
 
 #include <fstream>
+#include <set>
 
 #include "machine/files.hpp"
 #include "machine/limits.hpp"
+#include "machine/topology.hpp"
 #include "support/error.hpp"
 
 namespace hwlimits {
@@ -80,6 +83,16 @@ TEST_F(System, ReplacingKeepsLinksAndPermissions) {
   replace_file(root / "link", "new");
   EXPECT_EQ(read_setting(root / "real"), "new");
   EXPECT_EQ(std::filesystem::status(root / "real").permissions(), std::filesystem::perms(0600));
+}
+
+RC_GTEST_PROP(CpuLists, RoundTrip, (const std::set<std::uint8_t>& numbers)) {
+  const std::vector<int> list(numbers.begin(), numbers.end());
+  RC_ASSERT(parse_cpu_list(format_cpu_list(list)) == list);
+}
+
+TEST(CpuLists, AreInLinuxsNotation) {
+  EXPECT_EQ(format_cpu_list({8, 0, 1, 2, 3, 10, 11}), "0-3,8,10-11");
+  for (const char* none : {"", "4-", "all"}) EXPECT_TRUE(parse_cpu_list(none).empty()) << none;
 }
 
 }  // namespace

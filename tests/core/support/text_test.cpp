@@ -7,6 +7,7 @@
 #include "support/hostlist.hpp"
 #include "support/pairings.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
@@ -47,9 +48,26 @@ RC_GTEST_PROP(Shell, QuotedWordsComeBackWhole, (const std::vector<std::string>& 
   RC_ASSERT(shell_words(shell_line(words)) == words);
 }
 
-RC_GTEST_PROP(Ranges, RoundTrip, (const std::set<std::uint8_t>& numbers)) {
-  const std::vector<int> list(numbers.begin(), numbers.end());
-  RC_ASSERT(parse_ranges(format_ranges(list)) == list);
+TEST(Unicode, EachEncodingGivesTheSameText) {
+  using namespace std::string_literals;
+  for (const auto& bytes : {"aé"s, "\xEF\xBB\xBF\x61é"s, "a\xE9"s, "\xFF\xFE\x61\0\xE9\0"s, "\xFE\xFF\0a\0\xE9"s,
+                            "a\0\xE9\0"s, "\0a\0\xE9"s})
+    EXPECT_EQ(decode_text(bytes), "aé");
+  EXPECT_EQ(decode_text("\xFF\xFE\x3D\xD8\x42\xDE"), "🙂");
+}
+
+TEST(Unicode, OnlyTheBytesThatAreNoUtf8AreReadAsLatin1) {
+  EXPECT_EQ(valid_utf8("µ \xB5 あ"), "µ µ あ");
+  // An overlong slash, a surrogate and a character that is cut off.
+  EXPECT_EQ(valid_utf8("\xC0\xAF \xED\xA1\xA1 \xE3\xA1"), "À¯ í¡¡ ã¡");
+}
+
+TEST(Unicode, WidthsAreInColumnsAndLengthsInCharacters) {
+  EXPECT_EQ(display_width("±3 µs"), 5);
+  EXPECT_EQ(display_width("計算"), 4);
+  EXPECT_EQ(display_width("e\u0301"), 1);
+  EXPECT_EQ(shortened("µµµ", 3), "µµµ");
+  EXPECT_EQ(shortened("µµµµ", 3), "µµµ…");
 }
 
 }  // namespace

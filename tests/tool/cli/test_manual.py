@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from support import BUILD, HWLIMITS, ROOT, call, require
+from support import BUILD, HWLIMITS, ROOT, call, refusal, require
 
 COMMANDS = ["run", "list", "info", "show", "spec", "check", "offload", "slurm", "fleet", "compare", "import", "report"]
+COMMANDS += ["help"]
 
 
 def flags_of(command):
@@ -19,8 +20,14 @@ def flags_of(command):
 def test_each_command_has_an_example_and_all_its_flags_in_the_man_page(command):
     assert f"Example: hwlimits {command} " in call(command, "--help").stdout
     page = (BUILD / "share/man/man1/hwlimits.1").read_text().replace("\\-", "-")
-    section = page.split(f".SS hwlimits {command}\n")[1].split("\n.S")[0]
+    section = page.split(f'.SS "hwlimits {command}:"\n')[1].split("\n.S")[0]
     assert [flag for flag in flags_of(command) - {"-h", "--help"} if flag not in section] == []
+
+
+def test_help_says_what_the_flag_says():
+    assert call("help").stdout == call("--help").stdout
+    assert call("help", "fleet").stdout == call("fleet", "--help").stdout
+    assert 'did you mean "fleet"' in refusal("help", "flet")
 
 
 def test_the_man_page_renders_without_a_warning():
@@ -45,6 +52,7 @@ def test_the_version_names_the_commit_and_the_back_ends(fake_backends):
         ("run --quick di", ["disk", "disk-bandwidth", "disk-latency"]),
         ("run -o c", []),
         ("show c", []),
+        ("help s", ["show", "spec", "slurm"]),
         ("fleet --h", ["--help", "--hostlist"]),
     ],
 )

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/distributions.hpp"
 #include "analysis/drift.hpp"
 #include "analysis/statistics.hpp"
 #include "judge/facts.hpp"
@@ -62,10 +63,9 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   const double squares = std::accumulate(values.begin(), values.end(), 0.0, [&](double sum, double value) {
     return sum + std::pow(std::log(value / figure.value), 2);
   });
-  // Student's t at 95%. Two runs say so little of the spread that the usual drift stands in for the rest.
-  constexpr std::array student{3.0, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.1};
-  const double between =
-      student[std::min(values.size() - 2, student.size() - 1)] * std::sqrt(squares / (count - 1) / count);
+  // For two runs Student's t is 12.7. They say so little of the spread that the usual drift stands in for the rest.
+  const double errors = values.size() == 2 ? 3 : student_t_95(values.size() - 1);
+  const double between = errors * std::sqrt(squares / (count - 1) / count);
   const double shrink = figure.statistic == "estimate" ? 1 : std::sqrt(count);
   pooled.below = std::max(between, pooled.below / shrink);
   pooled.above = std::max(between, pooled.above / shrink);

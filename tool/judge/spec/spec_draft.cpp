@@ -7,6 +7,7 @@
 #include "judge/findings/rules.hpp"
 #include "judge/meaning.hpp"
 #include "support/error.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {

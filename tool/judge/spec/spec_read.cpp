@@ -1,12 +1,5 @@
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-// Bad input can break what the parser asserts, just before it reports that input. NDEBUG would make those
-// assumptions.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-
 #include "judge/spec/spec.hpp"
+#include "judge/spec/toml.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -16,40 +9,12 @@ namespace {
 /// Each dot of a key is a level of recursion in the parser.
 constexpr std::size_t max_line = 2000;
 
-/// toml++ 3.3 has undefined behaviour when it asks whether some letters, such as é or µ, are spaces. So the parser
-/// sees every character of two or three UTF-8 bytes moved up by U+F0000, into a private-use plane.
-std::string masked(std::string_view text) {
-  std::string moved;
-  for (const unsigned char byte : text) {
-    if (byte >= 0xC2 && byte < 0xE0) {
-      moved += {'\xF3', '\xB0', static_cast<char>(byte - 0x40)};
-    } else if (byte >= 0xE0 && byte < 0xF0) {
-      moved += {'\xF3', static_cast<char>(byte - 0x30)};
-    } else {
-      moved += static_cast<char>(byte);
-    }
-  }
-  return moved;
-}
+std::string text_of(const toml::node& node) { return node.as_string()->get(); }
 
-std::string unmasked(std::string_view text) {
-  std::string restored;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = [&](std::size_t ahead) { return static_cast<unsigned char>(text[at + ahead]); };
-    if (byte(0) != 0xF3 || at + 3 >= text.size() || byte(1) < 0xB0) {
-      restored += text[at];
-    } else if (byte(1) == 0xB0 && byte(2) < 0xA0) {
-      restored += static_cast<char>(byte(2) + 0x40);
-      at += 2;
-    } else {
-      restored += static_cast<char>(byte(1) + 0x30);
-      at += 1;
-    }
-  }
-  return valid_utf8(restored);
+std::string example_of(const Term& term) {
+  if (term.kind == TermKind::text || term.kind == TermKind::list) return "avx2";
+  return term.kind == TermKind::version ? ">= 6.1" : trim("4 " + usual_symbol(term.spec.unit));
 }
-
-std::string text_of(const toml::node& node) { return unmasked(node.as_string()->get()); }
 
 class SpecReader {
  public:
@@ -66,7 +31,7 @@ class SpecReader {
                                    *number, spec_format_version));
     }
     Spec spec;
-    for (const auto& [key, node] : root) read_top(unmasked(key.str()), node, spec);
+    for (const auto& [key, node] : root) read_top(std::string(key.str()), node, spec);
     for (auto& line : found_) spec.lines.push_back(std::move(line.second));
     if (std::none_of(spec.lines.begin(), spec.lines.end(), [](const Requirement& line) { return line.required; }))
       fail(std::max<std::size_t>(1, lines_.size()),
@@ -90,10 +55,10 @@ class SpecReader {
         fail(i + 1, fmt::format("the line is longer than the limit of {} bytes", max_line));
     }
     try {
-      return toml::parse(masked(text_));
+      return toml::parse(text_);
     } catch (const toml::parse_error& error) {
       const std::size_t number = error.source().begin.line;
-      fail(number, explain(unmasked(error.description()), number - 1 < lines_.size() ? lines_[number - 1] : ""));
+      fail(number, explain(std::string(error.description()), number - 1 < lines_.size() ? lines_[number - 1] : ""));
     }
   }
 
@@ -113,8 +78,10 @@ class SpecReader {
       return fmt::format(R"(not valid TOML; write the value in quotes: {} = "{}")", key,
                          is_operator ? trim(line.substr(line.find_first_of("<>"))) : value);
     }
+    const bool has_letter = std::any_of(line.begin(), line.end(), [](unsigned char byte) { return byte >= 0x80; });
+    const bool names_letter = has_letter && has(lower_case(fault), "saw '\\u");
     return fmt::format(R"(not valid TOML ({}); a line reads "ram.size" = ">= 16 GiB")",
-                       has(fault, "\\U000F") ? "a letter outside ASCII needs quotes" : fault);
+                       names_letter ? "a letter outside ASCII needs quotes" : fault);
   }
 
   void read_top(const std::string& key, const toml::node& node, Spec& spec) {
@@ -141,7 +108,7 @@ class SpecReader {
   /// A bare dotted key arrives as nested tables.
   void read_table(const toml::table& table, const std::string& stem, bool required) {
     for (const auto& [key, node] : table) {
-      const std::string id = stem + trim(unmasked(key.str()));
+      const std::string id = stem + trim(key.str());
       if (const auto* inner = node.as_table();
           inner != nullptr && !inner->empty() && vocabulary_.find(id) == nullptr) {
         read_table(*inner, id + ".", required);
@@ -172,10 +139,7 @@ class SpecReader {
       return parse_requirement(term, node.is_integer() ? std::to_string(node.as_integer()->get())
                                                        : fmt::format("{}", node.as_floating_point()->get()));
     if (!node.is_array() || !is_named)
-      throw BadInput(R"(write one value in quotes, such as "{}")", is_named ? "avx2"
-                                                                   : term.kind == TermKind::version
-                                                                       ? ">= 6.1"
-                                                                       : trim("4 " + usual_symbol(term.spec.unit)));
+      throw BadInput(R"(write one value in quotes, such as "{}")", example_of(term));
     Requirement line{.term = term, .relation = Relation::equal};
     for (const auto& item : *node.as_array()) {
       if (!item.is_string()) throw BadInput("each name in the list needs quotes");

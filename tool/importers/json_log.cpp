@@ -1,6 +1,7 @@
 // fio, nvbandwidth and Google Benchmark, which all write JSON, sometimes between other lines.
 #include "importers/reading.hpp"
 #include "result/json.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
