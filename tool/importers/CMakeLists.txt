@@ -1,3 +1,5 @@
 hwlimits_layer(importers
-  SOURCES csv.cpp cuda_logs.cpp import.cpp json_logs.cpp kernel_table.cpp mpi_logs.cpp reading.cpp stream_logs.cpp
+  SOURCES babelstream.cpp bandwidth_test.cpp csv.cpp fio.cpp google_benchmark.cpp imb.cpp import.cpp json_log.cpp
+          kernel_table.cpp mpi_table.cpp nsight_compute.cpp nvbandwidth.cpp osu.cpp reading.cpp stream.cpp
+          stream_table.cpp
   USES judge)

@@ -84,6 +84,15 @@ std::optional<CsvTable> read_csv(std::string_view text, const std::function<bool
   return {};
 }
 
+std::optional<std::size_t> column_of(const CsvRow& header, const char* spellings) {
+  for (const auto& name : split(spellings, '|')) {
+    for (std::size_t i = 0; i < header.cells.size(); ++i) {
+      if (lower_case(header.cells[i]) == name) return i;
+    }
+  }
+  return {};
+}
+
 NumberStyle::NumberStyle(const std::vector<std::string>& numbers, char delimiter) {
   std::set<char> marks;
   for (const auto& number : numbers) {

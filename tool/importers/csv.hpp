@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/error.hpp"
+
 namespace hwlimits {
 
 struct CsvRow {
@@ -30,6 +32,19 @@ struct CsvTable {
 /// The header is the first line that `is_header` accepts, split at commas, semicolons or tabs. Throws BadInput that
 /// starts with the line's number.
 std::optional<CsvTable> read_csv(std::string_view text, const std::function<bool(const CsvRow&)>& is_header);
+
+/// `spellings` are in lower case, with bars between them.
+std::optional<std::size_t> column_of(const CsvRow& header, const char* spellings);
+
+/// Errors within start with the row's line.
+template <class Work>
+auto at_row(const CsvRow& row, Work work) {
+  try {
+    return work();
+  } catch (const BadInput& error) {
+    throw BadInput("{}: {}", row.line, error.what());
+  }
+}
 
 /// Reads a table's numbers, whose marks for decimals and thousands are told from all of them together.
 class NumberStyle {

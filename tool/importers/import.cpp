@@ -47,11 +47,14 @@ Figure combine(const Metric& like, const std::vector<double>& values) {
   Figure figure = like.figure;
   if (values.size() == 1) return figure;
   figure.samples = values;
-  const auto [least, most] = std::minmax_element(values.begin(), values.end());
-  figure.value = figure.statistic == "best" ? *(like.better == Better::lower ? least : most)
-                 : figure.statistic == "mean"
-                     ? std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size())
-                     : median(values);
+  if (figure.statistic == "best") {
+    const auto [least, most] = std::minmax_element(values.begin(), values.end());
+    figure.value = like.better == Better::lower ? *least : *most;
+  } else if (figure.statistic == "mean") {
+    figure.value = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  } else {
+    figure.value = median(values);
+  }
   return figure;
 }
 

@@ -4,6 +4,7 @@
 
 #include "importers/csv.hpp"
 #include "importers/kernel_table.hpp"
+#include "importers/nsight_compute.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -13,27 +14,8 @@ namespace {
 
 constexpr std::size_t max_kernels = 10'000;
 
-std::optional<std::size_t> column_of(const CsvRow& header, const char* spellings) {
-  for (const auto& name : split(spellings, '|')) {
-    for (std::size_t i = 0; i < header.cells.size(); ++i) {
-      if (lower_case(header.cells[i]) == name) return i;
-    }
-  }
-  return {};
-}
-
 constexpr const char* name_column = "name|kernel|kernel name";
 constexpr std::array number_columns{"flops|flop", "bytes|byte", "seconds|time (s)|secs"};
-
-/// Errors within start with the row's line.
-template <class Work>
-auto at_row(const CsvRow& row, Work work) {
-  try {
-    return work();
-  } catch (const BadInput& error) {
-    throw BadInput("{}: {}", row.line, error.what());
-  }
-}
 
 /// A spreadsheet's last row may be the sum of the others.
 bool ends_with_total(const std::vector<UserKernel>& kernels) {
@@ -83,147 +65,6 @@ std::vector<UserKernel> read_table(const CsvTable& table) {
   return kernels;
 }
 
-/// One launch's counters, in base units.
-struct Launch {
-  std::string name;
-  std::size_t line;
-  std::map<std::string, double> counters{};
-
-  std::optional<double> first_of(std::initializer_list<std::string> names) const {
-    for (const auto& counter : names) {
-      if (counters.contains(counter)) return counters.at(counter);
-    }
-    return {};
-  }
-
-  std::optional<double> seconds() const {
-    if (const auto time = first_of({"gpu__time_duration.sum", "gpu__time_duration.avg", "Duration"})) return time;
-    const auto cycles = first_of({"sm__cycles_elapsed.avg"});
-    const auto clock = first_of({"sm__cycles_elapsed.avg.per_second"});
-    return cycles && clock > 0 ? std::optional(*cycles / *clock) : std::nullopt;
-  }
-
-  std::optional<double> bytes(double time) const {
-    if (const auto all = first_of({"dram__bytes.sum"})) return all;
-    if (counters.contains("dram__bytes_read.sum") && counters.contains("dram__bytes_write.sum"))
-      return counters.at("dram__bytes_read.sum") + counters.at("dram__bytes_write.sum");
-    const auto rate = first_of({"dram__bytes.sum.per_second", "Memory Throughput"});
-    return rate ? std::optional(*rate * time) : std::nullopt;
-  }
-
-  /// `letter` is d, f or h. The roofline sections give rates for each cycle in place of totals.
-  std::optional<double> flops(char letter, double time) const {
-    std::optional<double> total;
-    for (const auto& [operation, weight] : {std::pair{"add", 1}, {"mul", 1}, {"fma", 2}}) {
-      const std::string stem = fmt::format("__sass_thread_inst_executed_op_{}{}_pred_on.sum", letter, operation);
-      auto count = first_of({"sm" + stem, "smsp" + stem});
-      const auto rate = first_of({"sm" + stem + ".per_cycle_elapsed", "smsp" + stem + ".per_cycle_elapsed"});
-      const auto clock =
-          first_of({"smsp__cycles_elapsed.avg.per_second", "sm__cycles_elapsed.avg.per_second", "SM Frequency"});
-      if (!count && rate && clock) count = *rate * *clock * time;
-      if (count) total = total.value_or(0) + weight * *count;
-    }
-    return total;
-  }
-};
-
-/// Such as "Gbyte/second", "usecond" or "cycle/nsecond". Nothing for a share.
-std::optional<double> scale_of(const std::string& symbol) {
-  if (symbol == "%") return {};
-  const auto prefix = [](const std::string& part) -> double {
-    static const std::map<char, double> factors{{'n', 1e-9}, {'u', 1e-6}, {'m', 1e-3}, {'K', 1e3},
-                                                {'M', 1e6},  {'G', 1e9},  {'T', 1e12}};
-    const bool is_prefixed =
-        part.size() > 1 && contains(std::array{"s", "second", "byte", "hz", "Hz", "inst", "cycle"}, part.substr(1));
-    return is_prefixed && factors.contains(part[0]) ? factors.at(part[0]) : 1;
-  };
-  const auto parts = split(symbol, '/');
-  return parts.empty() ? 1 : prefix(parts[0]) / (parts.size() > 1 ? prefix(parts[1]) : 1);
-}
-
-/// The details page has a row for each counter, and the raw page a column, with the units in its first row.
-std::vector<Launch> launches_of(const CsvTable& table) {
-  const auto column = [&](const char* name) { return column_of(table.header, name); };
-  const auto [id, kernel, process] = std::tuple(column("id"), column("kernel name"), column("process id"));
-  const auto [metric, symbol, value] =
-      std::tuple(column("metric name"), column("metric unit"), column("metric value"));
-  const auto is_used = [](const std::string& name) {
-    return name.find("__sass_thread_inst") != std::string::npos || name.starts_with("dram__bytes") ||
-           name.starts_with("gpu__time_duration") || name.find("__cycles_elapsed.avg") != std::string::npos ||
-           name.find("_pipe_tensor.sum") != std::string::npos || name == "Duration" ||
-           name == "Memory Throughput" || name == "SM Frequency";
-  };
-  struct Entry {
-    const CsvRow* row;
-    std::string name, symbol, number;
-  };
-  std::vector<Entry> entries;
-  std::vector<std::string> numbers;
-  for (const auto& row : table.rows) {
-    if (row.cell(kernel).empty() || !leading_integer(row.cell(id))) continue;
-    if (metric) entries.push_back({&row, row.cell(metric), row.cell(symbol), row.cell(value)});
-    for (std::size_t i = 0; !metric && i < table.header.cells.size(); ++i) {
-      if (is_used(table.header.cells[i]))
-        entries.push_back({&row, table.header.cells[i], table.rows.front().cell(i), row.cell(i)});
-    }
-  }
-  for (const auto& entry : entries) {
-    if (is_used(entry.name)) numbers.push_back(entry.number);
-  }
-  const NumberStyle style(numbers, table.delimiter);
-  std::vector<Launch> launches;
-  std::map<std::string, std::size_t> indices;
-  for (const auto& entry : entries) {
-    const auto [index, is_new] =
-        indices.try_emplace(entry.row->cell(process) + " " + entry.row->cell(id), launches.size());
-    if (is_new) launches.push_back({entry.row->cell(kernel), entry.row->line});
-    const auto scale = scale_of(entry.symbol);
-    if (is_used(entry.name) && scale && entry.number != "n/a")
-      launches[index->second].counters[entry.name] =
-          *scale * at_row(*entry.row, [&] { return parse_quantity(style.plain(entry.number), unit::number); });
-  }
-  return launches;
-}
-
-/// A kernel's launches are summed, and it stands under the roof of the precision that it uses most.
-std::vector<UserKernel> read_profile(const CsvTable& table) {
-  std::vector<UserKernel> kernels;
-  std::map<std::string, std::pair<std::size_t, std::array<double, 3>>> totals;
-  for (const auto& launch : launches_of(table)) {
-    const auto seconds = launch.seconds();
-    const std::array flops{launch.flops('d', seconds.value_or(0)), launch.flops('f', seconds.value_or(0)),
-                           launch.flops('h', seconds.value_or(0))};
-    const auto bytes = launch.bytes(seconds.value_or(0));
-    if (!seconds || !bytes || !(flops[0] || flops[1] || flops[2])) {
-      throw BadInput(
-          "{}: the profile has no {} for {}; profile with --metrics "
-          "gpu__time_duration.sum,dram__bytes.sum,regex:sm__sass_thread_inst_executed_op_[dfh].*_pred_on.sum",
-          launch.line,
-          !seconds                              ? "duration"
-          : !(flops[0] || flops[1] || flops[2]) ? "count of floating-point operations"
-                                                : "count of bytes",
-          shortened(launch.name, 40));
-    }
-    auto& [index, by_precision] =
-        totals.try_emplace(launch.name, kernels.size(), std::array<double, 3>{}).first->second;
-    if (index == kernels.size())
-      kernels.push_back({.name = launch.name, .device = "gpu", .origin = std::to_string(launch.line)});
-    UserKernel& kernel = kernels[index];
-    for (std::size_t i = 0; i < flops.size(); ++i) by_precision[i] += flops[i].value_or(0);
-    kernel.flops = by_precision[0] + by_precision[1] + by_precision[2];
-    kernel.bytes += *bytes;
-    kernel.seconds += *seconds;
-    if (kernel.flops > 0)
-      kernel.precision =
-          std::array{"fp64", "fp32",
-                     "fp16"}[std::max_element(by_precision.begin(), by_precision.end()) - by_precision.begin()];
-    if (launch.first_of({"sm__inst_executed_pipe_tensor.sum"}) > 0)
-      kernel.remark = "It also uses the matrix units, whose operations are not counted.";
-  }
-  std::erase_if(kernels, [](const UserKernel& kernel) { return kernel.flops + kernel.bytes == 0; });
-  return kernels;
-}
-
 }  // namespace
 
 std::vector<UserKernel> parse_kernels(const std::string& text, const std::string& source) {
@@ -240,7 +81,7 @@ std::vector<UserKernel> parse_kernels(const std::string& text, const std::string
       throw BadInput(
           "1: there is no header; the table needs the columns name, flops, bytes and seconds, or to be Nsight "
           "Compute's --csv output");
-    auto kernels = is_profile(table->header) ? read_profile(*table) : read_table(*table);
+    auto kernels = is_profile(table->header) ? read_nsight_compute(*table) : read_table(*table);
     if (kernels.empty()) throw BadInput("{}: there is no kernel under the header", table->header.line);
     if (kernels.size() > max_kernels)
       throw BadInput("{}: more than the limit of {} kernels", kernels[max_kernels].origin, max_kernels);

@@ -109,4 +109,14 @@ Curve size_curve(const char* base_unit, const std::vector<std::pair<double, doub
   return curve;
 }
 
+std::string gpu_at(std::size_t index) { return fmt::format("cuda:{}", index); }
+
+std::optional<std::string> read_device(const Log& log, std::size_t at, LogContents& contents) {
+  const auto index = log.line(at).starts_with("Device ") ? leading_integer(log.after(at, "Device ")) : std::nullopt;
+  if (!index || *index < 0 || !log.has(at, ": ")) return {};
+  const std::string name = log.after(at, ": ");
+  contents.add_gpu(gpu_at(*index), name.substr(0, name.rfind(" (0")));
+  return gpu_at(*index);
+}
+
 }  // namespace hwlimits

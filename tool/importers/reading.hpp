@@ -71,14 +71,13 @@ std::optional<double> number_of(std::string_view word);
 /// Sizes against seconds or bytes a second.
 Curve size_curve(const char* base_unit, const std::vector<std::pair<double, double>>& points);
 
+std::string gpu_at(std::size_t index);
+/// "Device 0: NVIDIA A100 (00000000:34:00)". Returns its place.
+std::optional<std::string> read_device(const Log& log, std::size_t at, LogContents& contents);
+
 /// Each looks at line `at`. Where its tool's output starts there it reads that run, and returns the next line to
 /// look at.
 using TextReader = std::optional<std::size_t>(const Log& log, std::size_t at, LogContents& contents);
 TextReader read_osu, read_imb, read_stream, read_babelstream, read_bandwidth_test, read_nvbandwidth_text, read_json;
-
-/// One test of nvbandwidth, whose text and JSON say the same. Absent cells are N/A.
-using Matrix = std::vector<std::vector<std::optional<double>>>;
-void add_nvbandwidth_test(LogContents& contents, const std::string& name, const std::string& description,
-                          const Matrix& matrix);
 
 }  // namespace hwlimits

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "importers/csv.hpp"
+#include "judge/roofline/kernels.hpp"
+
+namespace hwlimits {
+
+/// A kernel's launches are summed, and it stands under the roof of the precision that it uses most.
+std::vector<UserKernel> read_nsight_compute(const CsvTable& table);
+
+}  // namespace hwlimits
