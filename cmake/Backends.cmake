@@ -1,8 +1,13 @@
 # Finds MPI and the GPU toolchains, and builds one loadable library for each toolchain.
+set(HWLIMITS_LEAVE_OUT "" CACHE STRING "Back ends for which AUTO means OFF; `scripts/build --local` sets it")
 foreach(backend CUDA HIP OPENCL MPI)
   set(HWLIMITS_${backend} AUTO CACHE STRING "Build the ${backend} back end: AUTO, ON or OFF")
   set_property(CACHE HWLIMITS_${backend} PROPERTY STRINGS AUTO ON OFF)
   set(HWLIMITS_${backend}_SUMMARY "off")
+  if(HWLIMITS_${backend} STREQUAL "AUTO" AND backend IN_LIST HWLIMITS_LEAVE_OUT)
+    set(HWLIMITS_${backend} OFF)
+    set(HWLIMITS_${backend}_SUMMARY "left out (this machine has no such card)")
+  endif()
 endforeach()
 set(HWLIMITS_DIALECT ${PROJECT_SOURCE_DIR}/benches/device/dialect.h)
 

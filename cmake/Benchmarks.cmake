@@ -4,19 +4,25 @@ function(hwlimits_kernels)
   set_property(GLOBAL APPEND PROPERTY HWLIMITS_KERNELS ${ARGN})
 endfunction()
 
-# hwlimits_benchmark(NAME SOURCE [KERNELS file...] [LINK library...]) builds bin/hwlimits-NAME. It sees the headers of
-# its own topic's folder, such as memory/, and of the layers under benches/ and core/.
-function(hwlimits_benchmark name source)
-  cmake_parse_arguments(ARG "" "" "KERNELS;LINK" ${ARGN})
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+# The program alone. It sees the headers of `layer` and of the layers under benches/ and core/.
+function(hwlimits_benchmark_program name source layer)
   add_executable(hwlimits-${name} ${source})
-  target_link_libraries(hwlimits-${name} PRIVATE hwlimits_main hwlimits_${folder} ${ARG_LINK})
+  target_link_libraries(hwlimits-${name} PRIVATE hwlimits_main hwlimits_${layer})
   # What a GPU benchmark times runs on the card or in its driver.
   if(name MATCHES "^gpu-|-gpu$")
     hwlimits_compile_as(untimed hwlimits-${name})
   else()
     hwlimits_compile_as(timed hwlimits-${name})
   endif()
+endfunction()
+
+# hwlimits_benchmark(NAME SOURCE [KERNELS file...] [LINK library...]) builds and installs bin/hwlimits-NAME, in the layer
+# of the current folder.
+function(hwlimits_benchmark name source)
+  cmake_parse_arguments(ARG "" "" "KERNELS;LINK" ${ARGN})
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  hwlimits_benchmark_program(${name} ${source} ${folder})
+  target_link_libraries(hwlimits-${name} PRIVATE ${ARG_LINK})
   install(TARGETS hwlimits-${name} DESTINATION bin)
   hwlimits_kernels(${ARG_KERNELS})
 endfunction()

@@ -9,6 +9,16 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec cpu_core_to_core_latency{.id = "cpu.core_to_core.latency",
+                                          .unit = unit::seconds,
+                                          .better = Better::lower,
+                                          .label = "Core to core",
+                                          .scatter = Scatter::placement,
+                                          .remedy = {"The cores lie far apart, on several dies or sockets. Use a "
+                                                     "CPU with fewer dies, or keep the program on one."},
+                                          .rung = "Core to core",
+                                          .is_round_trip = true};
+
 /// Padded past the pair of lines that some prefetchers fetch together.
 struct alignas(256) Line {
   std::atomic<std::uint64_t> turn{0};
@@ -61,10 +71,10 @@ void measure(Lab& lab) {
       const Figure latency = lab.sample([&] { return one_way_seconds(pair, lines[next_line++ % lines.size()]); },
                                         cores.size() <= 4 ? lines.size() : lab.point_samples());
       append(all, latency.samples);
-      lab.record("cpu.core_to_core.latency", latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
+      lab.record(cpu_core_to_core_latency.id, latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
     }
   }
-  lab.record("cpu.core_to_core.latency", median_of(all),
+  lab.record(cpu_core_to_core_latency.id, median_of(all),
              {{"cores", cores.size()}, {"operation", "compare-and-swap"}});
 }
 
@@ -86,8 +96,7 @@ Benchmark define_benchmark() {
               "each pair is measured once. Up to 32 cores are sampled, and the headline is the median over their "
               "pairs.",
           .plan = plan,
-          .experiments = {
-              {"pairs", measure, {{"cpu.core_to_core.latency", unit::seconds, Better::lower, "Core to core"}}}}};
+          .experiments = {{"pairs", measure, {cpu_core_to_core_latency}}}};
 }
 
 }  // namespace hwlimits

@@ -7,6 +7,18 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_duplex{.id = "gpu.duplex",
+                            .unit = unit::bandwidth,
+                            .better = Better::higher,
+                            .label = "Both directions at once",
+                            .remedy = remedy::slow_link};
+const MetricSpec gpu_overlap{.id = "gpu.overlap",
+                             .unit = unit::number,
+                             .better = Better::higher,
+                             .label = "Copy and kernel overlap",
+                             .remedy = remedy::other_gpu,
+                             .is_share = true};
+
 constexpr Bytes wanted_size = 64 * MiB;
 
 struct Lanes {
@@ -45,7 +57,7 @@ void measure_duplex(Lab& lab) {
   lanes.up.verify();
   lanes.down.verify();
   const double share_up = static_cast<double>(mix.ups) / (mix.ups + mix.downs);
-  lab.record("gpu.duplex", rate,
+  lab.record(gpu_duplex.id, rate,
              {{"size", lanes.size}, {"h2d", rate.value * share_up}, {"d2h", rate.value * (1 - share_up)}});
 }
 
@@ -73,7 +85,7 @@ void measure_overlap(Lab& lab) {
   });
   lanes.up.verify();
   spin.verify();
-  lab.record("gpu.overlap", overlap);
+  lab.record(gpu_overlap.id, overlap);
 }
 
 }  // namespace
@@ -90,11 +102,7 @@ Benchmark define_benchmark() {
           "the shorter that was hidden. All data is verified.",
       .plan =
           [](const Lab& lab) { return Plan{.seconds = 2, .memory = 2 * host_buffer_size(lab, wanted_size, 2)}; },
-      .experiments = {
-          {"duplex", measure_duplex, {{"gpu.duplex", unit::bandwidth, Better::higher, "Both directions at once"}}},
-          {"overlap",
-           measure_overlap,
-           {{"gpu.overlap", unit::number, Better::higher, "Copy and kernel overlap"}}}}};
+      .experiments = {{"duplex", measure_duplex, {gpu_duplex}}, {"overlap", measure_overlap, {gpu_overlap}}}};
 }
 
 }  // namespace hwlimits

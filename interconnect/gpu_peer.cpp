@@ -9,6 +9,27 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_peer_bandwidth{.id = "gpu.peer.bandwidth",
+                                    .unit = unit::bandwidth,
+                                    .better = Better::higher,
+                                    .label = "GPU to GPU",
+                                    .remedy = remedy::slow_link};
+const MetricSpec gpu_peer_staged{.id = "gpu.peer.staged",
+                                 .unit = unit::bandwidth,
+                                 .better = Better::higher,
+                                 .label = "GPU to GPU without peer access",
+                                 .remedy = remedy::slow_link};
+const MetricSpec gpu_h2d_together{.id = "gpu.h2d.together",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "Host to all cards at once",
+                                  .remedy = remedy::slow_link};
+const MetricSpec gpu_d2h_together{.id = "gpu.d2h.together",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "All cards to host at once",
+                                  .remedy = remedy::slow_link};
+
 constexpr Bytes wanted_size = 256 * MiB;
 
 /// Each Gpu pins this thread near its card until it ends, so they end in reverse order.
@@ -57,13 +78,13 @@ void measure_pair(Lab& lab, const Gpu& from, const Gpu& to, Bytes size) {
     return from.device->set_peer_access(*to.device, on);
   };
   if (set_access(false) == PeerPath::none) {
-    lab.unmeasured("gpu.peer.bandwidth", "the back end cannot copy between these devices", place);
+    lab.unmeasured(gpu_peer_bandwidth.id, "the back end cannot copy between these devices", place);
     return;
   }
-  lab.record("gpu.peer.staged", pair_rate(from, to, from, size, lab.point_samples()), {{"size", size}}, place);
+  lab.record(gpu_peer_staged.id, pair_rate(from, to, from, size, lab.point_samples()), {{"size", size}}, place);
   const bool direct = set_access(true) == PeerPath::direct;
   const bool push = pair_rate(from, to, from, size, 1).value >= pair_rate(from, to, to, size, 1).value;
-  lab.record("gpu.peer.bandwidth", pair_rate(from, to, push ? from : to, size, lab.point_samples()),
+  lab.record(gpu_peer_bandwidth.id, pair_rate(from, to, push ? from : to, size, lab.point_samples()),
              {{"size", size}, {"path", direct ? "direct" : "through the host"}, {"mode", push ? "push" : "pull"}},
              place);
 }
@@ -121,14 +142,8 @@ Benchmark define_benchmark() {
           "measured afresh. Then every card copies from, and to, pinned memory on its own NUMA node at once, and "
           "all bytes are divided by the wall time. All data is verified.",
       .plan = plan,
-      .experiments = {{"pairs",
-                       measure_pairs,
-                       {{"gpu.peer.bandwidth", unit::bandwidth, Better::higher, "GPU to GPU"},
-                        {"gpu.peer.staged", unit::bandwidth, Better::higher, "GPU to GPU without peer access"}}},
-                      {"together",
-                       measure_together,
-                       {{"gpu.h2d.together", unit::bandwidth, Better::higher, "Host to all cards at once"},
-                        {"gpu.d2h.together", unit::bandwidth, Better::higher, "All cards to host at once"}}}}};
+      .experiments = {{"pairs", measure_pairs, {gpu_peer_bandwidth, gpu_peer_staged}},
+                      {"together", measure_together, {gpu_h2d_together, gpu_d2h_together}}}};
 }
 
 }  // namespace hwlimits

@@ -10,6 +10,64 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_h2d_pinned{.id = "gpu.h2d.pinned",
+                                .unit = unit::bandwidth,
+                                .better = Better::higher,
+                                .label = "Host to device, pinned",
+                                .headline = Headline::in_specs,
+                                .remedy = remedy::slow_link,
+                                .cell = {"Copies", "to device", "pinned"},
+                                .roof = {RoofKind::link, "Host link"},
+                                .column = "Copy to GPU",
+                                .fills_link = true};
+const MetricSpec gpu_d2h_pinned{.id = "gpu.d2h.pinned",
+                                .unit = unit::bandwidth,
+                                .better = Better::higher,
+                                .label = "Device to host, pinned",
+                                .headline = Headline::in_specs,
+                                .remedy = remedy::slow_link,
+                                .cell = {"Copies", "to host", "pinned"},
+                                .fills_link = true};
+const MetricSpec gpu_h2d_latency{.id = "gpu.h2d.latency",
+                                 .unit = unit::seconds,
+                                 .better = Better::lower,
+                                 .label = "Host to device, 1 B",
+                                 .remedy = remedy::slow_link,
+                                 .cell = {"Copies", "to device", "1 byte"},
+                                 .rung = "1 B to the device"};
+const MetricSpec gpu_d2h_latency{.id = "gpu.d2h.latency",
+                                 .unit = unit::seconds,
+                                 .better = Better::lower,
+                                 .label = "Device to host, 1 B",
+                                 .remedy = remedy::slow_link,
+                                 .cell = {"Copies", "to host", "1 byte"},
+                                 .rung = "1 B to the host"};
+const MetricSpec gpu_h2d_half_size{.id = "gpu.h2d.half_size",
+                                   .unit = unit::bytes,
+                                   .better = Better::lower,
+                                   .label = "Host to device, size at half bandwidth",
+                                   .remedy = remedy::slow_link,
+                                   .cell = {"Copies", "to device", "half rate at"}};
+const MetricSpec gpu_d2h_half_size{.id = "gpu.d2h.half_size",
+                                   .unit = unit::bytes,
+                                   .better = Better::lower,
+                                   .label = "Device to host, size at half bandwidth",
+                                   .remedy = remedy::slow_link,
+                                   .cell = {"Copies", "to host", "half rate at"}};
+const MetricSpec gpu_h2d_pageable{.id = "gpu.h2d.pageable",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "Host to device, pageable",
+                                  .headline = Headline::on_pages,
+                                  .remedy = remedy::slow_link,
+                                  .cell = {"Copies", "to device", "pageable"}};
+const MetricSpec gpu_d2h_pageable{.id = "gpu.d2h.pageable",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "Device to host, pageable",
+                                  .remedy = remedy::slow_link,
+                                  .cell = {"Copies", "to host", "pageable"}};
+
 Bytes wanted_size(const Lab& lab) { return lab.by_effort(128 * MiB, 512 * MiB, 512 * MiB); }
 
 struct Buffers {
@@ -142,20 +200,12 @@ Benchmark define_benchmark() {
           "further 9%.",
       .plan =
           [](const Lab& lab) { return Plan{.seconds = 5, .memory = host_buffer_size(lab, wanted_size(lab), 1)}; },
-      .experiments = {
-          {"link", record_link},
-          {"pinned",
-           measure_pinned,
-           {{"gpu.h2d.pinned", unit::bandwidth, Better::higher, "Host to device, pinned"},
-            {"gpu.d2h.pinned", unit::bandwidth, Better::higher, "Device to host, pinned"},
-            {"gpu.h2d.latency", unit::seconds, Better::lower, "Host to device, 1 B"},
-            {"gpu.d2h.latency", unit::seconds, Better::lower, "Device to host, 1 B"},
-            {"gpu.h2d.half_size", unit::bytes, Better::lower, "Host to device, size at half bandwidth"},
-            {"gpu.d2h.half_size", unit::bytes, Better::lower, "Device to host, size at half bandwidth"}}},
-          {"pageable",
-           measure_pageable,
-           {{"gpu.h2d.pageable", unit::bandwidth, Better::higher, "Host to device, pageable"},
-            {"gpu.d2h.pageable", unit::bandwidth, Better::higher, "Device to host, pageable"}}}}};
+      .experiments = {{"link", record_link},
+                      {"pinned",
+                       measure_pinned,
+                       {gpu_h2d_pinned, gpu_d2h_pinned, gpu_h2d_latency, gpu_d2h_latency, gpu_h2d_half_size,
+                        gpu_d2h_half_size}},
+                      {"pageable", measure_pageable, {gpu_h2d_pageable, gpu_d2h_pageable}}}};
 }
 
 }  // namespace hwlimits

@@ -9,6 +9,20 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec numa_latency{.id = "numa.latency",
+                              .unit = unit::seconds,
+                              .better = Better::lower,
+                              .label = "NUMA latency",
+                              .meaning = {"page_size"},
+                              .remedy = remedy::slow_ram,
+                              .rung = "Farthest RAM"};
+const MetricSpec numa_bandwidth{.id = "numa.bandwidth",
+                                .unit = unit::bandwidth,
+                                .better = Better::higher,
+                                .label = "NUMA read",
+                                .meaning = {"page_size"},
+                                .remedy = remedy::low_ram_bandwidth};
+
 std::map<int, Cpus> cores_by_node(const Lab& lab) {
   std::map<int, Cpus> nodes;
   for (const auto& cpu : lab.topology.busy_cores()) nodes[cpu.numa_node].push_back(cpu);
@@ -100,9 +114,8 @@ Benchmark define_benchmark() {
           "then "
           "all that node's cores read it. The headline is the worst pair.",
       .plan = plan,
-      .experiments = {
-          {"latency", measure_latency, {{"numa.latency", unit::seconds, Better::lower, "NUMA latency"}}},
-          {"bandwidth", measure_bandwidth, {{"numa.bandwidth", unit::bandwidth, Better::higher, "NUMA read"}}}}};
+      .experiments = {{"latency", measure_latency, {numa_latency}},
+                      {"bandwidth", measure_bandwidth, {numa_bandwidth}}}};
 }
 
 }  // namespace hwlimits

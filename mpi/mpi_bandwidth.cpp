@@ -1,6 +1,7 @@
 // Streams of nonblocking sends. Each message in flight has its own part of the buffer, so that all can be verified;
 // a deep window therefore also takes more cache, and the best depth is searched for.
 #include "mpi/ranks.hpp"
+#include "protocol/mpi_metrics.hpp"
 
 namespace hwlimits {
 namespace {
@@ -17,7 +18,7 @@ double rate_of(Ranks& ranks, const Order& order) {
 }
 
 /// Records the curve, and returns the best size and depth.
-Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const char* id, const char* label) {
+Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const std::string& id, const char* label) {
   if (const auto known = lab.recall(id); known.size() == 2 && known[0] * known[1] <= ranks.capacity())
     return {exchange, known[0], 1, static_cast<int>(known[1])};
   const auto rate = [&](const Order& order) { return rate_of(ranks, order); };
@@ -49,7 +50,7 @@ Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const char* id, cons
   return best;
 }
 
-void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
+void measure(Lab& lab, Exchange exchange, const std::string& id, const char* label) {
   auto& ranks = Ranks::leading(lab);
   const Order best = ranks.lasting(lab.sample_seconds(10e-3), best_order(lab, ranks, exchange, id, label));
   Metric& metric = lab.record(id, lab.sample([&] { return rate_of(ranks, best); }), ranks.pair_conditions());
@@ -59,7 +60,7 @@ void measure(Lab& lab, Exchange exchange, const char* id, const char* label) {
 void message_rate(Lab& lab) {
   auto& ranks = Ranks::leading(lab);
   const Order order = ranks.lasting(lab.sample_seconds(10e-3), {Exchange::stream, 8, 1, deepest_window});
-  Metric& metric = lab.record("mpi.message_rate", lab.sample([&] { return 1 / ranks.run(order).seconds; }),
+  Metric& metric = lab.record(mpi_metric::message_rate.id, lab.sample([&] { return 1 / ranks.run(order).seconds; }),
                               ranks.pair_conditions());
   metric.conditions.insert({{"size", order.size}, {"window", order.window}});
 }
@@ -77,12 +78,14 @@ Benchmark define_benchmark() {
           "measured afresh. The sender's data does not change, so on one node the peak may come from a cache.",
       .plan = [](const Lab& lab) { return plan_for_ranks(lab, 4, 2, 0.8); },
       .experiments = {{"one_way",
-                       [](Lab& lab) { measure(lab, Exchange::stream, "mpi.bandwidth", "Stream, one way"); },
-                       {{"mpi.bandwidth", unit::bandwidth, Better::higher, "MPI bandwidth"}}},
+                       [](Lab& lab) {
+                         measure(lab, Exchange::stream, mpi_metric::bandwidth.id, "Stream, one way");
+                       },
+                       {mpi_metric::bandwidth}},
                       {"both_ways",
-                       [](Lab& lab) { measure(lab, Exchange::duplex, "mpi.duplex", "Stream, both ways"); },
-                       {{"mpi.duplex", unit::bandwidth, Better::higher, "MPI both ways"}}},
-                      {"rate", message_rate, {{"mpi.message_rate", unit::rate, Better::higher, "MPI messages"}}}},
+                       [](Lab& lab) { measure(lab, Exchange::duplex, mpi_metric::duplex.id, "Stream, both ways"); },
+                       {mpi_metric::duplex}},
+                      {"rate", message_rate, {mpi_metric::message_rate}}},
       .follow = Ranks::follow};
 }
 

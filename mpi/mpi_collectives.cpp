@@ -1,5 +1,6 @@
 // Collectives over every rank. A rank can leave one early, so the figure is the slowest rank's time.
 #include "mpi/ranks.hpp"
+#include "protocol/mpi_metrics.hpp"
 
 namespace hwlimits {
 namespace {
@@ -11,14 +12,14 @@ Fields conditions_of(const Ranks& ranks) {
           {"placement", nodes > 1 ? "cross-node" : "same-node"}};
 }
 
-void record_latency(Lab& lab, const char* id, const Order& one) {
+void record_latency(Lab& lab, const std::string& id, const Order& one) {
   auto& ranks = Ranks::leading(lab);
   const Order order = ranks.lasting(lab.sample_seconds(10e-3), one);
   lab.record(id, lab.sample([&] { return ranks.run(order).seconds; }), conditions_of(ranks));
 }
 
 void allreduce(Lab& lab) {
-  record_latency(lab, "mpi.allreduce.latency", {Exchange::allreduce, sizeof(double)});
+  record_latency(lab, mpi_metric::allreduce_latency.id, {Exchange::allreduce, sizeof(double)});
   if (!lab.first_pass()) return;
   auto& ranks = lab.shared<Ranks>();
   std::vector<Order> orders;
@@ -38,21 +39,20 @@ void allreduce(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "mpi-collectives",
-          .topic = "mpi",
-          .scope = Scope::ranks,
-          .summary = "Allreduce and barrier over all ranks",
-          .method =
-              "Back-to-back calls, timed on every rank; the slowest rank's mean is one sample. Allreduce sums "
-              "doubles, one for the headline, and every rank checks the sums.",
-          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 1.5, 2, 0.7); },
-          .experiments = {{"allreduce",
-                           allreduce,
-                           {{"mpi.allreduce.latency", unit::seconds, Better::lower, "MPI allreduce, 8 B"}}},
-                          {"barrier",
-                           [](Lab& lab) { record_latency(lab, "mpi.barrier.latency", {Exchange::barrier}); },
-                           {{"mpi.barrier.latency", unit::seconds, Better::lower, "MPI barrier"}}}},
-          .follow = Ranks::follow};
+  return {
+      .id = "mpi-collectives",
+      .topic = "mpi",
+      .scope = Scope::ranks,
+      .summary = "Allreduce and barrier over all ranks",
+      .method =
+          "Back-to-back calls, timed on every rank; the slowest rank's mean is one sample. Allreduce sums "
+          "doubles, one for the headline, and every rank checks the sums.",
+      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 1.5, 2, 0.7); },
+      .experiments = {{"allreduce", allreduce, {mpi_metric::allreduce_latency}},
+                      {"barrier",
+                       [](Lab& lab) { record_latency(lab, mpi_metric::barrier_latency.id, {Exchange::barrier}); },
+                       {mpi_metric::barrier_latency}}},
+      .follow = Ranks::follow};
 }
 
 }  // namespace hwlimits

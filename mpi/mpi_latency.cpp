@@ -5,6 +5,7 @@
 #include "analysis/statistics.hpp"
 #include "analysis/steps.hpp"
 #include "mpi/step_search.hpp"
+#include "protocol/mpi_metrics.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -21,9 +22,9 @@ void small_messages(Lab& lab) {
   });
   Fields conditions = ranks.pair_conditions();
   conditions["size"] = order.size;
-  lab.record("mpi.latency", latency, conditions);
+  lab.record(mpi_metric::latency.id, latency, conditions);
   if (trips.size() < 100) throw Skip("too few round trips fit the time for a 99th percentile");
-  lab.record("mpi.latency_p99", p99_of(trips), conditions);
+  lab.record(mpi_metric::latency_p99.id, p99_of(trips), conditions);
 }
 
 struct Sweep {
@@ -74,10 +75,10 @@ void record_fit(Lab& lab, const std::vector<Point>& curve, const Fields& conditi
     if (point.x > 0) rates.push_back({point.x, {.value = point.x / point.figure.value}});
     peak = std::max(peak, point.x / point.figure.value);
   }
-  if (const auto half = first_crossing(rates, peak / 2)) lab.record("mpi.half_size", *half, conditions);
+  if (const auto half = first_crossing(rates, peak / 2)) lab.record(mpi_metric::half_size.id, *half, conditions);
   if (const auto line = fit_line(curve)) {
-    lab.record("mpi.fit.latency", line->latency, conditions);
-    lab.record("mpi.fit.bandwidth", line->bandwidth, conditions);
+    lab.record(mpi_metric::fit_latency.id, line->latency, conditions);
+    lab.record(mpi_metric::fit_bandwidth.id, line->bandwidth, conditions);
   }
   for (const char* id : {"mpi.half_size", "mpi.fit.latency", "mpi.fit.bandwidth"})
     lab.unmeasured(id, "the curve is too far from a line");
@@ -117,16 +118,11 @@ Benchmark define_benchmark() {
               "Two pinned ranks pass a verified message back and forth with blocking calls, and the figure is half "
               "the round trip. Steps are narrowed by bisection and explained by control experiments.",
           .plan = [](const Lab& lab) { return plan_for_ranks(lab, 16, 3, 0.7); },
-          .experiments = {{"small",
-                           small_messages,
-                           {{"mpi.latency", unit::seconds, Better::lower, "MPI latency, 8 B"},
-                            {"mpi.latency_p99", unit::seconds, Better::lower, "MPI latency, 99th percentile"}}},
+          .experiments = {{"small", small_messages, {mpi_metric::latency, mpi_metric::latency_p99}},
                           {"sizes",
                            all_sizes,
-                           {{"mpi.fit.latency", unit::seconds, Better::lower, "MPI fitted latency"},
-                            {"mpi.fit.bandwidth", unit::bandwidth, Better::higher, "MPI fitted bandwidth"},
-                            {"mpi.half_size", unit::bytes, Better::lower, "MPI half rate at"},
-                            {"mpi.eager_limit", unit::bytes, Better::neither, "MPI eager limit"}},
+                           {mpi_metric::fit_latency, mpi_metric::fit_bandwidth, mpi_metric::half_size,
+                            mpi_metric::eager_limit},
                            true}},
           .follow = Ranks::follow};
 }

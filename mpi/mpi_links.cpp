@@ -164,7 +164,7 @@ Benchmark define_benchmark() {
               "Rounds of disjoint pairs. Each pair times 8 B round trips, then streams verified 512 KiB messages "
               "four deep, each way in turn.",
           .plan = [](const Lab&) { return Plan{.seconds = 0.6, .memory = 4 * window * message_size}; },
-          .experiments = {{"pairs", all_pairs, link_metric_specs()}},
+          .experiments = {{"pairs", all_pairs, {mpi_metric::link_latency, mpi_metric::link_bandwidth}}},
           .helper = follow_schedule,
           .follow = follow};
 }

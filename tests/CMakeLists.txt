@@ -59,6 +59,15 @@ if(MPI_CXX_FOUND)
   target_link_libraries(spoilt-mpi PRIVATE MPI::MPI_CXX)
 endif()
 
+# The manual's example, as it stands there.
+set(guide ${PROJECT_SOURCE_DIR}/docs/add-a-benchmark.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
+file(READ ${guide} text)
+string(REGEX MATCH "```cpp\n([^`]*)```" ignored "${text}")
+set(example "${CMAKE_MATCH_1}")
+file(CONFIGURE OUTPUT cpu_timer.cpp CONTENT "@example@" @ONLY)
+hwlimits_benchmark_program(cpu-timer ${CMAKE_CURRENT_BINARY_DIR}/cpu_timer.cpp compute)
+
 # The assembly that test_assembly.py reads.
 set(listings "")
 function(list_assembly extension suffix)
@@ -83,5 +92,8 @@ endforeach()
 add_custom_target(assembly_listings ALL DEPENDS ${listings})
 
 set(HWLIMITS_TEST_PYTHON ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python CACHE FILEPATH "A Python with tests/requirements.txt")
-add_test(NAME commands COMMAND ${HWLIMITS_TEST_PYTHON} -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(commands PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600)
+set(pytest ${HWLIMITS_TEST_PYTHON} -B -m pytest -q)
+add_test(NAME commands COMMAND ${pytest} -n auto -m "not alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME commands_alone COMMAND ${pytest} -m alone WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(commands commands_alone PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600
+                                                        RUN_SERIAL ON)

@@ -11,6 +11,7 @@
 #include "harness/sampling.hpp"
 #include "machine/clock.hpp"
 #include "protocol/description.hpp"
+#include "result/remedies.hpp"
 #include "support/error.hpp"
 
 namespace hwlimits {

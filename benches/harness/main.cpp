@@ -15,10 +15,19 @@
 namespace hwlimits {
 namespace {
 
+Subject subject_of(Scope scope) {
+  if (scope == Scope::each_device) return Subject::each_gpu;
+  return scope == Scope::all_devices ? Subject::all_gpus : Subject::machine;
+}
+
 std::vector<MetricSpec> metrics_of(const Benchmark& definition) {
   std::vector<MetricSpec> metrics;
   for (const auto& experiment : definition.experiments) {
-    for (const auto& metric : experiment.metrics) metrics.emplace_back(metric).experiment = experiment.name;
+    for (MetricSpec metric : experiment.metrics) {
+      metric.experiment = experiment.name;
+      metric.subject = subject_of(definition.scope);
+      metrics.push_back(std::move(metric));
+    }
   }
   return metrics;
 }
@@ -139,6 +148,7 @@ class Session {
 /// What a binary is asked to do, beside how to measure.
 struct Task {
   bool describes = false;
+  bool omits_plan = false;
   bool prints_result = false;
   std::optional<std::string> helper_role;
 };
@@ -147,6 +157,7 @@ CommandLine command_line_for(Options& options, Task& task) {
   CommandLine line("hwlimits-NAME", "It also takes these:");
   options.declare_binarys_flags(line);
   line.flag("--describe", "Print the topic, the metrics and the plan as JSON", task.describes);
+  line.flag("--no-plan", "With --describe: do not look at this machine, which is quicker", task.omits_plan);
   line.flag("--result", "Print a result file in place of Google Benchmark's output", task.prints_result);
   line.value("--helper", "ROLE", "For a process that the benchmark itself starts", task.helper_role);
   return line;
@@ -206,14 +217,15 @@ int run(const std::vector<std::string>& words) {
   Task task;
   const auto other_words = command_line_for(options, task).take_known(words);
   const Benchmark definition = define_benchmark();
-  Lab lab(options, Topology::detect(), definition.id, metrics_of(definition));
-  if (task.describes) {
+  const auto describe = [&](const Plan& plan) {
     std::cout << to_json(Description{definition.id, definition.topic, definition.scope, definition.method_version,
-                                     definition.summary, definition.method, metrics_of(definition),
-                                     plan_of(definition, lab)})
+                                     definition.summary, definition.method, metrics_of(definition), plan})
               << '\n';
-    return 0;
-  }
+    return exit_status::done;
+  };
+  if (task.describes && task.omits_plan) return describe({});
+  Lab lab(options, Topology::detect(), definition.id, metrics_of(definition));
+  if (task.describes) return describe(plan_of(definition, lab));
   if (task.helper_role && definition.helper) {
     if (!lab.options.devices.empty()) lab.place = lab.options.devices.front();
     definition.helper(lab, *task.helper_role);

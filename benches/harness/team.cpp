@@ -10,6 +10,11 @@
 
 namespace hwlimits {
 
+double pace_without_interrupts(const std::vector<double>& step_paces, double overall) {
+  const double typical = median(step_paces);
+  return overall >= 0.95 * typical ? typical : overall;
+}
+
 Team::Team(Cpus cpus) : cpus_(std::move(cpus)), pin_(cpus_.at(0)), members_(cpus_.size()) {
   try {
     for (std::size_t member = 1; member < size(); ++member)
@@ -111,11 +116,8 @@ double Team::uninterrupted_rate(double seconds, const std::function<double(std::
     totals[member] = total;
   });
   double sum = 0;
-  for (std::size_t member = 0; member < size(); ++member) {
-    const double overall = totals[member] / elapsed;
-    const double typical = median(paces[member]);
-    sum += typical * 0.95 <= overall ? typical : overall;
-  }
+  for (std::size_t member = 0; member < size(); ++member)
+    sum += pace_without_interrupts(paces[member], totals[member] / elapsed);
   return sum;
 }
 

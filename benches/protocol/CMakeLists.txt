@@ -1,3 +1,3 @@
 hwlimits_layer(protocol SHARED
-  SOURCES description.cpp options.cpp
+  SOURCES description.cpp mpi_metrics.cpp options.cpp
   USES result)

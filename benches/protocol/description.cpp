@@ -10,19 +10,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Scope, {{Scope::whole_host, "host"},
                                      {Scope::each_device, "each_device"},
                                      {Scope::all_devices, "all_devices"},
                                      {Scope::ranks, "ranks"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Better,
-                             {{Better::neither, "neither"}, {Better::higher, "higher"}, {Better::lower, "lower"}})
 // NOLINTEND
 
 std::string to_json(const Description& description) {
-  Json metrics = Json::array();
-  for (const auto& metric : description.metrics) {
-    metrics.push_back({{"id", metric.id},
-                       {"unit", metric.unit},
-                       {"better", metric.better},
-                       {"label", metric.label},
-                       {"experiment", metric.experiment}});
-  }
+  const Json metrics = list_of(description.metrics, [](const MetricSpec& metric) { return json_of(metric); });
   const Plan& plan = description.plan;
   return dump({{"id", description.id},
                {"topic", description.topic},
@@ -54,10 +45,7 @@ Description parse_description(std::string_view text) {
                             .metrics = {},
                             .plan = {plan.at("seconds"), plan.at("repeat_seconds"), plan.at("memory"),
                                      plan.at("scratch"), plan.at("skip"), plan.at("facts"), plan.at("passes")}};
-    for (const auto& metric : json.at("metrics")) {
-      description.metrics.push_back(
-          {metric.at("id"), metric.at("unit"), metric.at("better"), metric.at("label"), metric.at("experiment")});
-    }
+    for (const auto& metric : json.at("metrics")) description.metrics.push_back(metric_spec_in(metric));
     return description;
   } catch (const Json::exception&) {
     throw Error("its answer to --describe is not a benchmark's description");

@@ -10,6 +10,7 @@
 #include <array>
 
 #include "protocol/description.hpp"
+#include "protocol/mpi_metrics.hpp"
 
 namespace hwlimits {
 
@@ -21,14 +22,8 @@ inline constexpr double link_round_seconds = 0.1;
 /// The latency, the bandwidth from the first rank and the bandwidth towards it: each as low, value and high.
 using LinkFigures = std::array<std::array<double, 3>, 3>;
 
-inline std::vector<MetricSpec> link_metric_specs() {
-  return {{"mpi.link.latency", unit::seconds, Better::lower, "Link latency"},
-          {"mpi.link.bandwidth", unit::bandwidth, Better::higher, "Link bandwidth"}};
-}
-
 inline std::vector<Metric> link_metrics(const std::string& first, const std::string& second,
                                         const LinkFigures& figures, const char* placement) {
-  const auto specs = link_metric_specs();
   const auto metric = [&](const MetricSpec& spec, const std::string& on, const std::array<double, 3>& figure) {
     return Metric{spec.id,
                   on,
@@ -39,8 +34,9 @@ inline std::vector<Metric> link_metrics(const std::string& first, const std::str
                   link_benchmark,
                   {{"placement", placement}}};
   };
-  return {metric(specs[0], first + ">" + second, figures[0]), metric(specs[1], first + ">" + second, figures[1]),
-          metric(specs[1], second + ">" + first, figures[2])};
+  return {metric(mpi_metric::link_latency, first + ">" + second, figures[0]),
+          metric(mpi_metric::link_bandwidth, first + ">" + second, figures[1]),
+          metric(mpi_metric::link_bandwidth, second + ">" + first, figures[2])};
 }
 
 }  // namespace hwlimits

@@ -5,6 +5,14 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec cpu_clock{.id = "cpu.clock",
+                           .unit = unit::hertz,
+                           .better = Better::higher,
+                           .label = "Core clock",
+                           .headline = Headline::on_pages,
+                           .scatter = Scatter::steady,
+                           .remedy = remedy::slow_cpu};
+
 void measure(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu&) {
     const auto loops = calibrate(addition_seconds, lab.sample_seconds(0.1e-3));
@@ -18,7 +26,7 @@ void measure(Lab& lab) {
       return (undisturbed(2 * loops) - undisturbed(loops)) / static_cast<double>(loops * chain_length);
     };
     const Figure clock = lab.calm_sample([&] { return 1 / seconds_each(addition_seconds); });
-    lab.record("cpu.clock", clock, {{"multiply_cycles", seconds_each(multiplication_seconds) * clock.value}});
+    lab.record(cpu_clock.id, clock, {{"multiply_cycles", seconds_each(multiplication_seconds) * clock.value}});
   });
 }
 
@@ -37,7 +45,7 @@ Benchmark define_benchmark() {
             const double seconds = 0.08 * static_cast<double>(lab.topology.one_of_each_kind().size());
             return Plan{.seconds = seconds, .repeat_seconds = seconds};
           },
-      .experiments = {{"clock", measure, {{"cpu.clock", unit::hertz, Better::higher, "Core clock"}}}}};
+      .experiments = {{"clock", measure, {cpu_clock}}}};
 }
 
 }  // namespace hwlimits

@@ -70,13 +70,30 @@ void measure(Lab& lab, int element_bits) {
   measure_on(lab, lab.topology.busy_cores(), fmt::format("cpu.flops.fp{}", element_bits), element_bits);
 }
 
+MetricSpec one_core(int bits) {
+  return {.id = fmt::format("cpu.core_flops.fp{}", bits),
+          .unit = unit::flops,
+          .better = Better::higher,
+          .label = fmt::format("FP{} peak, one core", bits),
+          .remedy = remedy::slow_cpu,
+          .cell = {"Compute", fmt::format("FP{}", bits), "one core"}};
+}
+
+MetricSpec all_cores(int bits) {
+  const std::string precision = fmt::format("FP{}", bits);
+  return {.id = fmt::format("cpu.flops.fp{}", bits),
+          .unit = unit::flops,
+          .better = Better::higher,
+          .label = precision + " peak, all cores",
+          .headline = bits == 32 ? Headline::in_specs : Headline::on_pages,
+          .remedy = remedy::slow_cpu,
+          .cell = {"Compute", precision, "all cores"},
+          .roof = {RoofKind::compute, precision},
+          .column = bits == 64 ? "CPU FP64" : ""};
+}
+
 Experiment experiment(int bits) {
-  return {fmt::format("fp{}", bits),
-          [=](Lab& lab) { measure(lab, bits); },
-          {{fmt::format("cpu.core_flops.fp{}", bits), unit::flops, Better::higher,
-            fmt::format("FP{} peak, one core", bits)},
-           {fmt::format("cpu.flops.fp{}", bits), unit::flops, Better::higher,
-            fmt::format("FP{} peak, all cores", bits)}}};
+  return {fmt::format("fp{}", bits), [=](Lab& lab) { measure(lab, bits); }, {one_core(bits), all_cores(bits)}};
 }
 
 }  // namespace

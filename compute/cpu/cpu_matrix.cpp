@@ -11,6 +11,23 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec cpu_core_flops_matrix_bf16{.id = "cpu.core_flops.matrix.bf16",
+                                            .unit = unit::flops,
+                                            .better = Better::higher,
+                                            .label = "BF16 matrix peak, one core",
+                                            .meaning = {"instruction"},
+                                            .remedy = remedy::slow_cpu,
+                                            .cell = {"Compute", "BF16 matrix", "one core"}};
+const MetricSpec cpu_flops_matrix_bf16{.id = "cpu.flops.matrix.bf16",
+                                       .unit = unit::flops,
+                                       .better = Better::higher,
+                                       .label = "BF16 matrix peak, all cores",
+                                       .headline = Headline::on_pages,
+                                       .meaning = {"instruction"},
+                                       .remedy = remedy::slow_cpu,
+                                       .cell = {"Compute", "BF16 matrix", "all cores"},
+                                       .roof = {RoofKind::compute, "BF16 matrix"}};
+
 constexpr std::size_t rows = 16;
 constexpr std::size_t depth = 32;
 constexpr std::size_t accumulators = 4;
@@ -106,18 +123,14 @@ Plan plan(const Lab& /*lab*/) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "cpu-matrix",
-      .topic = "cpu",
-      .summary = "Peak BF16 FLOP/s of the AMX matrix unit",
-      .method =
-          "Repeats a 16 x 16 x 32 tile product on small random integers into four FP32 accumulators, with no "
-          "memory traffic. Every element of the result is verified.",
-      .plan = plan,
-      .experiments = {{"bf16",
-                       measure,
-                       {{"cpu.core_flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, one core"},
-                        {"cpu.flops.matrix.bf16", unit::flops, Better::higher, "BF16 matrix peak, all cores"}}}}};
+  return {.id = "cpu-matrix",
+          .topic = "cpu",
+          .summary = "Peak BF16 FLOP/s of the AMX matrix unit",
+          .method =
+              "Repeats a 16 x 16 x 32 tile product on small random integers into four FP32 accumulators, with no "
+              "memory traffic. Every element of the result is verified.",
+          .plan = plan,
+          .experiments = {{"bf16", measure, {cpu_core_flops_matrix_bf16, cpu_flops_matrix_bf16}}}};
 }
 
 }  // namespace hwlimits

@@ -9,8 +9,16 @@
 namespace hwlimits {
 namespace {
 
-const MetricSpec flops{"sustained.cpu.flops", unit::flops, Better::higher, "FP64 sustained"};
-const MetricSpec triad{"sustained.ram.bandwidth", unit::bandwidth, Better::higher, "RAM triad sustained"};
+const MetricSpec flops{.id = "sustained.cpu.flops",
+                       .unit = unit::flops,
+                       .better = Better::higher,
+                       .label = "FP64 sustained",
+                       .remedy = remedy::slow_cpu};
+const MetricSpec triad{.id = "sustained.ram.bandwidth",
+                       .unit = unit::bandwidth,
+                       .better = Better::higher,
+                       .label = "RAM triad sustained",
+                       .remedy = remedy::low_ram_bandwidth};
 
 void measure(Lab& lab) {
   const Cpus cores = lab.topology.busy_cores();

@@ -8,6 +8,22 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_concurrency{.id = "gpu.concurrency",
+                                 .unit = unit::number,
+                                 .better = Better::higher,
+                                 .label = "Kernels at once",
+                                 .remedy = remedy::other_gpu};
+const MetricSpec gpu_sharing_slowdown{.id = "gpu.sharing.slowdown",
+                                      .unit = unit::number,
+                                      .better = Better::lower,
+                                      .label = "Slowdown when shared",
+                                      .remedy = remedy::other_gpu};
+const MetricSpec gpu_sharing_launch{.id = "gpu.sharing.launch",
+                                    .unit = unit::seconds,
+                                    .better = Better::lower,
+                                    .label = "Launch when shared",
+                                    .remedy = remedy::other_gpu};
+
 void measure_streams(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
   const std::uint32_t most = lab.verifying() ? 2 : 128;
@@ -50,7 +66,7 @@ void measure_streams(Lab& lab) {
   for (const char* name : {"CUDA_DEVICE_MAX_CONNECTIONS", "GPU_MAX_HW_QUEUES"}) {
     if (const auto setting = environment(name); !setting.empty()) conditions[name] = setting;
   }
-  lab.record("gpu.concurrency", best.figure, conditions);
+  lab.record(gpu_concurrency.id, best.figure, conditions);
 }
 
 /// The other process: keeps the card's queue full of one-thread kernels until it is stopped.
@@ -84,8 +100,8 @@ void measure_sharing(Lab& lab) {
   if (!other.running()) throw Error("the second process {}", other.finish(1).describe());
   work.verify();
   blink.verify();
-  lab.record("gpu.sharing.slowdown", slowdown);
-  lab.record("gpu.sharing.launch", launch);
+  lab.record(gpu_sharing_slowdown.id, slowdown);
+  lab.record(gpu_sharing_launch.id, launch);
 }
 
 }  // namespace
@@ -101,13 +117,8 @@ Benchmark define_benchmark() {
           "times the time of one, over the time of all. For sharing, a second process keeps the card busy with "
           "such kernels, which would fit side by side, so any slowdown is the card switching between processes.",
       .plan = [](const Lab&) { return Plan{.seconds = 3}; },
-      .experiments = {{"streams",
-                       measure_streams,
-                       {{"gpu.concurrency", unit::number, Better::higher, "Kernels at once"}}},
-                      {"sharing",
-                       measure_sharing,
-                       {{"gpu.sharing.slowdown", unit::number, Better::lower, "Slowdown when shared"},
-                        {"gpu.sharing.launch", unit::seconds, Better::lower, "Launch when shared"}}}},
+      .experiments = {{"streams", measure_streams, {gpu_concurrency}},
+                      {"sharing", measure_sharing, {gpu_sharing_slowdown, gpu_sharing_launch}}},
       .helper = occupy};
 }
 

@@ -71,10 +71,19 @@ void measure(Lab& lab, const std::string& precision) {
   metric.limit = peak_flops(gpu.info, precision, peak.clock);
 }
 
-Experiment experiment(const std::string& precision, const char* label) {
-  return {precision,
-          [=](Lab& lab) { measure(lab, precision); },
-          {{"gpu.flops." + precision, unit::flops, Better::higher, label}}};
+Experiment experiment(int bits, Headline headline) {
+  const std::string precision = fmt::format("fp{}", bits);
+  const std::string name = fmt::format("FP{}", bits);
+  const MetricSpec peak{.id = "gpu.flops." + precision,
+                        .unit = unit::flops,
+                        .better = Better::higher,
+                        .label = name + " peak",
+                        .headline = headline,
+                        .remedy = remedy::slow_gpu,
+                        .cell = {"Peak", "vector", name},
+                        .roof = {RoofKind::compute, name},
+                        .column = bits == 32 ? "GPU FP32" : ""};
+  return {precision, [=](Lab& lab) { measure(lab, precision); }, {peak}};
 }
 
 }  // namespace
@@ -90,8 +99,8 @@ Benchmark define_benchmark() {
           "their own steps, and every thread's count is verified. The limit uses the clock that the kernel "
           "itself measured.",
       .plan = [](const Lab&) { return Plan{.seconds = 2}; },
-      .experiments = {experiment("fp64", "FP64 peak"), experiment("fp32", "FP32 peak"),
-                      experiment("fp16", "FP16 peak")}};
+      .experiments = {experiment(64, Headline::on_pages), experiment(32, Headline::in_specs),
+                      experiment(16, Headline::no)}};
 }
 
 }  // namespace hwlimits

@@ -120,7 +120,19 @@ void measure_graphs(Lab& lab) {
   lab.record("gpu.launch.graph", curve.points.back().figure, conditions);
 }
 
-MetricSpec cost(const char* id, const char* label) { return {id, unit::seconds, Better::lower, label}; }
+MetricSpec cost(const char* id, const char* label, const char* rung, Headline headline = Headline::no) {
+  const Remedy slow_launch{
+      "Launch times depend on the CPU, the driver and any hypervisor. Update the driver, and choose a performance "
+      "power profile.",
+      {"gpu.fallback"}};
+  return {.id = id,
+          .unit = unit::seconds,
+          .better = Better::lower,
+          .label = label,
+          .headline = headline,
+          .remedy = slow_launch,
+          .rung = rung};
+}
 
 }  // namespace
 
@@ -137,12 +149,16 @@ Benchmark define_benchmark() {
       .plan = [](const Lab&) { return Plan{.seconds = 4}; },
       .experiments = {{"first",
                        measure_first,
-                       {cost("gpu.launch.context", "Context creation"), cost("gpu.launch.first", "First launch")}},
+                       {cost("gpu.launch.context", "Context creation", "New context"),
+                        cost("gpu.launch.first", "First launch", "First launch")}},
                       {"launches",
                        measure_launches,
-                       {cost("gpu.launch.sync", "Launch and wait"), cost("gpu.launch.queued", "Queued launch"),
-                        cost("gpu.launch.enqueue", "Host time to enqueue")}},
-                      {"graphs", measure_graphs, {cost("gpu.launch.graph", "Launch in a graph")}}},
+                       {cost("gpu.launch.sync", "Launch and wait", "Launch and wait", Headline::on_pages),
+                        cost("gpu.launch.queued", "Queued launch", "Queued launch"),
+                        cost("gpu.launch.enqueue", "Host time to enqueue", "")}},
+                      {"graphs",
+                       measure_graphs,
+                       {cost("gpu.launch.graph", "Launch in a graph", "Launch in a graph")}}},
       .helper = time_first_launch};
 }
 

@@ -11,6 +11,16 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_flops_matrix_fp16{.id = "gpu.flops.matrix.fp16",
+                                       .unit = unit::flops,
+                                       .better = Better::higher,
+                                       .label = "FP16 matrix peak",
+                                       .headline = Headline::on_pages,
+                                       .meaning = {"instruction"},
+                                       .remedy = remedy::slow_gpu,
+                                       .cell = {"Peak", "matrix", "FP16"},
+                                       .roof = {RoofKind::compute, "FP16 matrix"}};
+
 struct Instruction {
   const char* name;
   const char* kernel;
@@ -89,7 +99,7 @@ void measure(Lab& lab) {
     }
   }
 
-  Metric& metric = lab.record("gpu.flops.matrix.fp16", peak.rate, {{"instruction", instruction.name}});
+  Metric& metric = lab.record(gpu_flops_matrix_fp16.id, peak.rate, {{"instruction", instruction.name}});
   if (instruction.lower_bound) metric.conditions["lower_bound"] = true;
   if (peak.clock) metric.conditions["clock"] = *peak.clock;
   metric.limit = peak_flops(gpu.info, "matrix.fp16", peak.clock);
@@ -107,8 +117,7 @@ Benchmark define_benchmark() {
               "traffic, at 2 m n k FLOP each. Every warp's sum is verified. Real products move data and draw more "
               "power, so they run slower than this roof.",
           .plan = [](const Lab&) { return Plan{.seconds = 1}; },
-          .experiments = {
-              {"fp16", measure, {{"gpu.flops.matrix.fp16", unit::flops, Better::higher, "FP16 matrix peak"}}}}};
+          .experiments = {{"fp16", measure, {gpu_flops_matrix_fp16}}}};
 }
 
 }  // namespace hwlimits

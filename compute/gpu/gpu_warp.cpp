@@ -6,10 +6,30 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_warp_size{.id = "gpu.warp.size",
+                               .unit = unit::number,
+                               .better = Better::neither,
+                               .label = "Warp size",
+                               .headline = Headline::on_pages,
+                               .remedy = remedy::other_gpu,
+                               .cell = {"Warp", "threads", "size"}};
+const MetricSpec gpu_warp_probe{.id = "gpu.warp.probe",
+                                .unit = unit::number,
+                                .better = Better::neither,
+                                .label = "Warp size by lane probe",
+                                .remedy = remedy::other_gpu,
+                                .cell = {"Warp", "threads", "lane probe"}};
+const MetricSpec gpu_warp_timing{.id = "gpu.warp.timing",
+                                 .unit = unit::number,
+                                 .better = Better::neither,
+                                 .label = "Warp size by divergence timing",
+                                 .remedy = remedy::other_gpu,
+                                 .cell = {"Warp", "threads", "timing"}};
+
 std::optional<double> probe_lanes(Lab& lab, const Gpu& gpu) {
   const Kernel* kernel = gpu.device->find_kernel("lanes_probe");
   if (kernel == nullptr) {
-    lab.unmeasured("gpu.warp.probe", "the driver has no sub-groups to probe");
+    lab.unmeasured(gpu_warp_probe.id, "the driver has no sub-groups to probe");
     return {};
   }
   const std::uint32_t threads = std::min(256U, kernel->max_block);
@@ -25,10 +45,10 @@ std::optional<double> probe_lanes(Lab& lab, const Gpu& gpu) {
     throw Error("the lane probe on {} gave lane numbers and counts that contradict each other", gpu.info.id);
   }
   if (width == threads) {
-    lab.unmeasured("gpu.warp.probe", "the whole block is one sub-group, so it has no width of its own");
+    lab.unmeasured(gpu_warp_probe.id, "the whole block is one sub-group, so it has no width of its own");
     return {};
   }
-  lab.record("gpu.warp.probe", exactly(width));
+  lab.record(gpu_warp_probe.id, exactly(width));
   return width;
 }
 
@@ -86,8 +106,8 @@ std::optional<double> time_divergence(Lab& lab, const Gpu& gpu) {
   });
   for (std::size_t i = 0; i < slowdowns.size(); ++i) curve.points[i].figure = slowdowns[i];
   const auto width = width_from_divergence(curve.points);
-  if (width) lab.record("gpu.warp.timing", exactly(*width));
-  lab.unmeasured("gpu.warp.timing", "not detected: divergent branches show no clean step in time");
+  if (width) lab.record(gpu_warp_timing.id, exactly(*width));
+  lab.unmeasured(gpu_warp_timing.id, "not detected: divergent branches show no clean step in time");
   return width;
 }
 
@@ -96,35 +116,30 @@ void measure(Lab& lab) {
   const auto probed = probe_lanes(lab, gpu);
   const auto timed = time_divergence(lab, gpu);
   if (probed && timed && *probed != *timed) {
-    lab.unmeasured("gpu.warp.size", fmt::format("the lane probe says {} and timing says {}", *probed, *timed));
+    lab.unmeasured(gpu_warp_size.id, fmt::format("the lane probe says {} and timing says {}", *probed, *timed));
   } else if (probed || timed) {
-    lab.record("gpu.warp.size", exactly(probed ? *probed : *timed),
+    lab.record(gpu_warp_size.id, exactly(probed ? *probed : *timed),
                {{"measured_by", probed && timed ? "lane probe and timing"
                                 : probed        ? "lane probe"
                                                 : "timing"}});
   } else {
-    lab.unmeasured("gpu.warp.size", "neither the lane probe nor timing applies to this device");
+    lab.unmeasured(gpu_warp_size.id, "neither the lane probe nor timing applies to this device");
   }
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "gpu-warp",
-      .topic = "gpu",
-      .scope = Scope::each_device,
-      .summary = "Warp or wavefront size, by a lane probe and by divergence timing",
-      .method =
-          "The probe has each thread store its lane number and the count of lanes that run with it. The timing "
-          "sends runs of 1 to 128 threads down two equally long branches: the time doubles while a warp holds "
-          "both kinds. The driver's own figure is shown beside them and never stands in for either.",
-      .plan = [](const Lab&) { return Plan{.seconds = 1}; },
-      .experiments = {{"width",
-                       measure,
-                       {{"gpu.warp.size", unit::number, Better::neither, "Warp size"},
-                        {"gpu.warp.probe", unit::number, Better::neither, "Warp size by lane probe"},
-                        {"gpu.warp.timing", unit::number, Better::neither, "Warp size by divergence timing"}}}}};
+  return {.id = "gpu-warp",
+          .topic = "gpu",
+          .scope = Scope::each_device,
+          .summary = "Warp or wavefront size, by a lane probe and by divergence timing",
+          .method =
+              "The probe has each thread store its lane number and the count of lanes that run with it. The timing "
+              "sends runs of 1 to 128 threads down two equally long branches: the time doubles while a warp holds "
+              "both kinds. The driver's own figure is shown beside them and never stands in for either.",
+          .plan = [](const Lab&) { return Plan{.seconds = 1}; },
+          .experiments = {{"width", measure, {gpu_warp_size, gpu_warp_probe, gpu_warp_timing}}}};
 }
 
 }  // namespace hwlimits

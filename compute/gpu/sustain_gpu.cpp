@@ -6,8 +6,16 @@
 namespace hwlimits {
 namespace {
 
-const MetricSpec flops{"sustained.gpu.flops", unit::flops, Better::higher, "FP32 sustained"};
-const MetricSpec reads{"sustained.gpu.bandwidth", unit::bandwidth, Better::higher, "Read sustained"};
+const MetricSpec flops{.id = "sustained.gpu.flops",
+                       .unit = unit::flops,
+                       .better = Better::higher,
+                       .label = "FP32 sustained",
+                       .remedy = remedy::slow_gpu};
+const MetricSpec reads{.id = "sustained.gpu.bandwidth",
+                       .unit = unit::bandwidth,
+                       .better = Better::higher,
+                       .label = "Read sustained",
+                       .remedy = remedy::slow_gpu};
 
 /// Launches come in batches of some milliseconds, so that the card never waits long for the host.
 SustainedLoad load_of(const Gpu& gpu, const MetricSpec& metric, IntensityLoad& load, double amount) {

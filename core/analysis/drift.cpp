@@ -11,10 +11,6 @@ namespace {
 
 bool is_virtual(const Result& result) { return result.fact_text("machine.virtual") == "yes"; }
 
-bool is_of_disk(const Metric& metric) {
-  return metric.id.starts_with("disk.") || metric.id == "fault.major.latency";
-}
-
 /// For hardware that no other guest shares.
 constexpr double unshared_drift = 0.08;
 
@@ -23,16 +19,15 @@ constexpr double unshared_drift = 0.08;
 bool spans_passes(const Metric& metric) { return number_in(metric.conditions, "passes") >= 2; }
 bool is_shared(const Metric& metric, const Result& result) { return is_virtual(result) && metric.on == host; }
 
-double usual_drift(const Metric& metric, const Result& result) {
+double usual_drift(const Metric& metric, Scatter kind, const Result& result) {
   if (metric.figure.statistic == "exact") return 0;
   // Wide enough that none of some forty figures passes it by chance, when each moves by 2% from run to run.
   if (!is_shared(metric, result)) return spans_passes(metric) ? unshared_drift / 2 : unshared_drift;
   // These depend on where the hypervisor puts the virtual CPUs and their pages that minute, and beside whom.
-  const bool of_placement = metric.id == "cpu.core_to_core.latency" || metric.id == "tlb.miss.latency" ||
-                            metric.figure.statistic == "estimate" ||
+  const bool of_placement = kind == Scatter::placement || metric.figure.statistic == "estimate" ||
                             text_in(metric.conditions, "placement") == "same-node";
   if (of_placement) return 2;
-  return spans_passes(metric) && !is_of_disk(metric) ? 0.1 : 0.14;
+  return spans_passes(metric) && kind != Scatter::storage ? 0.1 : 0.14;
 }
 
 bool is_same_guest(const Result& a, const Result& b) {
@@ -50,10 +45,11 @@ double scatter_of(std::vector<double> gains) {
   return std::sqrt(std::max(0.0, deviation * deviation - calm * calm));
 }
 
-double drift_from_scatter(const Metric& metric, double scatter) {
+double drift_from_scatter(const Metric& metric, Scatter kind, double scatter) {
   if (metric.figure.statistic == "exact" || metric.on != host || spans_passes(metric)) return 0;
   // The tails are far heavier than a normal distribution's, and heavier the more guests share the part.
-  return scatter * (metric.id == "cpu.clock" ? 2 : is_of_disk(metric) ? 9 : 6);
+  if (kind == Scatter::steady) return 2 * scatter;
+  return (kind == Scatter::storage ? 9 : 6) * scatter;
 }
 
 }  // namespace hwlimits

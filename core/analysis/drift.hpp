@@ -12,7 +12,7 @@ bool spans_passes(const Metric& metric);
 bool is_shared(const Metric& metric, const Result& result);
 
 /// What to allow for one run when nothing more is known.
-double usual_drift(const Metric& metric, const Result& result);
+double usual_drift(const Metric& metric, Scatter kind, const Result& result);
 
 /// Whether both may be one virtual machine, whose neighbours change from minute to minute.
 bool is_same_guest(const Result& a, const Result& b);
@@ -22,6 +22,6 @@ bool is_same_guest(const Result& a, const Result& b);
 double scatter_of(std::vector<double> gains);
 
 /// What to allow for this figure in a pair with that scatter.
-double drift_from_scatter(const Metric& metric, double scatter);
+double drift_from_scatter(const Metric& metric, Scatter kind, double scatter);
 
 }  // namespace hwlimits

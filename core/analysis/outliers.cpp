@@ -14,8 +14,6 @@ namespace {
 constexpr double false_alarm = 0.02;
 /// Where a 15% slowdown under 2% noise is missed as rarely as a healthy figure among thousands is blamed.
 constexpr double least_sigmas = 4.8;
-/// Sound parts of one model differ by a few percent, however steady each is.
-constexpr double least_shortfall = 0.05;
 
 double sigmas_for(std::size_t peers, std::size_t comparisons) {
   const double z =
@@ -43,7 +41,7 @@ bool Norm::is_slow(const Readings& readings) const {
   return shortfall(readings.worst) > threshold && shortfall(readings.optimistic) > threshold / 2;
 }
 
-Norm norm_of(std::vector<double> values, Better better, std::size_t comparisons) {
+Norm norm_of(std::vector<double> values, Better better, std::size_t comparisons, double least_shortfall) {
   // As costs in order, so that lower is better and the input's order cannot change a sum.
   const double sign = better == Better::lower ? 1 : -1;
   for (double& value : values) value *= sign;

@@ -36,6 +36,6 @@ struct Norm {
 };
 
 /// `comparisons` counts every figure in the fleet: the more there are, the farther the unluckiest healthy one lies.
-Norm norm_of(std::vector<double> values, Better better, std::size_t comparisons);
+Norm norm_of(std::vector<double> values, Better better, std::size_t comparisons, double least_shortfall);
 
 }  // namespace hwlimits

@@ -24,6 +24,9 @@ inline std::string dump(const Json& json, int indent = -1) {
 }
 
 Json json_of(const Value& value);
+Json json_of(const MetricSpec& spec);
+/// Throws BadInput that names the key.
+MetricSpec metric_spec_in(const Json& json);
 
 /// An array, also when there are no items.
 template <class Items, class Convert>

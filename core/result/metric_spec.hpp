@@ -1,17 +1,99 @@
+// A metric's description. It stands once, beside the kernel that measures it. Summaries, specs, comparisons, fleets
+// and pages read it, and keep no lists of metrics.
 #pragma once
 
-#include "result/result.hpp"
+#include <string>
+#include <vector>
+
 #include "support/units.hpp"
 
 namespace hwlimits {
 
+enum class Better { higher, lower, neither };
+const char* name_of(Better better);
+
+enum class Headline {
+  no,
+  /// Among the figures that a page shows first.
+  on_pages,
+  /// That too, and a line of a default spec, and what a comparison mentions first.
+  in_specs
+};
+
+/// How far a figure moves between runs of a virtual machine, beyond its own interval.
+enum class Scatter {
+  usual,
+  /// Neighbours hardly move it.
+  steady,
+  /// Many guests share the part, as they do a disk.
+  storage,
+  /// It depends on where the hypervisor puts the virtual CPUs and their pages that minute.
+  placement
+};
+
+enum class Subject { machine, each_gpu, all_gpus };
+
+/// What `check` says of a figure that falls short.
+struct Remedy {
+  std::string text{};
+  /// Findings that name the cause outright. Where the result has one, it is said in place of the text.
+  std::vector<std::string> causes{};
+  /// What those findings need; `check` measures it along with the figure.
+  std::vector<std::string> needs{};
+  bool operator==(const Remedy&) const = default;
+};
+
+/// Its place in a table of the summary. Without one it is listed below the tables.
+struct SummaryCell {
+  std::string table{};
+  std::string row{};
+  std::string column{};
+  bool operator==(const SummaryCell&) const = default;
+};
+
+enum class RoofKind { none, compute, cache, memory, link };
+
+/// A line of the roofline. Of the metrics that share one, the highest gives it.
+struct Roof {
+  RoofKind kind = RoofKind::none;
+  std::string name{};
+  bool operator==(const Roof&) const = default;
+};
+
+/// Sound parts of one model differ by a few percent, however steady each is.
+inline constexpr double usual_least_difference = 0.05;
+
 struct MetricSpec {
   std::string id;
   std::string unit;
-  Better better;
-  std::string label;
-  /// The case that measures it; the harness fills this in.
+  Better better = Better::neither;
+  std::string label{};
+  Headline headline = Headline::no;
+  /// The conditions that change what it means, such as "page_size". Figures are compared only where these agree.
+  std::vector<std::string> meaning{};
+  Scatter scatter = Scatter::usual;
+  /// A smaller difference does not matter, as a share.
+  double least_difference = usual_least_difference;
+  Remedy remedy{};
+
+  SummaryCell cell{};
+  Roof roof = Roof();
+  /// Its name on the latency ladder, where it has a rung.
+  std::string rung{};
+  /// Its heading in a site's catalogue, where it has a column.
+  std::string column{};
+  /// From 0 to 1, and shown as a percentage.
+  bool is_share = false;
+  /// In a matrix, one direction stands for both.
+  bool is_round_trip = false;
+  /// Its limit is the rate of the PCIe link.
+  bool fills_link = false;
+
+  /// The harness fills in these two.
   std::string experiment{};
+  Subject subject = Subject::machine;
+
+  bool operator==(const MetricSpec&) const = default;
 };
 
 }  // namespace hwlimits

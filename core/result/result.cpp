@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "support/text.hpp"
 
@@ -17,6 +18,13 @@ auto* find_at(Items& items, std::string_view id, std::string_view on) {
 }
 
 }  // namespace
+
+bool is_pair(const std::string& place) { return place.find('>') != std::string::npos; }
+
+bool is_gpu_place(const std::string& place) {
+  return !is_pair(place) &&
+         (place.starts_with("cuda:") || place.starts_with("hip:") || place.starts_with("opencl:"));
+}
 
 std::optional<double> Value::number() const {
   if (const auto* count = std::get_if<std::int64_t>(&data)) return static_cast<double>(*count);
@@ -43,11 +51,10 @@ std::string text_in(const Fields& fields, const std::string& key) {
 }
 
 const char* name_of(Better better) {
-  return better == Better::higher ? "higher" : better == Better::lower ? "lower" : "neither";
+  return std::array{"higher", "lower", "neither"}.at(static_cast<std::size_t>(better));
 }
-
 const char* name_of(Status status) {
-  return status == Status::ok ? "ok" : status == Status::skipped ? "skipped" : "failed";
+  return std::array{"ok", "skipped", "failed"}.at(static_cast<std::size_t>(status));
 }
 
 const Metric* Result::metric(std::string_view id, std::string_view on) const { return find_at(metrics, id, on); }

@@ -11,11 +11,16 @@
 #include <vector>
 
 #include "result/figure.hpp"
+#include "result/metric_spec.hpp"
 
 namespace hwlimits {
 
 inline constexpr int format_version = 1;
 inline constexpr const char* host = "host";
+
+/// Such as "numa:0>numa:1".
+bool is_pair(const std::string& place);
+bool is_gpu_place(const std::string& place);
 
 /// A fact's value, a condition or a piece of evidence.
 struct Value {
@@ -44,9 +49,7 @@ std::optional<double> number_in(const Fields& fields, const std::string& key);
 /// Empty when the key is absent.
 std::string text_in(const Fields& fields, const std::string& key);
 
-enum class Better { higher, lower, neither };
 enum class Status { ok, skipped, failed };
-const char* name_of(Better better);
 const char* name_of(Status status);
 
 struct Fact {
@@ -139,6 +142,8 @@ struct Result {
   std::vector<Curve> curves;
   std::vector<Unmeasured> unmeasured;
   std::vector<Finding> findings;
+  /// Of its metrics, so that a hwlimits without their benchmarks can judge and draw them. Older results have none.
+  std::vector<MetricSpec> descriptions{};
 
   const Metric* metric(std::string_view id, std::string_view on = host) const;
   const Curve* curve(std::string_view id, std::string_view on = host) const;

@@ -54,6 +54,14 @@ class Node {
   }
   Value value() const { return value_of(json_).value_or(dump(json_)); }
 
+  MetricSpec metric_spec() const {
+    try {
+      return metric_spec_in(json_);
+    } catch (const BadInput& error) {
+      throw BadInput("in {}, {}", path(), error.what());
+    }
+  }
+
   std::string text_or_empty(const char* key) const { return has(key) ? (*this)[key].text() : ""; }
   std::optional<double> number_if_present(const char* key) const {
     return has(key) ? std::optional((*this)[key].number()) : std::nullopt;
@@ -206,6 +214,7 @@ Result read_result(const Node& root) {
   result.curves = root.list("curves", read_curve);
   result.unmeasured = root.list("unmeasured", read_unmeasured);
   result.findings = root.list("findings", read_finding);
+  result.descriptions = root.list("descriptions", [](const Node& node) { return node.metric_spec(); });
   refuse_oversized(result);
   refuse_repeats(result.facts, "fact");
   refuse_repeats(result.metrics, "metric");
@@ -237,7 +246,7 @@ void refuse_oversized(const Result& result) {
   std::size_t records = 0;
   const auto count = [&](const auto& list) {
     for (const auto& record : list) {
-      if (record.on.find('>') != std::string::npos) continue;
+      if (is_pair(record.on)) continue;
       places.insert(record.on);
       ++records;
     }
@@ -249,6 +258,7 @@ void refuse_oversized(const Result& result) {
     if (found > most) throw BadInput("{} {} are more than the limit of {}", found, what, most);
   };
   limit(records, 10'000, "facts, metrics and curves");
+  limit(result.descriptions.size(), 10'000, "descriptions");
   limit(places.size(), 256, "devices and other places");
   limit(result.benchmarks.size(), 4096, "benchmarks");
 }

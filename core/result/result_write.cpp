@@ -91,6 +91,13 @@ std::string section(const char* key, const std::vector<Record>& records) {
   return fmt::format(",\n \"{}\": [{}]", key, join(lines, ","));
 }
 
+/// Absent where there are none, so that an older result is written back as it was.
+std::string descriptions_section(const std::vector<MetricSpec>& descriptions) {
+  std::vector<std::string> lines;
+  for (const auto& spec : descriptions) lines.push_back("\n  " + dump(hwlimits::json_of(spec)));
+  return lines.empty() ? "" : fmt::format(",\n \"descriptions\": [{}]", join(lines, ","));
+}
+
 }  // namespace
 
 Json json_of(const Value& value) {
@@ -106,7 +113,8 @@ std::string to_json(const Result& result) {
                      dump(result.started), result.complete, dump(tool)) +
          section("facts", result.facts) + section("benchmarks", result.benchmarks) +
          section("metrics", result.metrics) + section("curves", result.curves) +
-         section("unmeasured", result.unmeasured) + section("findings", result.findings) + "}\n";
+         section("unmeasured", result.unmeasured) + section("findings", result.findings) +
+         descriptions_section(result.descriptions) + "}\n";
 }
 
 }  // namespace hwlimits

@@ -23,6 +23,8 @@ std::vector<Scale> decimal(std::string_view symbol) {
 }
 std::vector<Scale> binary(std::string_view symbol) { return prefixed({"", "Ki", "Mi", "Gi", "Ti"}, symbol, 1024); }
 
+}  // namespace
+
 std::vector<Scale> printed_scales(std::string_view base_unit) {
   if (base_unit == unit::seconds) return {{"ns", 1e-9}, {"µs", 1e-6}, {"ms", 1e-3}, {"s", 1}};
   if (base_unit == unit::bytes) return binary("B");
@@ -30,8 +32,6 @@ std::vector<Scale> printed_scales(std::string_view base_unit) {
   if (base_unit == unit::number) return {{"", 1}};
   return decimal(base_unit);
 }
-
-}  // namespace
 
 Scale printed_scale(double value, std::string_view base_unit) {
   const auto scales = printed_scales(base_unit);
@@ -53,7 +53,10 @@ std::string format_quantity(double value, std::string_view base_unit) {
   const auto [symbol, factor] = printed_scale(value, base_unit);
   const double scaled = value / factor;
   const double size = std::abs(scaled);
-  int decimals = size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
+  int decimals = 3;
+  for (const double next_digit : {0.9995, 9.995, 99.95}) {
+    if (size >= next_digit) --decimals;
+  }
   const bool countable = base_unit == unit::bytes || base_unit == unit::number;
   if (countable && scaled == std::round(scaled)) decimals = 0;
   return fmt::format("{:.{}f}{}{}", scaled, decimals, symbol.empty() ? "" : " ", symbol);

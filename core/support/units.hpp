@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hwlimits {
 
@@ -29,6 +30,8 @@ struct Scale {
   double factor;
 };
 
+/// From the smallest.
+std::vector<Scale> printed_scales(std::string_view base_unit);
 Scale printed_scale(double value, std::string_view base_unit);
 /// For an example in a message.
 std::string usual_symbol(std::string_view base_unit);

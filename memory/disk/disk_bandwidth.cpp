@@ -5,6 +5,28 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec disk_bandwidth_read{.id = "disk.bandwidth.read",
+                                     .unit = unit::bandwidth,
+                                     .better = Better::higher,
+                                     .label = "Disk read",
+                                     .headline = Headline::in_specs,
+                                     .scatter = Scatter::storage,
+                                     .remedy = remedy::slow_disk};
+const MetricSpec disk_iops_read{.id = "disk.iops.read",
+                                .unit = unit::rate,
+                                .better = Better::higher,
+                                .label = "Disk random reads",
+                                .headline = Headline::in_specs,
+                                .scatter = Scatter::storage,
+                                .remedy = remedy::slow_disk,
+                                .column = "Disk reads"};
+const MetricSpec disk_bandwidth_write{.id = "disk.bandwidth.write",
+                                      .unit = unit::bandwidth,
+                                      .better = Better::higher,
+                                      .label = "Disk write",
+                                      .scatter = Scatter::storage,
+                                      .remedy = remedy::slow_disk};
+
 struct Workload {
   bool write;
   bool random;
@@ -120,12 +142,9 @@ Benchmark define_benchmark() {
           "cloud "
           "disk's burst allowance.",
       .plan = [](const Lab& lab) { return TestFile::plan(lab, 2, 0.65); },
-      .experiments = {experiment("read", {"disk.bandwidth.read", unit::bandwidth, Better::higher, "Disk read"},
-                                 {false, false, MiB, 16}),
-                      experiment("iops", {"disk.iops.read", unit::rate, Better::higher, "Disk random reads"},
-                                 {false, true, disk_block, 32}),
-                      experiment("write", {"disk.bandwidth.write", unit::bandwidth, Better::higher, "Disk write"},
-                                 {true, false, MiB, 16})}};
+      .experiments = {experiment("read", disk_bandwidth_read, {false, false, MiB, 16}),
+                      experiment("iops", disk_iops_read, {false, true, disk_block, 32}),
+                      experiment("write", disk_bandwidth_write, {true, false, MiB, 16})}};
 }
 
 }  // namespace hwlimits

@@ -8,6 +8,37 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec disk_latency_read{.id = "disk.latency.read",
+                                   .unit = unit::seconds,
+                                   .better = Better::lower,
+                                   .label = "Disk read, 4 KiB",
+                                   .headline = Headline::on_pages,
+                                   .scatter = Scatter::storage,
+                                   .remedy = remedy::slow_disk,
+                                   .rung = "Disk read"};
+const MetricSpec disk_latency_read_p99{.id = "disk.latency.read_p99",
+                                       .unit = unit::seconds,
+                                       .better = Better::lower,
+                                       .label = "Disk read, 99th percentile",
+                                       .scatter = Scatter::storage,
+                                       .remedy = remedy::slow_disk,
+                                       .rung = "Disk read, p99"};
+const MetricSpec disk_latency_sync{.id = "disk.latency.sync",
+                                   .unit = unit::seconds,
+                                   .better = Better::lower,
+                                   .label = "Disk synced write",
+                                   .scatter = Scatter::storage,
+                                   .remedy = remedy::slow_disk,
+                                   .rung = "Synced write"};
+const MetricSpec fault_major_latency{.id = "fault.major.latency",
+                                     .unit = unit::seconds,
+                                     .better = Better::lower,
+                                     .label = "Major page fault",
+                                     .meaning = {"page_size"},
+                                     .scatter = Scatter::storage,
+                                     .remedy = remedy::slow_disk,
+                                     .rung = "Major page fault"};
+
 /// One operation at a time: a plain system call, or a queue of one that is waited for awake.
 class Disk {
  public:
@@ -89,8 +120,8 @@ void measure_reads(Lab& lab) {
   std::vector<double> all;
   // A 99th percentile has no interval below 368 reads.
   const Figure typical = in_batches(lab, 60, all, [&] { return disk.seconds_for_block(false, queued); });
-  lab.record("disk.latency.read", typical, disk.conditions(queued));
-  lab.record("disk.latency.read_p99", p99_of(all), disk.conditions(queued)).conditions["reads"] = all.size();
+  lab.record(disk_latency_read.id, typical, disk.conditions(queued));
+  lab.record(disk_latency_read_p99.id, p99_of(all), disk.conditions(queued)).conditions["reads"] = all.size();
 }
 
 void measure_synced_writes(Lab& lab) {
@@ -99,7 +130,7 @@ void measure_synced_writes(Lab& lab) {
   std::vector<double> all;
   const Figure latency = in_batches(lab, 3, all, [&] { return disk.seconds_for_block(true, queued); });
   disk.verify_last_write();
-  lab.record("disk.latency.sync", latency, disk.conditions(queued));
+  lab.record(disk_latency_sync.id, latency, disk.conditions(queued));
 }
 
 void measure_major_faults(Lab& lab) {
@@ -128,7 +159,7 @@ void measure_major_faults(Lab& lab) {
     }
     return median(batch);
   });
-  lab.record("fault.major.latency", latency, {{"file_size", disk.test.size()}, {"page_size", page}});
+  lab.record(fault_major_latency.id, latency, {{"file_size", disk.test.size()}, {"page_size", page}});
 }
 
 }  // namespace
@@ -145,16 +176,9 @@ Benchmark define_benchmark() {
               "The first two use plain calls or a queue waited for awake, whichever is faster. All data read is "
               "verified.",
           .plan = [](const Lab& lab) { return TestFile::plan(lab, 0.4, 0.25); },
-          .experiments = {{"read",
-                           measure_reads,
-                           {{"disk.latency.read", unit::seconds, Better::lower, "Disk read, 4 KiB"},
-                            {"disk.latency.read_p99", unit::seconds, Better::lower, "Disk read, 99th percentile"}}},
-                          {"sync",
-                           measure_synced_writes,
-                           {{"disk.latency.sync", unit::seconds, Better::lower, "Disk synced write"}}},
-                          {"major_fault",
-                           measure_major_faults,
-                           {{"fault.major.latency", unit::seconds, Better::lower, "Major page fault"}}}}};
+          .experiments = {{"read", measure_reads, {disk_latency_read, disk_latency_read_p99}},
+                          {"sync", measure_synced_writes, {disk_latency_sync}},
+                          {"major_fault", measure_major_faults, {fault_major_latency}}}};
 }
 
 }  // namespace hwlimits

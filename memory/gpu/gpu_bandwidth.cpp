@@ -136,9 +136,17 @@ void measure(Lab& lab, Operation operation, const std::string& name, int arrays_
 }
 
 Experiment experiment(Operation operation, const std::string& name, int arrays_moved) {
-  return {name,
-          [=](Lab& lab) { measure(lab, operation, name, arrays_moved); },
-          {{"gpu.bandwidth." + name, unit::bandwidth, Better::higher, "Device memory " + name}}};
+  const bool is_triad = operation == Operation::triad;
+  const MetricSpec bandwidth{.id = "gpu.bandwidth." + name,
+                             .unit = unit::bandwidth,
+                             .better = Better::higher,
+                             .label = "Device memory " + name,
+                             .headline = is_triad ? Headline::in_specs : Headline::no,
+                             .remedy = remedy::slow_gpu,
+                             .cell = {"Device", "memory", name},
+                             .roof = {RoofKind::memory, "Device memory"},
+                             .column = is_triad ? "GPU triad" : ""};
+  return {name, [=](Lab& lab) { measure(lab, operation, name, arrays_moved); }, {bandwidth}};
 }
 
 }  // namespace

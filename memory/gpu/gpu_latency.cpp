@@ -9,6 +9,29 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_latency_l1{.id = "gpu.latency.l1",
+                                .unit = unit::seconds,
+                                .better = Better::lower,
+                                .label = "L1 latency",
+                                .remedy = remedy::slow_gpu,
+                                .cell = {"Latency", "load", "L1"},
+                                .rung = "L1"};
+const MetricSpec gpu_latency_l2{.id = "gpu.latency.l2",
+                                .unit = unit::seconds,
+                                .better = Better::lower,
+                                .label = "L2 latency",
+                                .remedy = remedy::slow_gpu,
+                                .cell = {"Latency", "load", "L2"},
+                                .rung = "L2"};
+const MetricSpec gpu_latency_dram{.id = "gpu.latency.dram",
+                                  .unit = unit::seconds,
+                                  .better = Better::lower,
+                                  .label = "Device memory latency",
+                                  .headline = Headline::on_pages,
+                                  .remedy = remedy::slow_gpu,
+                                  .cell = {"Latency", "load", "device memory"},
+                                  .rung = "Device memory"};
+
 constexpr Bytes node_size = 128;
 constexpr std::uint32_t hops_per_step = 32;
 
@@ -91,11 +114,11 @@ void measure(Lab& lab) {
 
   const auto clock = chase.clock();
   if (clock) curve.conditions["clock"] = *clock;
-  const auto record = [&](const char* id, const Figure& latency, Fields conditions) {
+  const auto record = [&](const std::string& id, const Figure& latency, Fields conditions) {
     if (clock) conditions["cycles"] = latency.value * *clock;
     lab.record(id, latency, conditions);
   };
-  record("gpu.latency.dram", curve.points.back().figure, gpu.working_set(largest));
+  record(gpu_latency_dram.id, curve.points.back().figure, gpu.working_set(largest));
 
   auto caches = find_plateaus(curve.points, 1.5);
   std::erase_if(caches, [](const Plateau& plateau) { return !plateau.capacity; });
@@ -105,8 +128,8 @@ void measure(Lab& lab) {
     return &plateau != &caches.front() && plateau.capacity->value >= in_l2;
   });
   if (!caches.empty() && caches.front().begins <= 8 * KiB && caches.front().capacity->value <= MiB) {
-    record("gpu.latency.l1", caches.front().latency, {{"capacity", caches.front().capacity->value}});
-    if (l2 != caches.end()) record("gpu.latency.l2", l2->latency, {{"capacity", l2->capacity->value}});
+    record(gpu_latency_l1.id, caches.front().latency, {{"capacity", caches.front().capacity->value}});
+    if (l2 != caches.end()) record(gpu_latency_l2.id, l2->latency, {{"capacity", l2->capacity->value}});
   }
   for (const char* id : {"gpu.latency.l1", "gpu.latency.l2"})
     lab.unmeasured(id, "unresolved: the curve shows no clear plateau");
@@ -124,11 +147,7 @@ Benchmark define_benchmark() {
               "last cache. A sample is a long launch less a short one. Cache levels are the curve's plateaus. The "
               "final node is verified. OpenCL chases offsets, which adds an addition to each hop.",
           .plan = [](const Lab&) { return Plan{.seconds = 3, .memory = 16 * MiB}; },
-          .experiments = {{"ladder",
-                           measure,
-                           {{"gpu.latency.l1", unit::seconds, Better::lower, "L1 latency"},
-                            {"gpu.latency.l2", unit::seconds, Better::lower, "L2 latency"},
-                            {"gpu.latency.dram", unit::seconds, Better::lower, "Device memory latency"}}}}};
+          .experiments = {{"ladder", measure, {gpu_latency_l1, gpu_latency_l2, gpu_latency_dram}}}};
 }
 
 }  // namespace hwlimits

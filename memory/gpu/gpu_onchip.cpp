@@ -8,6 +8,19 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_bandwidth_l2{.id = "gpu.bandwidth.l2",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "L2 read",
+                                  .remedy = remedy::slow_gpu,
+                                  .roof = {RoofKind::cache, "L2"}};
+const MetricSpec gpu_bandwidth_shared{.id = "gpu.bandwidth.shared",
+                                      .unit = unit::bandwidth,
+                                      .better = Better::higher,
+                                      .label = "Shared memory read",
+                                      .remedy = remedy::slow_gpu,
+                                      .roof = {RoofKind::cache, "Shared"}};
+
 struct L2Variant {
   Bytes size;
   std::uint32_t threads;
@@ -50,7 +63,7 @@ void measure_l2(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
   const auto winner =
       fastest(l2_variants(gpu), [&](L2Variant variant) { return l2_rate(gpu, variant, 1, 2e-3).value; });
-  lab.record("gpu.bandwidth.l2", l2_rate(gpu, winner, lab.samples(), 10e-3),
+  lab.record(gpu_bandwidth_l2.id, l2_rate(gpu, winner, lab.samples(), 10e-3),
              {{"working_set", winner.size}, {"kernel", fmt::format("{} threads a block", winner.threads)}});
 }
 
@@ -92,7 +105,7 @@ void measure_shared(Lab& lab) {
   const Gpu& gpu = lab.shared<Gpu>();
   const auto width =
       fastest(std::vector{16U, 4U}, [&](std::uint32_t bytes) { return shared_rate(gpu, bytes, 1, 1, 2e-3).value; });
-  lab.record("gpu.bandwidth.shared", shared_rate(gpu, width, 1, lab.samples(), 10e-3),
+  lab.record(gpu_bandwidth_shared.id, shared_rate(gpu, width, 1, lab.samples(), 10e-3),
              {{"kernel", fmt::format("{}-byte loads", width)}});
 }
 
@@ -120,10 +133,8 @@ Benchmark define_benchmark() {
           "For the L2, every block reads an array of at most half that cache with loads that bypass the L1. "
           "For shared memory, lane i reads element i x stride of a table. Every launch is verified by checksum.",
       .plan = [](const Lab&) { return Plan{.seconds = 1.5}; },
-      .experiments = {{"l2", measure_l2, {{"gpu.bandwidth.l2", unit::bandwidth, Better::higher, "L2 read"}}},
-                      {"shared",
-                       measure_shared,
-                       {{"gpu.bandwidth.shared", unit::bandwidth, Better::higher, "Shared memory read"}}},
+      .experiments = {{"l2", measure_l2, {gpu_bandwidth_l2}},
+                      {"shared", measure_shared, {gpu_bandwidth_shared}},
                       {"bank_conflicts", measure_bank_conflicts}}};
 }
 

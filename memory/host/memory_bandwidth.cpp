@@ -88,12 +88,36 @@ void measure_scaling(Lab& lab) {
   }
 }
 
-std::vector<MetricSpec> metrics(const char* stem, const char* cores) {
+MetricSpec bandwidth(const std::string& stem, const std::string& operation, const std::string& cores) {
+  MetricSpec spec{.id = stem + operation,
+                  .unit = unit::bandwidth,
+                  .better = Better::higher,
+                  .label = fmt::format("RAM {}, {}", operation, cores),
+                  .meaning = {"page_size"},
+                  .remedy = remedy::low_ram_bandwidth,
+                  .cell = {"RAM", cores, operation}};
+  // Reads stand beside those of the caches.
+  if (operation == "read") spec.cell = {"Memory", "RAM", "read, " + cores};
+  return spec;
+}
+
+std::vector<MetricSpec> one_core_metrics() {
   std::vector<MetricSpec> specs;
-  specs.reserve(names.size());
-  for (const auto& entry : names) {
-    specs.push_back(
-        {stem + entry.second, unit::bandwidth, Better::higher, fmt::format("RAM {}, {}", entry.second, cores)});
+  for (const auto& [operation, name] : names) {
+    MetricSpec& spec = specs.emplace_back(bandwidth("ram.core_bandwidth.", name, "one core"));
+    if (operation == Operation::read) spec.headline = Headline::on_pages;
+  }
+  return specs;
+}
+
+std::vector<MetricSpec> all_core_metrics() {
+  std::vector<MetricSpec> specs;
+  for (const auto& [operation, name] : names) {
+    MetricSpec& spec = specs.emplace_back(bandwidth("ram.bandwidth.", name, "all cores"));
+    spec.roof = {RoofKind::memory, "RAM"};
+    if (operation != Operation::triad) continue;
+    spec.headline = Headline::in_specs;
+    spec.column = "RAM triad";
   }
   return specs;
 }
@@ -124,8 +148,8 @@ Benchmark define_benchmark() {
               "and its output verified. Only useful bytes count, as in STREAM, from the earliest start to the "
               "latest finish.",
           .plan = plan,
-          .experiments = {{"one_core", measure_one_core, metrics("ram.core_bandwidth.", "one core")},
-                          {"all_cores", measure_all_cores, metrics("ram.bandwidth.", "all cores")},
+          .experiments = {{"one_core", measure_one_core, one_core_metrics()},
+                          {"all_cores", measure_all_cores, all_core_metrics()},
                           {"scaling", measure_scaling}}};
 }
 

@@ -42,19 +42,28 @@ void measure_on(Lab& lab, const Cpus& cpus, int level, const std::string& id) {
   lab.record(id, streamer.measure(winner, lab.samples(), 2e-3), streamer.conditions(winner));
 }
 
+MetricSpec read_bandwidth(int level, const char* kind, const std::string& cores) {
+  const std::string cache = fmt::format("L{}", level + 1);
+  return {.id = fmt::format("l{}.{}.read", level + 1, kind),
+          .unit = unit::bandwidth,
+          .better = Better::higher,
+          .label = fmt::format("{} read, {}", cache, cores),
+          .meaning = {"page_size"},
+          .remedy = remedy::slow_caches,
+          .cell = {"Memory", cache, "read, " + cores}};
+}
+
 Experiment level_experiment(int level) {
-  const std::string one = fmt::format("l{}.core_bandwidth.read", level + 1);
-  const std::string all = fmt::format("l{}.bandwidth.read", level + 1);
+  const MetricSpec one = read_bandwidth(level, "core_bandwidth", "one core");
+  MetricSpec all = read_bandwidth(level, "bandwidth", "all cores");
+  all.roof = {RoofKind::cache, all.cell.row};
   const auto measure = [=](Lab& lab) {
     const Cpus& cores = lab.shared<SizedCpus>().cores;
     lab.on_each_core_kind(
-        [&](const Cpu& cpu) { measure_on(lab, {cpu.caches[0].size > 0 ? cpu : cores.front()}, level, one); });
-    measure_on(lab, cores, level, all);
+        [&](const Cpu& cpu) { measure_on(lab, {cpu.caches[0].size > 0 ? cpu : cores.front()}, level, one.id); });
+    measure_on(lab, cores, level, all.id);
   };
-  return {fmt::format("l{}", level + 1),
-          measure,
-          {{one, unit::bandwidth, Better::higher, fmt::format("L{} read, one core", level + 1)},
-           {all, unit::bandwidth, Better::higher, fmt::format("L{} read, all cores", level + 1)}}};
+  return {fmt::format("l{}", level + 1), measure, {one, all}};
 }
 
 void measure_sweep(Lab& lab) {

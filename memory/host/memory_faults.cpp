@@ -9,6 +9,16 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec fault_minor_latency{
+    .id = "fault.minor.latency",
+    .unit = unit::seconds,
+    .better = Better::lower,
+    .label = "Minor page fault",
+    .meaning = {"page_size"},
+    .remedy =
+        {"Page faults cost more under a hypervisor or a sandbox. Run on the bare machine, or turn huge pages on."},
+    .rung = "Minor page fault"};
+
 constexpr Bytes frame_size = 32 * MiB;
 
 void measure_minor_fault(Lab& lab) {
@@ -31,7 +41,7 @@ void measure_minor_fault(Lab& lab) {
     unmapping.push_back(seconds_for([&] { fresh.reset(); }) / static_cast<double>(pages));
     return seconds / static_cast<double>(pages);
   });
-  lab.record("fault.minor.latency", latency, {{"page_size", page}, {"unmap_seconds", median(unmapping)}});
+  lab.record(fault_minor_latency.id, latency, {{"page_size", page}, {"unmap_seconds", median(unmapping)}});
 }
 
 void fill(const Mapping& frame, int value) {
@@ -99,10 +109,7 @@ Benchmark define_benchmark() {
           "For scaling, each thread fills a 32 MiB frame that it either keeps, or maps and unmaps every time as "
           "malloc would.",
       .plan = plan,
-      .experiments = {{"minor",
-                       measure_minor_fault,
-                       {{"fault.minor.latency", unit::seconds, Better::lower, "Minor page fault"}}},
-                      {"scaling", measure_scaling}}};
+      .experiments = {{"minor", measure_minor_fault, {fault_minor_latency}}, {"scaling", measure_scaling}}};
 }
 
 }  // namespace hwlimits

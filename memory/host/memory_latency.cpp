@@ -8,6 +8,17 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec ram_latency{.id = "ram.latency",
+                             .unit = unit::seconds,
+                             .better = Better::lower,
+                             .label = "RAM latency",
+                             .headline = Headline::in_specs,
+                             .meaning = {"page_size"},
+                             .remedy = remedy::slow_ram,
+                             .cell = {"Memory", "RAM", "latency"},
+                             .rung = "RAM",
+                             .column = "RAM latency"};
+
 void record_latency(Lab& lab, const std::string& id, const Figure& latency, const Chain& chain, Fields conditions) {
   conditions.insert({{"page_size", chain.memory().page_size_obtained()},
                      {"clock", lab.watch().clock()},
@@ -109,10 +120,22 @@ void measure_base_pages(Lab& lab) {
 std::vector<MetricSpec> ladder_metrics() {
   std::vector<MetricSpec> metrics;
   for (const int level : {1, 2, 3}) {
-    metrics.push_back(
-        {fmt::format("l{}.size", level), unit::bytes, Better::higher, fmt::format("L{} size", level)});
-    metrics.push_back(
-        {fmt::format("l{}.latency", level), unit::seconds, Better::lower, fmt::format("L{} latency", level)});
+    const std::string cache = fmt::format("L{}", level);
+    metrics.push_back({.id = fmt::format("l{}.size", level),
+                       .unit = unit::bytes,
+                       .better = Better::higher,
+                       .label = cache + " size",
+                       .meaning = {"page_size"},
+                       .remedy = remedy::slow_caches,
+                       .cell = {"Memory", cache, "size"}});
+    metrics.push_back({.id = fmt::format("l{}.latency", level),
+                       .unit = unit::seconds,
+                       .better = Better::lower,
+                       .label = cache + " latency",
+                       .meaning = {"page_size"},
+                       .remedy = remedy::slow_caches,
+                       .cell = {"Memory", cache, "latency"},
+                       .rung = cache});
   }
   return metrics;
 }
@@ -140,7 +163,7 @@ Benchmark define_benchmark() {
           "line is verified.",
       .plan = plan,
       .experiments = {{"ladder", measure_ladder, ladder_metrics()},
-                      {"ram", measure_ram, {{"ram.latency", unit::seconds, Better::lower, "RAM latency"}}},
+                      {"ram", measure_ram, {ram_latency}},
                       {"base_pages", measure_base_pages}}};
 }
 

@@ -10,6 +10,14 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec ram_loaded_latency{.id = "ram.loaded_latency",
+                                    .unit = unit::seconds,
+                                    .better = Better::lower,
+                                    .label = "RAM latency under load",
+                                    .meaning = {"page_size"},
+                                    .remedy = remedy::slow_ram,
+                                    .rung = "RAM under load"};
+
 constexpr double copies = 1 + chain_copies;
 
 struct alignas(128) Loader {
@@ -118,7 +126,7 @@ void measure(Lab& lab) {
     bandwidths.push_back(reading.bandwidth);
     return reading.latency;
   });
-  Metric& metric = lab.record("ram.loaded_latency", latency,
+  Metric& metric = lab.record(ram_loaded_latency.id, latency,
                               {{"loaders", loaded.loaders()},
                                {"load", "reads only"},
                                {"bandwidth", median(bandwidths)},
@@ -148,8 +156,7 @@ Benchmark define_benchmark() {
           "to "
           "100% of the time. The figure is the latency at full load.",
       .plan = plan,
-      .experiments = {
-          {"loaded", measure, {{"ram.loaded_latency", unit::seconds, Better::lower, "RAM latency under load"}}}}};
+      .experiments = {{"loaded", measure, {ram_loaded_latency}}}};
 }
 
 }  // namespace hwlimits

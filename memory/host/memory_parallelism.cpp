@@ -6,6 +6,13 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec ram_parallelism{.id = "ram.parallelism",
+                                 .unit = unit::number,
+                                 .better = Better::higher,
+                                 .label = "RAM misses in flight",
+                                 .meaning = {"page_size"},
+                                 .remedy = remedy::slow_ram};
+
 /// Records the curve, and returns the three best numbers of chains.
 std::vector<std::uint64_t> best_counts(Lab& lab, const std::function<double(std::size_t)>& speedup) {
   if (auto known = lab.recall("chains"); !known.empty()) return known;
@@ -38,7 +45,7 @@ void measure(Lab& lab) {
   };
   const std::size_t chains = fastest(best_counts(lab, speedup), speedup);
   Metric& metric =
-      lab.record("ram.parallelism", lab.calm_sample([&] { return speedup(chains); }), ram.conditions());
+      lab.record(ram_parallelism.id, lab.calm_sample([&] { return speedup(chains); }), ram.conditions());
   metric.conditions["chains"] = chains;
   metric.conditions["page_size"] = chain.memory().page_size_obtained();
   if (metric.figure.value > 0.85 * max_parallel_walks) metric.conditions["lower_bound"] = true;
@@ -61,8 +68,7 @@ Benchmark define_benchmark() {
           "Advances 1 to 32 independent random chases in one loop. The figure is one chase's time for a load over "
           "the best number's time for a load, measured afresh.",
       .plan = plan,
-      .experiments = {
-          {"chains", measure, {{"ram.parallelism", unit::number, Better::higher, "RAM misses in flight"}}}}};
+      .experiments = {{"chains", measure, {ram_parallelism}}}};
 }
 
 }  // namespace hwlimits

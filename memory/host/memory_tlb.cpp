@@ -8,6 +8,15 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec tlb_miss_latency{.id = "tlb.miss.latency",
+                                  .unit = unit::seconds,
+                                  .better = Better::lower,
+                                  .label = "TLB miss",
+                                  .meaning = {"page_size"},
+                                  .scatter = Scatter::placement,
+                                  .remedy = remedy::slow_ram,
+                                  .rung = "TLB miss"};
+
 /// Four times the largest second-level TLB, or as many as fit.
 Bytes page_count(const Lab& lab) {
   const Bytes pages = std::bit_floor(std::min<Bytes>(16384, lab.memory_budget / (base_page_size() + 512)));
@@ -43,7 +52,7 @@ void measure(Lab& lab) {
   }
   const Figure cost = cost_at(most, 2 * lab.samples());
   if (cost.low.value_or(0) <= 0) throw Skip("unresolved: the cost of a miss is lost in the noise");
-  lab.record("tlb.miss.latency", cost, {{"page_size", page}, {"pages", most}});
+  lab.record(tlb_miss_latency.id, cost, {{"page_size", page}, {"pages", most}});
 }
 
 }  // namespace
@@ -61,7 +70,7 @@ Benchmark define_benchmark() {
                 return Plan{
                     .seconds = 0.25, .repeat_seconds = 0.1, .memory = page_count(lab) * (base_page_size() + 512)};
               },
-          .experiments = {{"miss", measure, {{"tlb.miss.latency", unit::seconds, Better::lower, "TLB miss"}}}}};
+          .experiments = {{"miss", measure, {tlb_miss_latency}}}};
 }
 
 }  // namespace hwlimits

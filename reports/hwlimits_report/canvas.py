@@ -15,7 +15,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 from matplotlib.transforms import ScaledTranslation
 
 from .names import short
-from .units import scale_for, tick
+from .units import Unit, scale_for, tick
 
 # Okabe and Ito's palette for colour-blind readers, then some of Paul Tol's. Markers and dashes differ too.
 COLOURS = (
@@ -92,19 +92,19 @@ def _log_ticks(low: float, high: float, binary: bool, most: int) -> list[float]:
     return [base**power for power in powers if power % stride == 0]
 
 
-def label_axis(axes: Axes, which: Literal["x", "y"], name: str, unit: str, scale: Scale, binary: bool = False) -> None:
+def label_axis(axes: Axes, which: Literal["x", "y"], name: str, unit: Unit, scale: Scale, binary: bool = False) -> None:
     """Call it once the limits are final. A log axis has units on its ticks, a linear one in its name."""
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
     axis.set_minor_locator(NullLocator())
     if scale == "log":
-        most = 8 if which == "y" or unit == "1" else 6
-        axis.set_major_locator(FixedLocator(_log_ticks(low, high, binary or unit == "B", most)))
+        most = 8 if which == "y" or unit["base"] == "1" else 6
+        axis.set_major_locator(FixedLocator(_log_ticks(low, high, binary or unit["base"] == "B", most)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value, unit)))
         axis.set_label_text(short(name, 40))
         return
     factor, symbol = scale_for(high, unit)
-    axis.set_major_locator(MaxNLocator(6, integer=unit == "1" and which == "x", steps=[1, 2, 4, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, integer=unit["base"] == "1" and which == "x", steps=[1, 2, 4, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / factor:g}"))
     axis.set_label_text(short(name, 34) + (f" ({symbol})" if symbol else ""))
 

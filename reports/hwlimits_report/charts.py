@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .canvas import Scale
-from .result import Record, label_of
+from .result import Record
 
 
 @dataclass(frozen=True)
@@ -115,8 +115,7 @@ DRAWN_ELSEWHERE = ("gpu.intensity", "mpi.step.")
 def chart_for(curve: Record) -> Chart:
     """For a curve that no chart names."""
     names = {"B": "Size", "s": "Time", "B/s": "Bandwidth", "FLOP/s": "Rate"}
-    x_name, y_name = (names.get(curve[key], "Value") for key in ("x_unit", "unit"))
-    x_scale: Scale = "log" if curve["x_unit"] == "B" else "linear"
-    return Chart(
-        label_of(curve), "", {curve["id"]: ""}, x_name, y_name, x_scale, "log" if curve["unit"] == "s" else "linear"
-    )
+    x_name, y_name = (names.get(curve[key]["base"], "Value") for key in ("x_unit", "unit"))
+    x_scale: Scale = "log" if curve["x_unit"]["base"] == "B" else "linear"
+    y_scale: Scale = "log" if curve["unit"]["base"] == "s" else "linear"
+    return Chart(curve["label"], "", {curve["id"]: ""}, x_name, y_name, x_scale, y_scale)

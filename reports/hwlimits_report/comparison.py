@@ -1,6 +1,5 @@
 """Two to twelve machines on one page."""
 
-from .kernels import numbered
 from .overlays import curve_overlays, gains, ladders, rooflines, series_of
 from .page import Page
 from .result import Machine, Record
@@ -34,7 +33,7 @@ def shared_context(machines: list[Machine], request: Record) -> Record:
         "machines": machines,
         "comparison": request["comparison"],
         "tables": _tables(request["comparison"]),
-        "kernels": numbered(request["kernels"]),
+        "kernels": request["kernels"],
         "methods": list(methods.values()),
     }
 

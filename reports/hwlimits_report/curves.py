@@ -24,8 +24,8 @@ def draw_band(axes: Axes, chart: Chart, curve: Record, label: str, look: Record)
         return bool(points)
     axes.plot(xs, values, lw=1.4, ms=3 if len(xs) > 20 else 4.5, label=label, **look)
     floor = min(values, default=0) / 2 if chart.y_scale == "log" else -float("inf")
-    lows = [max(floor, point.get("low", point["value"])) for point in points]
-    highs = [point.get("high", point["value"]) for point in points]
+    lows = [max(floor, point["low"]) for point in points]
+    highs = [point["high"] for point in points]
     axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.16, lw=0)
     return bool(points)
 
@@ -79,9 +79,10 @@ def _draw(place: Place, chart: Chart) -> Picture | None:
         for curve, look in zip(curves, looks, strict=False)
     ):
         return None
-    for label, metric in place.present(chart.marks).items():
-        axes.axvline(metric["value"], color=MUTED, lw=0.8, ls=":")
-        axes.text(metric["value"], 1.01, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)
+    for label, key in chart.marks.items():
+        if (mark := place.metrics.get(key, {}).get("value", 0)) > 0:
+            axes.axvline(mark, color=MUTED, lw=0.8, ls=":")
+            axes.text(mark, 1.01, label, transform=axes.get_xaxis_transform(), ha="center", color=MUTED)
     if chart.steps:
         _mark_steps(axes, place.steps)
     if limit := place.metrics.get(chart.limit_of, {}).get("limit"):

@@ -10,8 +10,8 @@ from matplotlib.ticker import FuncFormatter
 from .canvas import COLOURS, INK, MUTED, Picture, label_axis, legend_below, new_axes
 from .names import natural_key, short
 from .page import Page
-from .result import HOST, Record, label_of
-from .units import quantity, scale_for
+from .result import HOST, Record
+from .units import scale_for
 
 _ROWS = 14
 _MOST_CELLS = 125
@@ -72,7 +72,7 @@ def _along_nodes(fleet: Record, metric: Record) -> Picture:
     ticks = range(0, len(names), math.ceil(len(names) / 8))
     axes.set_xticks(ticks, [short(names[index], 16) for index in ticks], rotation=45, ha="right", size=8.5)
     axes.set_xlabel("Node")
-    label_axis(axes, "y", label_of(metric), metric["unit"], "linear")
+    label_axis(axes, "y", metric["label"], metric["unit"], "linear")
     listed = ", ".join(names[index] for index in slow[:12]) + (f" and {len(slow) - 12} more" if len(slow) > 12 else "")
     return Picture(f"{_name(metric)} by node", f"Past the dashed threshold and at fault: {listed}.", figure)
 
@@ -99,19 +99,19 @@ def link_map(fleet: Record, metric: Record) -> Picture:
     worst = np.fmax if lower_is_better else np.fmin
     grid = np.full((cells, cells), np.nan)
     worst.at(grid, (np.array(metric["from"]) // per_cell, np.array(metric["to"]) // per_cell), values)
-    if lower_is_better:
-        # A round trip has no direction.
+    if metric["is_round_trip"]:
         grid = worst(grid, grid.T)
 
     figure, axes = new_axes(4.9)
     typical = float(np.median(values))
-    low, high = (
-        (0.9, min(3, max(1.25, values.max() / typical))) if lower_is_better else (min(0.8, values.min() / typical), 1.1)
-    )
+    if lower_is_better:
+        low, high = 0.9, min(3, max(1.25, values.max() / typical))
+    else:
+        low, high = min(0.8, values.min() / typical), 1.1
     colours = colormaps["cividis_r" if lower_is_better else "cividis"].with_extremes(bad="white")
     image = axes.imshow(grid, cmap=colours, vmin=low * typical, vmax=high * typical, interpolation="none")
     beyond = "max" if values.max() > high * typical else "neither"
-    figure.colorbar(image, label=f"{short(label_of(metric))} ({symbol})", shrink=0.8, extend=beyond)
+    figure.colorbar(image, label=f"{short(metric['label'])} ({symbol})", shrink=0.8, extend=beyond)
     position = {name: index // per_cell for index, name in enumerate(names)}
     ends = [
         [position[name] for name in link["nodes"]] for link in fleet["links"] if set(link["nodes"]) <= set(position)
@@ -127,33 +127,7 @@ def link_map(fleet: Record, metric: Record) -> Picture:
     caption = "Dark is slow, and white was not measured. A bad node is a stripe; bad links are ringed."
     if per_cell > 1:
         caption += f" Each cell shows the worst link between {per_cell} nodes and {per_cell} others."
-    return Picture(f"{label_of(metric)}, by pair", caption, figure)
-
-
-def _slowness(slow: Record) -> str:
-    place = "" if slow["on"] == HOST else " " + slow["on"].replace("node:", "")
-    value, typical = (quantity(slow[key], slow["unit"]) for key in ("value", "typical"))
-    times = "once" if slow["measurements"] == 1 else f"{slow['measurements']} times"
-    return f"{slow['id']}{place}: {value} against a typical {typical} ({slow['shortfall']:.0%} worse; measured {times})"
-
-
-def _faults(fleet: Record) -> Iterator[Record]:
-    for node in fleet["nodes"]:
-        failed = [f"{run['id']} failed: {run['reason']}" for run in node["failed"]]
-        differs = [
-            f"Differs: {fact['fact']} is {fact['value']}, where its peers have {fact['usual']}"
-            for fact in node["differs"]
-        ]
-        yield {
-            "name": node["name"],
-            "lines": [*node["other_faults"], *failed, *map(_slowness, node["slow"]), *differs, *node["warnings"]],
-        }
-    for link in fleet["links"]:
-        yield {
-            "name": " to ".join(link["nodes"]),
-            "lines": [link["reason"]] if link["reason"] else [_slowness(slow) for slow in link["slow"]],
-        }
-    yield from ({"name": "A path", "lines": [text]} for text in fleet["paths"])
+    return Picture(f"{metric['label']}, by pair", caption, figure)
 
 
 def fleet_page(fleet: Record, title: str) -> Page:
@@ -166,7 +140,7 @@ def fleet_page(fleet: Record, title: str) -> Page:
     context = {
         "title": title or "Cluster acceptance",
         "fleet": fleet,
-        "faults": list(_faults(fleet)),
+        "faults": fleet["faults"],
         "remarks": [*missing, *doubts, *fleet["notes"]],
         "spreads": spreads,
         "link_maps": link_maps,

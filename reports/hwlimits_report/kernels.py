@@ -9,19 +9,6 @@ from .result import Record
 _MOST_NUMBERED = 30
 
 
-def numbered(kernels: list[Record]) -> list[Record]:
-    """Each with its number, its rate and its intensity, which is None for a kernel that moves no bytes."""
-    return [
-        kernel
-        | {
-            "number": number,
-            "rate": kernel["flops"] / kernel["seconds"],
-            "intensity": kernel["flops"] / kernel["bytes"] if kernel["bytes"] else None,
-        }
-        for number, kernel in enumerate(kernels, 1)
-    ]
-
-
 def plottable(kernels: list[Record]) -> list[Record]:
     return [kernel for kernel in kernels if kernel["intensity"]]
 
@@ -47,7 +34,10 @@ def draw_kernels(axes: Axes, kernels: list[Record]) -> None:
     for kernel in sorted(kernels, key=lambda kernel: -kernel["seconds"])[:_MOST_NUMBERED]:
         x, y = to_share.transform((kernel["intensity"], kernel["rate"]))
         near = next((group for group in groups if abs(group[0] - x) < 0.06 and abs(group[1] - y) < 0.035), None)
-        (near[2].append(kernel) if near else groups.append((x, y, [kernel])))
+        if near:
+            near[2].append(kernel)
+        else:
+            groups.append((x, y, [kernel]))
     for _, _, members in groups:
         numbers = sorted(member["number"] for member in members)
         text = ", ".join(map(str, numbers[:3])) + ("…" if len(numbers) > 3 else "")

@@ -1,7 +1,7 @@
 """Reads what `hwlimits report` has loaded and judged from standard input, and writes the files to standard output.
 
 The request has `title`, `figure_format`, the flags `figures` and `site`, and `page` if one is wanted. It holds either
-`fleet`, or `machines` with their `comparison` and the user's `kernels`.
+`fleet`, or `machines` with their `comparison` and the user's `kernels`. tool/render/page_data.hpp makes those.
 """
 
 import json

@@ -4,20 +4,14 @@ import math
 
 from .canvas import Picture, new_axes
 from .names import natural_key, short
-from .result import Record, label_of
+from .result import Record
 from .units import scale_for
 
-# Measured as a round trip, so one direction stands for both.
-_SYMMETRIC = ("cpu.core_to_core.latency", "mpi.link.latency")
 
-
-def heat_map(cells: list[Record]) -> Picture:
-    first = cells[0]
-    factor, symbol = scale_for(max(cell["value"] for cell in cells), first["unit"])
-    values = {
-        (source, target): cell["value"] / factor for cell in cells for source, _, target in [cell["on"].partition(">")]
-    }
-    if first["id"] in _SYMMETRIC:
+def heat_map(matrix: Record) -> Picture:
+    factor, symbol = scale_for(max(value for _, _, value in matrix["cells"]), matrix["unit"])
+    values = {(source, target): value / factor for source, target, value in matrix["cells"]}
+    if matrix["is_round_trip"]:
         values = {(target, source): value for (source, target), value in values.items()} | values
     rows, columns = (sorted({pair[end] for pair in values}, key=natural_key) for end in (0, 1))
 
@@ -26,7 +20,7 @@ def heat_map(cells: list[Record]) -> Picture:
     # From zero, so that equal figures look equal.
     most = max(values.values())
     image = axes.imshow(grid, cmap="cividis", vmin=0, vmax=most, interpolation="none")
-    figure.colorbar(image, label=short(label_of(first), 34) + (f" ({symbol})" if symbol else ""))
+    figure.colorbar(image, label=short(matrix["label"], 34) + (f" ({symbol})" if symbol else ""))
     for axis, names, title in ((axes.xaxis, columns, "To"), (axes.yaxis, rows, "From")):
         stride = math.ceil(len(names) / 16)
         axis.set_ticks(range(0, len(names), stride), [short(name, 18) for name in names[::stride]], size=9)
@@ -39,4 +33,4 @@ def heat_map(cells: list[Record]) -> Picture:
             axes.text(
                 columns.index(column), rows.index(row), f"{value:.3g}", ha="center", va="center", color=colour, size=8.5
             )
-    return Picture(f"{label_of(first)}, by pair", "Blank cells were not measured.", figure)
+    return Picture(f"{matrix['label']}, by pair", "Blank cells were not measured.", figure)

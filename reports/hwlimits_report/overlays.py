@@ -11,10 +11,9 @@ from .canvas import COLOURS, DASHES, MARKERS, MUTED, Picture, label_axis, legend
 from .charts import CHARTS, DRAWN_ELSEWHERE, Chart, chart_for
 from .curves import draw_band, finish_axes
 from .kernels import draw_kernels, plottable, widened
-from .ladder import RUNGS
 from .names import short
-from .result import HEADLINES, HOST, Machine, Place, Record, label_of, places
-from .roofline import main_slope, roofs_of
+from .result import HOST, Machine, Place, Record
+from .units import PLAIN
 
 _CURVES = {
     "memory.latency": "Memory latency by working set",
@@ -38,7 +37,7 @@ class Series:
     place: Place
 
     def label(self, with_kind: bool = False) -> str:
-        if self.place.facts.get("gpu.kind") == "cpu":
+        if self.place.is_cpu_device:
             return f"{short(self.machine, 18)}, OpenCL on CPU"
         return (
             short(self.machine, 20) + (", CPU" if self.place.name == HOST else ", GPU")
@@ -55,7 +54,7 @@ def series_of(machines: list[Machine], kernels: list[Record]) -> list[Series]:
     """Each machine's host and first device, and any other device that has a kernel on it."""
     found = []
     for index, machine in enumerate(machines):
-        host, *others = places(machine.result)
+        host, *others = machine.places
         devices = [place for place in others if place.is_device]
         used = {kernel["on"] for kernel in kernels if kernel["machine"] == index}
         chosen = [host, *(place for place in devices if place is devices[0] or place.name in used)]
@@ -67,30 +66,27 @@ def _new_axes(entries: int, height: float = 3.6) -> tuple[Figure, Axes]:
     return new_axes(height + 0.2 * math.ceil(entries / 2))
 
 
-def _roofline(title: str, lines: list[tuple[Series, str]], kernels: list[Record]) -> Picture:
+def _roofline(title: str, lines: list[tuple[Series, Record, Record]], kernels: list[Record]) -> Picture:
+    """Each line is a place with its peak and its memory's slope."""
     figure, axes = _new_axes(len(lines) + 2 * bool(kernels), 4.0)
-    corners = [(roofs_of(series.place)[name], main_slope(series.place)) for series, name in lines]
+    corners = [(peak, slope) for _, peak, slope in lines]
     ridges = [peak["value"] / slope["value"] for peak, slope in corners]
     peaks = [peak["value"] for peak, _ in corners]
     left, right = widened((min(ridges) / 30, max(ridges) * 30), [kernel["intensity"] for kernel in kernels])
     lowest = min(left * slope["value"] for _, slope in corners)
     axes.set(xscale="log", yscale="log", xlim=(left, right))
     axes.set_ylim(widened((lowest, max(peaks) * 2), [kernel["rate"] for kernel in kernels]))
-    mixed = len({series.place.name == HOST for series, _ in lines}) > 1
-    several_roofs = len({name for _, name in lines}) > 1
-    for (series, name), (peak, slope), ridge in zip(lines, corners, ridges, strict=True):
+    mixed = len({series.place.name == HOST for series, _, _ in lines}) > 1
+    for (series, peak, slope), ridge in zip(lines, ridges, strict=True):
         xs = [left, ridge, right]
-        value, low, high = (
-            [min(peak.get(end, peak["value"]), x * slope.get(end, slope["value"])) for x in xs]
-            for end in ("value", "low", "high")
-        )
-        dash = DASHES[(series.place.name != HOST and mixed) + 2 * (name != lines[0][1])]
-        label = series.label(mixed) + (f", {name}" if several_roofs else "")
+        value, low, high = ([min(peak[end], x * slope[end]) for x in xs] for end in ("value", "low", "high"))
+        dash = "--" if mixed and series.place.name != HOST else "-"
+        label = series.label(mixed)
         axes.plot(xs, value, lw=1.6, ms=6, markevery=[1], ls=dash, label=label, **series.look)
         axes.fill_between(xs, low, high, color=series.look["color"], alpha=0.16, lw=0)
     draw_kernels(axes, kernels)
-    label_axis(axes, "x", "Arithmetic intensity (FLOP/B)", "1", "log")
-    label_axis(axes, "y", "Attainable rate", "FLOP/s", "log")
+    label_axis(axes, "x", "Arithmetic intensity (FLOP/B)", PLAIN, "log")
+    label_axis(axes, "y", "Attainable rate", corners[0][0]["unit"], "log")
     legend_below(axes, 2)
     return Picture(
         title, "The slope is main memory's bandwidth, the roof the peak rate, and the marker their ridge point.", figure
@@ -99,24 +95,27 @@ def _roofline(title: str, lines: list[tuple[Series, str]], kernels: list[Record]
 
 def rooflines(all_series: list[Series], kernels: list[Record]) -> Iterator[Picture]:
     """CPUs and GPUs share a figure while it stays readable."""
-    usable = [series for series in all_series if main_slope(series.place)]
     for name in dict.fromkeys(["FP64", "FP32", *(kernel["precision"] for kernel in kernels)]):
-        chosen = [series for series in usable if name in roofs_of(series.place)]
+        chosen = [
+            (series, peak, slope)
+            for series in all_series
+            if (peak := series.place.roof(name)) and (slope := series.place.memory)
+        ]
         parts = {"": chosen}
         if len(chosen) > 6:
             parts = {
-                kind: [series for series in chosen if (series.place.name == HOST) == (kind == "CPU ")]
+                kind: [line for line in chosen if (line[0].place.name == HOST) == (kind == "CPU ")]
                 for kind in ("CPU ", "GPU ")
             }
         for kind, part in parts.items():
-            here = {(series.index, series.place.name, name) for series in part}
+            here = {(series.index, series.place.name, name) for series, _, _ in part}
             points = [
                 kernel
                 for kernel in plottable(kernels)
                 if (kernel["machine"], kernel["on"], kernel["precision"]) in here
             ]
             if part:
-                yield _roofline(f"{kind}{name} rooflines", [(series, name) for series in part], points)
+                yield _roofline(f"{kind}{name} rooflines", part, points)
 
 
 def _dot_rows(rows: dict[str, list[tuple[Series, float, float, float]]]) -> tuple[Figure, Axes]:
@@ -144,18 +143,13 @@ def _dot_rows(rows: dict[str, list[tuple[Series, float, float, float]]]) -> tupl
 def ladders(all_series: list[Series]) -> Iterator[Picture]:
     for title, on_host in (("Latency ladders", True), ("GPU latency ladders", False)):
         rows: dict[str, list[tuple[Series, float, float, float]]] = {}
-        for series in all_series:
-            if (series.place.name == HOST) == on_host:
-                for label, metric in series.place.present(
-                    {label: key for key, label in RUNGS.items() if key in series.place.metrics}
-                ).items():
-                    value = metric["value"]
-                    rows.setdefault(label, []).append(
-                        (series, value, metric.get("low", value), metric.get("high", value))
-                    )
+        chosen = [series for series in all_series if (series.place.name == HOST) == on_host]
+        rungs = [(series, metric) for series in chosen for metric in series.place.rungs]
+        for series, metric in rungs:
+            rows.setdefault(metric["rung"], []).append((series, metric["value"], metric["low"], metric["high"]))
         if len(rows) > 1:
             figure, axes = _dot_rows(dict(sorted(rows.items(), key=lambda row: min(dot[1] for dot in row[1]))))
-            label_axis(axes, "x", "Latency", "s", "log")
+            label_axis(axes, "x", "Latency", rungs[0][1]["unit"], "log")
             legend_below(axes, 2)
             yield Picture(title, "Left is quicker. Lines are 95% intervals within a run.", figure)
 
@@ -163,7 +157,7 @@ def ladders(all_series: list[Series]) -> Iterator[Picture]:
 def gains(comparison: Record, machines: list[Machine]) -> Iterator[Picture]:
     rows: dict[str, list[tuple[Series, float, float, float]]] = {}
     for metric in comparison["metrics"]:
-        if metric["id"] not in HEADLINES or metric["on"] not in (HOST, "gpu:0") or metric["better"] == "neither":
+        if not metric["is_headline"] or metric["on"] not in (HOST, "gpu:0") or metric["better"] == "neither":
             continue
         for index, cell in enumerate(metric["values"]):
             if cell and cell.get("verdict", "not comparable") != "not comparable":
@@ -171,15 +165,14 @@ def gains(comparison: Record, machines: list[Machine]) -> Iterator[Picture]:
                     cell[key] ** (-1 if metric["better"] == "lower" else 1)
                     for key in ("ratio", "ratio_low", "ratio_high")
                 )
-                series = Series(index, machines[index].name, Place(HOST, {}, {}, {}, []))
-                name = label_of(metric) if metric["on"] == HOST else f"GPU: {label_of(metric)}"
-                rows.setdefault(name, []).append((series, value, min(ends), max(ends)))
+                series = Series(index, machines[index].name, machines[index].places[0])
+                rows.setdefault(metric["title"], []).append((series, value, min(ends), max(ends)))
     if not rows:
         return
     figure, axes = _dot_rows(rows)
     axes.axvline(1, color=MUTED, lw=1)
     axes.set_xlim(min(0.45, axes.get_xlim()[0]), max(2.2, axes.get_xlim()[1]))
-    label_axis(axes, "x", "Times as good as the first", "1", "log")
+    label_axis(axes, "x", "Times as good as the first", PLAIN, "log")
     legend_below(axes, 2)
     yield Picture(
         "Headline figures",

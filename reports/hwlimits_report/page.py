@@ -8,9 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from . import units
 from .canvas import Picture
-from .result import Record, label_of
+from .result import Record
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,6 @@ def fill(template: str, context: Record) -> str:
         keep_trailing_newline=True,
     )
     templates.globals.update(
-        units=units,
-        label_of=label_of,
         json_url=lambda text: "data:application/json;base64," + base64.b64encode(text.encode()).decode(),
         # Fully, so that nothing is left for Markdown's escapes to change.
         link=lambda path: urllib.parse.quote(path).replace("_", "%5F").replace("~", "%7E"),

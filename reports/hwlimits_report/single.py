@@ -6,7 +6,7 @@ from .curves import curve_pictures
 from .ladder import ladder
 from .matrix import heat_map
 from .page import Page
-from .result import HEADLINES, Machine, Place, Record, matrices, places
+from .result import Machine, Place, Record
 from .roofline import roofline
 
 
@@ -14,11 +14,19 @@ def main_pictures(place: Place, kernels: list[Record]) -> list[Picture]:
     return list(filter(None, (roofline(place, kernels), ladder(place))))
 
 
+def _headlines(place: Place) -> list[Record]:
+    """Those of one family, such as gpu.flops, stand together."""
+    families: dict[tuple[str, ...], list[Record]] = {}
+    for metric in place.metrics.values():
+        if metric["is_headline"]:
+            families.setdefault(tuple(metric["id"].split(".")[:2]), []).append(metric)
+    return [metric for family in families.values() for metric in family]
+
+
 def _section(place: Place, kernels: list[Record]) -> Record:
-    headlines = [place.metrics[key] for key in HEADLINES if key in place.metrics]
     return {
         "place": place,
-        "headlines": headlines or list(place.metrics.values())[:10],
+        "headlines": _headlines(place) or list(place.metrics.values())[:10],
         "main": main_pictures(place, [kernel for kernel in kernels if kernel["on"] == place.name]),
         "curves": list(curve_pictures(place)),
     }
@@ -27,8 +35,8 @@ def _section(place: Place, kernels: list[Record]) -> Record:
 def machine_page(machine: Machine, request: Record) -> Page:
     context = shared_context([machine], request)
     kernels = [kernel for kernel in context["kernels"] if kernel["machine"] == machine.index]
-    sections = [_section(place, kernels) for place in places(machine.result) if place.metrics or place.curves]
-    heat_maps = [heat_map(cells) for cells in matrices(machine.result).values()]
+    sections = [_section(place, kernels) for place in machine.places if place.metrics or place.curves]
+    heat_maps = [heat_map(matrix) for matrix in machine.matrices]
     context |= {
         "title": request["title"] or f"{machine.name}: measured limits",
         "machine": machine,

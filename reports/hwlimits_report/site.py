@@ -6,21 +6,10 @@ from .page import fill
 from .result import HOST, Machine, Record
 from .single import machine_page
 
-_COLUMNS = {
-    "cpu.flops.fp64": "CPU FP64",
-    "ram.bandwidth.triad": "RAM triad",
-    "ram.latency": "RAM latency",
-    "disk.iops.read": "Disk reads",
-    "gpu.flops.fp32": "GPU FP32",
-    "gpu.bandwidth.triad": "GPU triad",
-    "gpu.h2d.pinned": "Copy to GPU",
-    "mpi.latency": "MPI latency",
-}
-
 
 def site_files(machines: list[Machine], request: Record) -> Iterator[tuple[str, str]]:
-    rows = {row["id"]: row for row in request["comparison"]["metrics"] if row["on"] in (HOST, "gpu:0")}
-    columns = {label: rows[key] for key, label in _COLUMNS.items() if key in rows}
+    rows = [row for row in request["comparison"]["metrics"] if row["on"] in (HOST, "gpu:0")]
+    columns = {row["column"]: row for row in rows if row["column"]}
     title = request["title"] or "Measured limits"
     yield "index.html", fill("index.html", {"title": title, "machines": machines, "columns": columns})
     for machine in machines:

@@ -84,7 +84,9 @@ void read_result(const std::string& text) {
   Result result = parse_result(text, "result");
   expect(saved_and_opened(result).metrics.size() == result.metrics.size(), "every figure is saved again");
   findings_for(result);
-  compare({{"a", {result}}, {"b", {result, result}}}, 0.05);
+  Vocabulary learnt = vocabulary();
+  learnt.add(result);
+  compare({{"a", {result}}, {"b", {result, result}}}, learnt);
 }
 
 }  // namespace

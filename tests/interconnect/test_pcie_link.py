@@ -56,6 +56,7 @@ def test_a_link_that_trained_narrow_in_a_wide_slot_is_to_be_reseated(fake_backen
     assert "reseat" in link_of(fake_backends(cuda={}))[2]["pcie.link.narrow"]["message"]
 
 
+@pytest.mark.slow
 def test_gen1_at_idle_but_gen4_under_load_is_healthy(fake_backends):
     folders = build_path(((1, 16), (4, 16)), ((1, 16), (4, 16)))
     files = [folder / "current_link_speed" for folder in folders]

@@ -39,6 +39,7 @@ def declared():
     return {metric["id"]: benchmark["id"] for benchmark in benchmarks for metric in benchmark["metrics"]}
 
 
+@pytest.mark.alone
 def test_a_quick_run_gives_every_metric_or_a_reason_and_a_report():
     Path("keep.txt").write_text("mine")
     summary = call("run", "cpu", "memory", "disk", "--quick", "--html", "-o", "r.json").stdout
@@ -78,6 +79,7 @@ def test_each_binary_is_an_ordinary_google_benchmark_program():
     assert "cpu.flops.fp64" not in case
 
 
+@pytest.mark.slow
 def test_max_memory_holds_and_its_cost_is_flagged():
     watcher = (
         "import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]);"
@@ -92,6 +94,7 @@ def test_max_memory_holds_and_its_cost_is_flagged():
         assert "memory limit" in result.at("benchmarks")["memory-latency"]["reason"]
 
 
+@pytest.mark.slow
 def test_the_numa_matrix_covers_a_single_node_in_a_full_run():
     call("run", "memory-numa", "--full", "-o", "r.json")
     result = Result("r.json")
@@ -109,6 +112,7 @@ def test_tmpfs_is_not_called_a_disk():
     assert "disk.not_a_device" in result.at("findings")
 
 
+@pytest.mark.slow
 def test_a_killed_disk_benchmark_leaves_no_file(disk_folder):
     with subprocess.Popen([BUILD / "bin/hwlimits-disk-bandwidth", "--full", "--dir", disk_folder]) as run:
         while not any(str(disk_folder) in os.path.realpath(link) for link in Path(f"/proc/{run.pid}/fd").glob("[3-9]")):
@@ -118,6 +122,8 @@ def test_a_killed_disk_benchmark_leaves_no_file(disk_folder):
     assert list(disk_folder.iterdir()) == []
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("bundle")
 def test_the_bundle_is_small_and_runs_from_anywhere():
     require(shutil.which("patchelf") and BUILD == ROOT / "build", "patchelf, and the build in build/")
     call("-o", Path("dist").resolve(), program=ROOT / "scripts/bundle")
@@ -132,6 +138,7 @@ def test_the_bundle_is_small_and_runs_from_anywhere():
         )
 
 
+@pytest.mark.slow
 def test_the_kernels_are_right_on_a_cpu_without_avx():
     if platform.machine() != "x86_64":
         pytest.skip("emulates an old x86-64 CPU")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from pages import assert_labels_are_clear, pictures_of
 from support import BUILD, Result, call, measure, refusal, require
-from test_report import assert_labels_are_clear, pictures_of
+
+pytestmark = pytest.mark.alone
 
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
 

@@ -1,10 +1,10 @@
 """What a release offered is still there, and what it wrote still opens. Each folder here is one release."""
 
 import json
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 
 from interface import interface_of_this_build
 from support import BUILD, Result, call, require

@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 
 from hwlimits_report.comparison import comparison_page
 from hwlimits_report.result import Machine
+from pages import assert_labels_are_clear, request_for
 from simulated import REAL, fleet, machine, save
 from support import ROOT, Result, call, refusal, require
-from test_report import assert_labels_are_clear
 
 CARD = json.loads((ROOT / "results/h100-sxm.json").read_text())
 HOSTILE = "<script>alert(1)</script> $x^$ | =1+1 ![a](//b)"
@@ -60,6 +60,7 @@ def opened(browser, path):
     return page
 
 
+@pytest.mark.slow
 def test_three_machines_make_one_small_repeatable_page_with_their_data(browser):
     files = machines(3)
     Path("k.csv").write_text(f"name,flops,bytes,seconds\n{HOSTILE}{'x' * 90},1e9,1e9,1\n")
@@ -90,22 +91,16 @@ def test_three_machines_make_one_small_repeatable_page_with_their_data(browser):
 
 
 @pytest.mark.parametrize("count", [2, 12])
+@pytest.mark.slow
 def test_the_figures_stay_readable(count, browser):
     files = machines(count)
-    given = [
-        {"name": Path(file).stem + "-workstation", "files": [call("show", file, "--json").stdout]} for file in files
-    ]
-    request = {
-        "machines": given,
-        "comparison": json.loads(call("compare", *files, "--json").stdout),
-        "kernels": [],
-        "title": "",
-    }
+    request = request_for(*files)
     assert_labels_are_clear(comparison_page(Machine.all_of(request), request).pictures)
     call("report", *files, "-o", "r.html")
     opened(browser, "r.html")
 
 
+@pytest.mark.slow
 def test_the_other_pages_open_cleanly_too(browser):
     fleet("f", 30, speeds={"node003": {"ram.": 0.5}})
     for source in ("f", ROOT / "results/h100-sxm.json"):
@@ -115,6 +110,7 @@ def test_the_other_pages_open_cleanly_too(browser):
     assert "At fault: **node04**" in Path("r.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_site_of_the_known_results_sorts_and_links(browser):
     save("more.json", machine("index", speed={"": 2}))
     call("report", ROOT / "results", "more.json", "--site", "site", "--title", HOSTILE)
@@ -145,6 +141,7 @@ def test_markdown_keeps_names_as_text_and_its_files_beside_it():
 
 
 @pytest.mark.parametrize(("extension", "magic"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
+@pytest.mark.slow
 def test_figures_come_as_files_with_the_same_bytes_each_time(extension, magic):
     files = [save(f"{name}.json", machine(name)) for name in "ab"]
     for folder in "12":

@@ -1,26 +1,13 @@
-import itertools
 import json
 import re
 from pathlib import Path
 
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from hwlimits_report import single, units
-from hwlimits_report.curves import curve_pictures
-from hwlimits_report.matrix import heat_map
-from hwlimits_report.result import matrices, places
+from pages import assert_labels_are_clear, pictures_of
 from support import FIXTURE, ROOT, call
 
 RESULTS = [FIXTURE, *sorted(ROOT.glob("results/*.json"))]
-
-
-def pictures_of(path):
-    result = json.loads(path.read_text())
-    for place in places(result):
-        yield from single.main_pictures(place, [])
-        yield from curve_pictures(place)
-    yield from map(heat_map, matrices(result).values())
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.name)
@@ -28,31 +15,8 @@ def test_no_label_overlaps_another_or_leaves_its_figure(path):
     assert_labels_are_clear(pictures_of(path))
 
 
-def assert_labels_are_clear(pictures):
-    for picture in pictures:
-        FigureCanvasAgg(picture.figure).draw()
-        axes = picture.figure.axes[0]
-        labels = [*axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels(), axes.xaxis.label, axes.yaxis.label]
-        hidden = [
-            tick.label1
-            for axis in (axes.xaxis, axes.yaxis)
-            for tick in axis.get_major_ticks()
-            if not min(axis.get_view_interval()) <= tick.get_loc() <= max(axis.get_view_interval())
-        ]
-        shown = [label for label in labels if label.get_text() and label not in hidden]
-        boxes = [(item, item.get_window_extent()) for item in filter(None, [*shown, axes.get_legend()])]
-        assert axes.get_xlabel()
-        for item, box in boxes:
-            assert all(picture.figure.bbox.padded(1).contains(*corner) for corner in box.corners()), (
-                picture.title,
-                item,
-            )
-        for (first, a), (second, b) in itertools.combinations(boxes, 2):
-            assert not a.overlaps(b), (picture.title, first, second)
-
-
 def test_the_ridge_point_is_the_peak_over_the_bandwidth():
-    assert "2.70 in FP64" in next(pictures_of(FIXTURE)).caption
+    assert "2.70 in FP64" in pictures_of(FIXTURE)[0].caption
 
 
 def test_the_page_is_offline_repeatable_and_keeps_names_as_text():
@@ -86,11 +50,18 @@ def test_a_missing_python_is_explained():
     assert not Path("r.html").exists()
 
 
-def test_units_read_as_they_do_in_the_summary():
-    cases = {
-        (999.7e9, "B/s"): "1.00 TB/s",
-        (1.25e-6, "s"): "1.25 µs",
-        (49152, "B"): "48 KiB",
-        (123e3, "1/s"): "123 k/s",
-    }
-    assert {case: units.quantity(*case) for case in cases} == cases
+@pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.name)
+def test_a_page_has_each_figure_as_the_summary_has_it(path):
+    call("report", path, "-o", "r.html")
+    rows = re.findall(r'"number value">(.*?)</td>\s*<td class="number">(.*?)</td>', Path("r.html").read_text())
+    assert len(rows) > sum(">" not in metric["on"] for metric in json.loads(path.read_text())["metrics"])
+    summary = call("show", path).stdout
+    texts = [f"{value} {spread}" if spread.startswith("±") else value for value, spread in rows]
+    assert [text for text in texts if text not in summary] == []
+
+
+def test_an_axis_has_the_prefixes_of_its_unit():
+    (ladder,) = (picture for picture in pictures_of(RESULTS[1]) if picture.title == "Latency by working set")
+    axes = ladder.figure.axes[0]
+    assert axes.xaxis.get_major_formatter()(48 << 10) == "48 KiB"
+    assert axes.yaxis.get_major_formatter()(1.25e-6) == "1.25 µs"

@@ -10,6 +10,8 @@ import pytest
 from rigs import minimal_debian
 from support import BUILD, ROOT, Result, call, refusal, require
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("bundle")]
+
 SPEC = """name = "Acme"
 [require]
 cpu.cores = 1

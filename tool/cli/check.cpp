@@ -48,12 +48,11 @@ std::string checks_as(Format format, const Spec& spec, const CheckedMachines& ma
 
 int check_machines(const CheckArguments& given) {
   auto results = load_results(given.results);
-  const auto benchmarks = find_benchmarks(given.request.options);
-  const Spec spec = load_spec(given.spec, vocabulary_of(benchmarks, results));
+  const Spec spec = load_spec(given.spec, installed_vocabulary(results));
   refuse_bad_outputs(given);
   ResultFile file(given.output);
   if (given.measures()) {
-    results.push_back(measure_for(spec, given.request, benchmarks));
+    results.push_back(measure_for(spec, given.request, find_benchmarks(given.request.options)));
     if (given.output) file.save(results.front());
     if (stop_signal() != 0) return exit_status::done;
   }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "render/compare_output.hpp"
+#include "runner/catalog.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -39,7 +40,7 @@ int compare_machines(const CompareArguments& given) {
     throw BadInput(
         "there is only one machine; name two or more results, and with --pool give each side its own --label");
   if (given.machines.anonymize) anonymize(machines, given.machines.labels);
-  const Comparison comparison = compare(machines, given.threshold.value_or(default_threshold));
+  const Comparison comparison = compare(machines, extended(installed_vocabulary(), machines), given.threshold);
   if (given.fail_on_regression && comparison.regressions.empty()) refuse_incomparable(comparison);
   std::cout << comparison_as(given.format, comparison) << std::flush;
   for (const auto& warning : comparison.warnings) {

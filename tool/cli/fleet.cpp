@@ -29,13 +29,9 @@ Action declare_fleet(CommandLine& line) {
 }  // namespace
 
 int print_fleet_verdict(const Path& folder, const std::optional<Path>& spec_file, Format format) {
-  const Fleet fleet = FleetFolder{folder}.load();
+  const Fleet fleet = FleetFolder{folder}.load(installed_vocabulary());
   std::optional<Spec> spec;
-  if (spec_file) {
-    Vocabulary vocabulary = vocabulary_of(find_benchmarks(), {});
-    for (const auto& node : fleet.nodes) vocabulary.add(node.second.front());
-    spec = load_spec(*spec_file, vocabulary);
-  }
+  if (spec_file) spec = load_spec(*spec_file, fleet.vocabulary);
   const FleetVerdict verdict = judge_fleet(fleet, spec);
   if (format == Format::hostlist) {
     if (!verdict.bad_nodes.empty()) std::cout << printable(format_hostlist(verdict.nodes_at_fault())) << '\n';
@@ -44,7 +40,7 @@ int print_fleet_verdict(const Path& folder, const std::optional<Path>& spec_file
     if (verdict.bad_nodes.empty() && verdict.verdict() != Verdict::pass)
       std::cerr << fleet_headline(fleet, verdict) << '\n';
   } else {
-    std::cout << (format == Format::json ? fleet_as_json(fleet, verdict, false)
+    std::cout << (format == Format::json ? dump(fleet_json(fleet, verdict), 1) + "\n"
                                          : fleet_as_text(fleet, verdict, Style::of_standard_output()));
   }
   return exit_status_of(verdict.verdict());

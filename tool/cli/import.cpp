@@ -26,13 +26,14 @@ int import_files(const ImportArguments& given, const Tool& tool) {
   require_new_output("-o", given.output, given.logs);
   Result result = new_result(given.name.value_or(given.output.stem()), tool);
   if (trim(result.name).empty()) throw BadInput("--name: the name is empty");
-  const auto remarks = import_logs(files, vocabulary_of(find_benchmarks(), {}), result);
+  const Vocabulary vocabulary = installed_vocabulary();
+  const auto remarks = import_logs(files, vocabulary, result);
   const std::string text = to_json(result);
   if (text.size() > max_result_bytes)
     throw BadInput("these logs make a result larger than the limit of {}; import fewer at once",
                    format_bytes(max_result_bytes));
   replace_file(given.output, text);
-  std::cout << (given.format == Format::json ? text : summary_of(result, Style::of_standard_output()))
+  std::cout << (given.format == Format::json ? text : summary_of(result, vocabulary, Style::of_standard_output()))
             << std::flush;
   for (const auto& remark : remarks) std::cerr << printable(remark) << '\n';
   std::cerr << "\nResult: " << printable(given.output.string()) << '\n';

@@ -9,11 +9,10 @@
 #include "judge/anonymize.hpp"
 #include "judge/roofline/kernels.hpp"
 #include "machine/process.hpp"
-#include "render/compare_output.hpp"
 #include "render/drawing.hpp"
-#include "render/fleet_output.hpp"
+#include "render/page_data.hpp"
 #include "result/json.hpp"
-#include "result/result_json.hpp"
+#include "runner/catalog.hpp"
 #include "support/unicode.hpp"
 
 namespace hwlimits {
@@ -44,14 +43,6 @@ std::string page_format(const Path& output) {
   throw BadInput("-o {}: a report's name must end in .html or .md", output.string());
 }
 
-Json kernel_json(const PlacedKernel& placed) {
-  const UserKernel& kernel = placed.kernel;
-  return {{"name", kernel.name},           {"flops", kernel.flops},     {"bytes", kernel.bytes},
-          {"seconds", kernel.seconds},     {"machine", placed.machine}, {"on", placed.on},
-          {"precision", placed.precision}, {"assumed", placed.assumed}, {"share", placed.share},
-          {"bound", placed.bound},         {"flag", placed.flag},       {"remark", kernel.remark}};
-}
-
 void add_fleet(const ReportRequest& request, Json& json) {
   if (request.kernels || !request.machines.labels.empty())
     throw BadInput("--kernels and --label need result files, and a folder alone is drawn as a cluster");
@@ -59,18 +50,19 @@ void add_fleet(const ReportRequest& request, Json& json) {
   if (folder.result_files().empty())
     throw BadInput("{} holds no result; name a result, or a folder that `hwlimits slurm` filled",
                    folder.root.string());
+  const Vocabulary installed = installed_vocabulary();
   Fleet fleet;
   if (request.machines.anonymize) {
     Anonymizer anonymizer;
-    folder.load([&](Result& result) { anonymizer.learn(result); });
+    folder.load(installed, [&](Result& result) { anonymizer.learn(result); });
     anonymizer.number_names("node");
-    fleet = folder.load([&](Result& result) { result = anonymizer.apply(std::move(result)); });
+    fleet = folder.load(installed, [&](Result& result) { result = anonymizer.apply(std::move(result)); });
     fleet.ignored.clear();
     for (auto& message : fleet.damaged) message = "its name is left out";
   } else {
-    fleet = folder.load();
+    fleet = folder.load(installed);
   }
-  json["fleet"] = Json::parse(fleet_as_json(fleet, judge_fleet(fleet), true));
+  json["fleet"] = fleet_page_data(fleet, judge_fleet(fleet));
 }
 
 void add_machines(const ReportRequest& request, const MachineChoice& choice, Json& json) {
@@ -80,24 +72,24 @@ void add_machines(const ReportRequest& request, const MachineChoice& choice, Jso
         "one page holds {} machines, and there are {}; use --site for a catalogue, or name their folder for a "
         "cluster",
         most_machines, machines.size());
+  const Vocabulary vocabulary = extended(installed_vocabulary(), machines);
   std::vector<PlacedKernel> kernels;
   if (request.kernels) {
     std::vector<Result> named;
     for (const auto& machine : machines) named.emplace_back(machine.runs.front()).name = machine.name;
-    kernels = place_kernels(
-        parse_kernels(read_user_file(*request.kernels, max_kernel_file_bytes), *request.kernels), named);
+    kernels =
+        place_kernels(parse_kernels(read_user_file(*request.kernels, max_kernel_file_bytes), *request.kernels),
+                      named, vocabulary);
   }
   for (const auto& placed : kernels) {
     if (!placed.flag.empty())
       std::cerr << printable(shortened(placed.kernel.name, 60) + ": " + placed.flag) << '\n';
   }
   if (choice.anonymize) anonymize(machines, choice.labels);
-  json["kernels"] = list_of(kernels, kernel_json);
-  json["comparison"] = Json::parse(comparison_as_json(compare(machines, default_threshold)));
-  json["machines"] = list_of(machines, [](const Machine& machine) {
-    return Json{{"name", machine.name},
-                {"files", list_of(machine.runs, [](const Result& run) { return to_json(run); })}};
-  });
+  json["kernels"] = kernels_page_data(kernels);
+  json["comparison"] = comparison_page_data(compare(machines, vocabulary));
+  json["machines"] =
+      list_of(machines, [&](const Machine& machine) { return machine_page_data(machine, vocabulary); });
 }
 
 /// For a catalogue, a folder stands for each result in it.
@@ -144,10 +136,8 @@ int write_report(const ReportRequest& request) {
   };
   for (const auto& file : files) {
     if (path_of(file).has_parent_path()) make_folder(path_of(file).parent_path());
-    require_new_output(file.target == "output" ? "-o"
-                       : file.target == "site" ? "--site"
-                                               : "--figures",
-                       path_of(file), inputs);
+    const std::string flag = file.target == "output" ? "-o" : "--" + file.target;
+    require_new_output(flag.c_str(), path_of(file), inputs);
   }
   for (const auto& file : files) replace_file(path_of(file), file.content);
   if (request.output) std::cerr << "Report: " << printable(request.output->string()) << '\n';

@@ -66,7 +66,9 @@ int run_benchmarks(const RunArguments& given) {
   const Result result = measure(plan, [&](const Result& so_far) { file.save(so_far); });
   if (result.benchmarks.empty()) return exit_status::done;
 
-  std::cout << (given.format == Format::json ? to_json(result) : summary_of(result, Style::of_standard_output()))
+  std::cout << (given.format == Format::json
+                    ? to_json(result)
+                    : summary_of(result, vocabulary_of({}, {result}), Style::of_standard_output()))
             << std::flush;
   const Path path = file.saved_path();
   std::cerr << "\nResult: " << printable(path.string()) << '\n';

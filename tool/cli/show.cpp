@@ -4,6 +4,7 @@
 #include "inputs/user_files.hpp"
 #include "render/summary.hpp"
 #include "result/result_json.hpp"
+#include "runner/catalog.hpp"
 
 namespace hwlimits {
 namespace {
@@ -20,7 +21,7 @@ std::string shown_result(const ShowArguments& given) {
   const Result& result = machines.front().runs.front();
   if (given.format == Format::csv) return metrics_as_csv(result);
   if (given.format == Format::json) return to_json(result);
-  return summary_of(result, Style::of_standard_output());
+  return summary_of(result, installed_vocabulary({result}), Style::of_standard_output());
 }
 
 Action declare_show(CommandLine& line) {

@@ -32,7 +32,7 @@ int write_spec(const SpecArguments& given) {
                   .bad = {first_bad, results.end()},
                   .metrics = given.metrics,
                   .margin = given.margin},
-                 vocabulary_of(find_benchmarks(), results));
+                 installed_vocabulary(results));
   if (given.output) replace_file(*given.output, draft.toml);
   std::cout << draft.toml;
   for (const auto& remark : draft.remarks) {

@@ -32,7 +32,7 @@ class LinkFiles {
   }
 
   void add_failure(const NodePair& pair, const std::string& reason) {
-    part_.unmeasured.push_back({link_metric_specs().front().id,
+    part_.unmeasured.push_back({mpi_metric::link_latency.id,
                                 fmt::format("node:{}>node:{}", pair.first, pair.second), link_benchmark, reason});
     changed_ = true;
   }

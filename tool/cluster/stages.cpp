@@ -43,7 +43,7 @@ class RunningJob {
   }
 
   void measure_all_links() {
-    Fleet fleet = folder_.load();
+    Fleet fleet = folder_.load(installed_vocabulary());
     const auto affordable = static_cast<std::size_t>(request_.link_budget / link_round_seconds) + 1;
     const auto pairs = unmeasured_pairs(fleet, nodes_that(true), affordable);
     log_stage(fmt::format("Links: {} to measure, {} done before", pairs.size(), fleet.measured_pairs().size()));
@@ -51,7 +51,7 @@ class RunningJob {
   }
 
   void measure_suspects() {
-    const FleetVerdict verdict = judge_fleet(folder_.load());
+    const FleetVerdict verdict = judge_fleet(folder_.load(installed_vocabulary()));
     const auto alive = nodes_that(true);
     const std::set<std::string> here(alive.begin(), alive.end());
     std::vector<Command> commands;
@@ -78,8 +78,8 @@ class RunningJob {
     try {
       if (!pairs.empty() && request_.link_budget > 0) measure_links(request_, pairs);
     } catch (const Skip& skip) {
-      record_.unmeasured = {
-          {"mpi.link.latency", host, link_benchmark, std::string("links were not measured: ") + skip.what()}};
+      record_.unmeasured = {{mpi_metric::link_latency.id, host, link_benchmark,
+                             std::string("links were not measured: ") + skip.what()}};
       save_record();
     }
   }

@@ -30,9 +30,10 @@ std::vector<Path> FleetFolder::result_files() const {
   return files;
 }
 
-Fleet FleetFolder::load(const std::function<void(Result&)>& prepare) const {
+Fleet FleetFolder::load(const Vocabulary& installed, const std::function<void(Result&)>& prepare) const {
   const auto files = result_files();
   Fleet fleet;
+  fleet.vocabulary = installed;
   std::mutex guard;
   std::atomic<std::size_t> next = 0;
   const auto read_files = [&] {

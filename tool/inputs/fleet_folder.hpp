@@ -22,7 +22,7 @@ struct FleetFolder {
   /// Throws BadInput where it is no folder.
   std::vector<Path> result_files() const;
   /// A file that cannot be read is listed in the fleet, and the rest are kept. `prepare` sees each result first.
-  Fleet load(const std::function<void(Result&)>& prepare = {}) const;
+  Fleet load(const Vocabulary& installed, const std::function<void(Result&)>& prepare = {}) const;
 };
 
 }  // namespace hwlimits

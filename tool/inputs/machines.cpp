@@ -52,6 +52,13 @@ std::vector<Machine> load_machines(const MachineChoice& choice) {
   return machines;
 }
 
+Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines) {
+  for (const auto& machine : machines) {
+    for (const auto& run : machine.runs) installed.add(run);
+  }
+  return installed;
+}
+
 void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels) {
   Anonymizer anonymizer;
   for (const auto& machine : machines) {

@@ -17,6 +17,9 @@ struct MachineChoice {
 /// A folder is the runs of one machine. Names are made distinct.
 std::vector<Machine> load_machines(const MachineChoice& choice);
 
+/// With what the machines' results add to it.
+Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines);
+
 /// Machines without a label become "machine 1" and so on.
 void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels);
 

@@ -121,17 +121,17 @@ void Anonymizer::learn_from_text(const std::string& text) {
 
 void Anonymizer::learn(const Result& result) {
   const bool is_machine = result.fact("slurm.nodes") == nullptr && result.name != "links";
-  if (is_machine) names_[result.name];
+  if (is_machine) names_.try_emplace(result.name);
   Result places = result;
   for_each_place(places, [&](const std::string& on) {
     for (const auto& end : split(on, '>')) {
-      if (end.starts_with("node:")) names_[end.substr(5)];
+      if (end.starts_with("node:")) names_.try_emplace(end.substr(5));
     }
   });
   for (const auto& fact : result.facts) {
     learn_from_text(fact.value.text());
     if (fact.id == "mpi.hosts" || fact.id == "slurm.nodes") {
-      for (const auto& node : nodes_in(fact.value.text())) names_[node];
+      for (const auto& node : nodes_in(fact.value.text())) names_.try_emplace(node);
     } else if (identifies(fact.id) && fact.value.text().size() > 1) {
       secrets_.insert(fact.value.text());
     }

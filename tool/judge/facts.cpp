@@ -8,10 +8,18 @@
 namespace hwlimits {
 namespace {
 
-const char* unit_of(const std::string& id) {
-  if (id.ends_with("size") || id.starts_with("ram.") || id == "gpu.memory") return unit::bytes;
-  if (id.ends_with("clock")) return unit::hertz;
-  return id == "gpu.memory_peak" ? unit::bandwidth : nullptr;
+/// The unit that the name of a fact or a condition implies; null for none.
+const char* unit_of(const std::string& name) {
+  if (name.starts_with("ram.") || name == "gpu.memory") return unit::bytes;
+  static const std::vector<std::pair<const char*, const char*>> endings{
+      {"size", unit::bytes},      {"working_set", unit::bytes}, {"block", unit::bytes},
+      {"capacity", unit::bytes},  {"frame", unit::bytes},       {"clock", unit::hertz},
+      {"seconds", unit::seconds}, {"idle", unit::seconds},      {"bandwidth", unit::bandwidth},
+      {"h2d", unit::bandwidth},   {"d2h", unit::bandwidth},     {"memory_peak", unit::bandwidth}};
+  for (const auto& [ending, base_unit] : endings) {
+    if (name.ends_with(ending)) return base_unit;
+  }
+  return nullptr;
 }
 
 std::string items_only_in(const Value::List& list, const Value::List& other, const char* lead) {
@@ -28,21 +36,13 @@ std::string format_fact(const Fact& fact) {
   return number && unit_of(fact.id) != nullptr ? format_quantity(*number, unit_of(fact.id)) : fact.value.text();
 }
 
-const std::vector<std::string>& headline_metrics() {
-  static const std::vector<std::string> headlines{"cpu.cores",           "cpu.flops.fp32", "ram.size",
-                                                  "ram.bandwidth.triad", "ram.latency",    "disk.bandwidth.read",
-                                                  "disk.iops.read",      "gpu.memory",     "gpu.flops.fp32",
-                                                  "gpu.bandwidth.triad", "gpu.h2d.pinned", "gpu.d2h.pinned"};
-  return headlines;
-}
-
-std::optional<double> best_bandwidth(const Result& result, const std::string& place) {
-  std::optional<double> best;
-  for (const std::string operation : {"read", "write", "copy", "triad"}) {
-    const Metric* metric = result.metric((place == host ? "ram.bandwidth." : "gpu.bandwidth.") + operation, place);
-    if (metric != nullptr && metric->figure.value > best.value_or(0)) best = metric->figure.value;
-  }
-  return best;
+std::string format_condition(const Metric& metric, const std::string& key) {
+  const Value& value = metric.conditions.at(key);
+  const auto number = value.number();
+  if (!number) return value.text();
+  // These are other figures of the metric itself.
+  if (key == "best" || key == "at_start") return format_quantity(*number, metric.unit);
+  return format_quantity(*number, unit_of(key) != nullptr ? unit_of(key) : unit::number);
 }
 
 double nominal_gpu_memory(double reported) {

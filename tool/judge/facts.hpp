@@ -6,18 +6,13 @@ namespace hwlimits {
 
 /// A fact's value with its unit, where its name implies one.
 std::string format_fact(const Fact& fact);
+std::string format_condition(const Metric& metric, const std::string& key);
 
 /// Sizes within 2% count as the same: what the kernel keeps for itself varies from boot to boot.
 bool same_value(const Fact& a, const Fact& b);
 
 /// The value as people would contrast it with another: of a list, only what it lacks and adds.
 std::string contrast_fact(const Fact& fact, const Fact& other);
-
-/// The figures and facts that say most about a machine.
-const std::vector<std::string>& headline_metrics();
-
-/// The roof of a place's main memory: the fastest of its streaming operations.
-std::optional<double> best_bandwidth(const Result& result, const std::string& place);
 
 /// The size that a card is sold as: its driver keeps a few percent for itself.
 double nominal_gpu_memory(double reported);

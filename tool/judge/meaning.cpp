@@ -4,15 +4,25 @@
 
 #include <set>
 
+#include "judge/facts.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits {
 
-Fields meaning_of(const Metric& metric, const Result& result) {
+Fields meaning_of(const Metric& metric, const MetricSpec& spec, const Result& result) {
+  Fields meaning = setup_of(metric, spec, result);
+  if (const auto found = metric.conditions.find("lower_bound"); found != metric.conditions.end())
+    meaning.insert(*found);
+  return meaning;
+}
+
+Fields setup_of(const Metric& metric, const MetricSpec& spec, const Result& result) {
   Fields meaning;
-  for (const char* key : {"page_size", "short_working_set", "placement", "ranks", "instruction", "imported_from"}) {
-    if (const auto found = metric.conditions.find(key); found != metric.conditions.end()) meaning.insert(*found);
+  for (const auto& [key, value] : metric.conditions) {
+    // The harness and the importers put these on any metric.
+    const bool changes_all = key == "short_working_set" || key == "imported_from";
+    if (changes_all || contains(spec.meaning, key)) meaning[key] = value;
   }
   for (const auto& run : result.benchmarks) {
     if (run.id == metric.benchmark) meaning["method_version"] = run.method_version;
@@ -27,10 +37,10 @@ std::vector<std::string> differences(const Fields& own, const Fields& other) {
   }
   std::vector<std::string> texts;
   for (const auto& key : keys) {
-    const auto text = [&](const Fields& fields) -> std::string {
-      if (const auto size = number_in(fields, key); size && key == "page_size")
-        return format_quantity(*size, unit::bytes);
-      return fields.contains(key) ? text_in(fields, key) : key == "short_working_set" ? "no" : "none";
+    const Value& some = own.contains(key) ? own.at(key) : other.at(key);
+    const char* absent = std::holds_alternative<bool>(some.data) ? "no" : "none";
+    const auto text = [&](const Fields& fields) {
+      return fields.contains(key) ? format_fact({key, host, fields.at(key)}) : absent;
     };
     if (text(own) != text(other))
       texts.push_back(fmt::format("{} {} against {}", replaced(key, "_", " "), text(own), text(other)));

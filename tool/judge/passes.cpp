@@ -48,14 +48,14 @@ Figure pool_brackets(const std::vector<Figure>& passes) {
 bool is_disturbed(const Metric* metric) { return metric->conditions.contains("disturbed"); }
 
 /// Huge pages can be granted in one pass and refused in the next, and those are different quantities.
-void keep_most_alike(std::vector<const Metric*>& passes) {
+void keep_most_alike(std::vector<const Metric*>& passes, const MetricSpec& spec) {
   std::map<Fields, std::size_t> counts;
   Fields usual;
   for (const Metric* pass : passes) {
-    const Fields meaning = meaning_of(*pass, {});
+    const Fields meaning = setup_of(*pass, spec, {});
     if (const std::size_t count = ++counts[meaning]; meaning == usual || count > counts[usual]) usual = meaning;
   }
-  std::erase_if(passes, [&](const Metric* pass) { return meaning_of(*pass, {}) != usual; });
+  std::erase_if(passes, [&](const Metric* pass) { return setup_of(*pass, spec, {}) != usual; });
 }
 
 Figure figure_of(const std::vector<const Metric*>& passes) {
@@ -65,8 +65,10 @@ Figure figure_of(const std::vector<const Metric*>& passes) {
 }
 
 /// Two calm passes give the value, but only three give an interval; till then that comes from all.
-Metric pool_metrics(std::vector<const Metric*> all) {
-  keep_most_alike(all);
+Metric pool_metrics(std::vector<const Metric*> all, const std::vector<MetricSpec>& specs) {
+  const auto spec =
+      std::find_if(specs.begin(), specs.end(), [&](const MetricSpec& one) { return one.id == all.front()->id; });
+  keep_most_alike(all, spec != specs.end() ? *spec : MetricSpec{});
   auto calm = all;
   std::erase_if(calm, is_disturbed);
   const bool is_bracket = all.front()->figure.statistic == "estimate";
@@ -150,7 +152,7 @@ Figure pool_figures(const std::vector<Figure>& passes) {
   return pooled;
 }
 
-Result pool_passes(const std::vector<Result>& passes) {
+Result pool_passes(const std::vector<Result>& passes, const std::vector<MetricSpec>& specs) {
   if (passes.size() == 1) return passes.front();
   Result pooled;
   for (const auto& pass : passes) {
@@ -162,7 +164,7 @@ Result pool_passes(const std::vector<Result>& passes) {
     const bool mostly_missed = std::any_of(gaps.begin(), gaps.end(), [&](const auto& missed) {
       return missed[0]->id == seen[0]->id && missed[0]->on == seen[0]->on && missed.size() > seen.size();
     });
-    if (!mostly_missed) pooled.metrics.push_back(pool_metrics(seen));
+    if (!mostly_missed) pooled.metrics.push_back(pool_metrics(seen, specs));
   }
   for (const auto& missed : gaps) {
     if (pooled.metric(missed[0]->id, missed[0]->on) == nullptr) pooled.unmeasured.push_back(*missed[0]);

@@ -1,67 +1,56 @@
 #include "judge/vocabulary.hpp"
 
+#include "judge/fact_terms.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 
-bool Term::is_of_device() const {
-  return (spec.id.starts_with("gpu.") || spec.id.starts_with("sustained.gpu.") || spec.id.starts_with("pcie.")) &&
-         spec.id != "gpu.count" && !spec.id.ends_with(".together") && !spec.id.starts_with("gpu.peer.");
+Vocabulary::Vocabulary() {
+  for (const auto& term : fact_terms()) put(term);
 }
 
-Vocabulary::Vocabulary() {
-  const auto facts = [&](TermKind kind, const std::map<std::string, std::string>& labels) {
-    for (const auto& [id, label] : labels) {
-      terms_[id] = {kind, {id, kind == TermKind::size ? unit::bytes : unit::number, Better::higher, label}};
-      if (id.starts_with("pcie."))
-        std::tie(terms_[id].benchmark, terms_[id].spec.experiment) = std::pair("gpu-transfer", "link");
-    }
-  };
-  facts(TermKind::count, {{"cpu.cores", "Physical cores"},
-                          {"cpu.threads", "Logical CPUs"},
-                          {"cpu.sockets", "CPU sockets"},
-                          {"numa.nodes", "NUMA nodes"},
-                          {"gpu.count", "GPUs"},
-                          {"gpu.units", "GPU compute units"},
-                          {"pcie.generation", "PCIe generation"},
-                          {"pcie.width", "PCIe lanes"}});
-  facts(TermKind::size, {{"ram.size", "Installed RAM"},
-                         {"ram.usable", "Usable RAM"},
-                         {"gpu.memory", "GPU memory"},
-                         {"l1.reported_size", "L1 cache"},
-                         {"l2.reported_size", "L2 cache"},
-                         {"l3.reported_size", "L3 cache"}});
-  facts(TermKind::version, {{"os.kernel", "Linux kernel"}, {"os.glibc", "glibc"}, {"gpu.driver", "GPU driver"}});
-  facts(TermKind::text, {{"cpu.model", "CPU"},
-                         {"cpu.architecture", "CPU architecture"},
-                         {"cpu.governor", "CPU governor"},
-                         {"os.name", "Operating system"},
-                         {"os.huge_pages", "Transparent huge pages"},
-                         {"gpu.name", "GPU"},
-                         {"gpu.kind", "Kind of GPU"},
-                         {"gpu.architecture", "GPU architecture"},
-                         {"gpu.pci_address", "GPU's PCI address"}});
-  facts(TermKind::list, {{"cpu.features", "CPU features"}});
-  facts(TermKind::flag, {{"machine.virtual", "Virtual machine"}, {"gpu.ecc", "GPU memory with ECC"}});
-  for (const MetricSpec& spec :
-       std::vector<MetricSpec>{{"mpi.latency", unit::seconds, Better::lower, "MPI latency"},
-                               {"mpi.bandwidth", unit::bandwidth, Better::higher, "MPI bandwidth"},
-                               {"mpi.duplex", unit::bandwidth, Better::higher, "MPI both ways"},
-                               {"mpi.message_rate", unit::rate, Better::higher, "MPI messages"},
-                               {"mpi.allreduce.latency", unit::seconds, Better::lower, "MPI allreduce"},
-                               {"mpi.barrier.latency", unit::seconds, Better::lower, "MPI barrier"}}) {
-    terms_[spec.id] = {TermKind::metric, spec};
-  }
+void Vocabulary::put(const Term& term) {
+  if (terms_.insert_or_assign(term.spec.id, term).second) order_.push_back(term.spec.id);
+  meanings_.insert(term.spec.meaning.begin(), term.spec.meaning.end());
 }
 
 void Vocabulary::add(const std::string& benchmark, const std::vector<MetricSpec>& metrics) {
-  for (const auto& spec : metrics) terms_[spec.id] = {TermKind::metric, spec, benchmark};
+  for (const auto& spec : metrics) put({TermKind::metric, spec, benchmark});
 }
 
 void Vocabulary::add(const Result& result) {
-  for (const auto& metric : result.metrics)
-    terms_.try_emplace(metric.id, Term{TermKind::metric, {metric.id, metric.unit, metric.better, metric.label}});
+  for (const auto& spec : result.descriptions) {
+    if (!terms_.contains(spec.id)) put({TermKind::metric, spec});
+  }
+  for (const auto& metric : result.metrics) {
+    if (terms_.contains(metric.id)) continue;
+    MetricSpec spec{metric.id, metric.unit, metric.better, metric.label};
+    spec.meaning.assign(meanings_.begin(), meanings_.end());
+    if (is_gpu_place(metric.on)) spec.subject = Subject::each_gpu;
+    put({TermKind::metric, spec});
+  }
+}
+
+const MetricSpec& Vocabulary::spec_of(const std::string& id) const {
+  static const MetricSpec blank{};
+  const Term* term = find(id);
+  return term != nullptr ? term->spec : blank;
+}
+
+std::vector<std::string> Vocabulary::spec_headlines() const {
+  const auto part_of = [](const std::string& id) { return id.substr(0, id.find('.')); };
+  std::vector<std::string> ids;
+  std::vector<std::string> parts;
+  for (const auto& id : order_) {
+    const Term& term = terms_.at(id);
+    if (term.spec.headline != Headline::in_specs) continue;
+    ids.push_back(id);
+    if (term.kind == TermKind::metric) parts.push_back(part_of(id));
+  }
+  const auto rank = [&](const std::string& id) { return std::find(parts.begin(), parts.end(), part_of(id)); };
+  std::stable_sort(ids.begin(), ids.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return ids;
 }
 
 const Term* Vocabulary::find(const std::string& id) const {

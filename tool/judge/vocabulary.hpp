@@ -1,14 +1,16 @@
-// The names that a spec may use, and what kind of value each takes.
+// Every metric and fact that this hwlimits knows of, with its description.
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "result/metric_spec.hpp"
+#include "result/result.hpp"
 
 namespace hwlimits {
 
 enum class TermKind { metric, count, size, version, text, list, flag };
 
+/// A name that a spec may use.
 struct Term {
   TermKind kind = TermKind::metric;
   MetricSpec spec;
@@ -16,25 +18,36 @@ struct Term {
   std::string benchmark{};
 
   /// Whether it describes a GPU, of which a machine may have several.
-  bool is_of_device() const;
+  bool is_of_device() const { return spec.subject == Subject::each_gpu; }
 };
 
 class Vocabulary {
  public:
-  /// Knows the facts, and the MPI metrics, whose binaries a build may lack.
+  /// Knows the facts.
   Vocabulary();
 
+  /// Replaces what was known of these. `benchmark` is empty where this build lacks it.
   void add(const std::string& benchmark, const std::vector<MetricSpec>& metrics);
-  /// Imported results bring names of their own.
+  /// Learns the metrics that no installed benchmark describes: from the result's own descriptions, or else from its
+  /// figures, as for an imported one.
   void add(const Result& result);
 
   const Term* find(const std::string& id) const;
   /// Throws BadInput that suggests the nearest name.
   const Term& at(const std::string& id) const;
   const std::map<std::string, Term>& terms() const { return terms_; }
+  /// A blank one for an unknown name.
+  const MetricSpec& spec_of(const std::string& id) const;
+  /// The lines of a default spec, in the order of the benchmarks. Each part's facts come before its metrics.
+  std::vector<std::string> spec_headlines() const;
 
  private:
+  void put(const Term& term);
+
   std::map<std::string, Term> terms_;
+  std::vector<std::string> order_;
+  /// The conditions that change any metric's meaning. One without a description is held to them all.
+  std::set<std::string> meanings_;
 };
 
 }  // namespace hwlimits

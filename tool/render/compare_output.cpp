@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "render/figure_text.hpp"
 #include "render/table_formats.hpp"
 #include "result/json.hpp"
 #include "support/text.hpp"
@@ -11,18 +12,6 @@ namespace {
 
 constexpr const char* legend =
     "Each ratio is to the first machine, with a 95% interval that allows for the drift between runs.";
-
-std::string ratio_text(const Ratio& ratio) {
-  const Figure& figure = ratio.figure;
-  const auto number = [&](double value) {
-    return figure.value < 0.1 ? fmt::format("{:.2g}", value)
-                              : fmt::format("{:.{}f}", value,
-                                            figure.value < 10    ? 2
-                                            : figure.value < 100 ? 1
-                                                                 : 0);
-  };
-  return fmt::format("×{} ({}–{})", number(figure.value), number(*figure.low), number(*figure.high));
-}
 
 /// The first machine, and those from `first` up to `last`.
 Table figures_table(const Comparison& comparison, std::size_t first, std::size_t last) {
@@ -130,7 +119,7 @@ std::string comparison_as_csv(const Comparison& comparison) {
   return text;
 }
 
-std::string comparison_as_json(const Comparison& comparison) {
+Json comparison_json(const Comparison& comparison) {
   const auto row_json = [](const Row& row) {
     return Json{{"id", row.spec.id},
                 {"on", row.on},
@@ -139,17 +128,17 @@ std::string comparison_as_json(const Comparison& comparison) {
                 {"better", name_of(row.spec.better)},
                 {"values", list_of(row.cells, cell_json)}};
   };
-  return dump({{"machines", comparison.names},
-               {"metrics", list_of(comparison.rows, row_json)},
-               {"facts", list_of(comparison.facts,
-                                 [](const FactRow& fact) {
-                                   return Json{{"fact", fact.subject}, {"values", fact.values}};
-                                 })},
-               {"warnings", comparison.warnings},
-               {"highlights", comparison.highlights},
-               {"regressions", comparison.regressions}},
-              1) +
-         "\n";
+  return {{"machines", comparison.names},
+          {"metrics", list_of(comparison.rows, row_json)},
+          {"facts", list_of(comparison.facts,
+                            [](const FactRow& fact) {
+                              return Json{{"fact", fact.subject}, {"values", fact.values}};
+                            })},
+          {"warnings", comparison.warnings},
+          {"highlights", comparison.highlights},
+          {"regressions", comparison.regressions}};
 }
+
+std::string comparison_as_json(const Comparison& comparison) { return dump(comparison_json(comparison), 1) + "\n"; }
 
 }  // namespace hwlimits

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "render/fleet_output.hpp"
 #include "result/json.hpp"
 #include "support/hostlist.hpp"
@@ -8,12 +6,12 @@
 namespace hwlimits {
 namespace {
 
-Json json_of(const MetricSpec& metric) {
+Json name_and_unit(const MetricSpec& metric) {
   return {{"id", metric.id}, {"label", metric.label}, {"unit", metric.unit}, {"better", name_of(metric.better)}};
 }
 
 Json json_of(const Slowness& slow) {
-  Json json = json_of(slow.metric);
+  Json json = name_and_unit(slow.metric);
   json.update({{"on", slow.on},
                {"value", slow.value},
                {"typical", slow.norm.typical},
@@ -42,45 +40,19 @@ Json node_json(const std::string& name, const NodeFault& fault) {
           {"warnings", fault.warnings}};
 }
 
-/// Three parallel lists for each metric, with the nodes numbered in their natural order.
-Json link_figures(const Fleet& fleet) {
-  auto names = fleet.link_nodes;
-  std::sort(names.begin(), names.end(), natural_less);
-  std::vector<std::size_t> position;
-  for (const auto& node : fleet.link_nodes)
-    position.push_back(std::lower_bound(names.begin(), names.end(), node, natural_less) - names.begin());
-  return {{"nodes", names}, {"metrics", list_of(fleet.links, [&](const auto& link) {
-                               std::vector<std::size_t> from;
-                               std::vector<std::size_t> to;
-                               std::vector<double> values;
-                               for (const auto& [pair, readings] : link.second.readings) {
-                                 from.push_back(position[pair.first]);
-                                 to.push_back(position[pair.second]);
-                                 values.push_back(readings.best);
-                               }
-                               Json json = json_of(link.second.spec);
-                               json.update({{"from", from}, {"to", to}, {"values", values}});
-                               return json;
-                             })}};
-}
-
 }  // namespace
 
-std::string fleet_as_json(const Fleet& fleet, const FleetVerdict& verdict, bool with_figures) {
+Json fleet_json(const Fleet& fleet, const FleetVerdict& verdict) {
   const auto spread_json = [&](const Spread& spread) {
-    Json json = json_of(spread.metric);
+    Json json = name_and_unit(spread.metric);
     json.update({{"on", spread.on},
                  {"group", spread.group},
                  {"typical", spread.norm.typical},
                  {"spread", spread.norm.spread},
                  {"threshold", spread.norm.threshold}});
-    if (with_figures)
-      json["values"] = list_of(spread.values, [](const auto& value) {
-        return Json::array({value.first, value.second});
-      });
     return json;
   };
-  Json json{
+  return {
       {"verdict", name_of(verdict.verdict())},
       {"headline", fleet_headline(fleet, verdict)},
       {"hostlist", format_hostlist(verdict.nodes_at_fault())},
@@ -109,8 +81,6 @@ std::string fleet_as_json(const Fleet& fleet, const FleetVerdict& verdict, bool 
                              })},
       {"notes", verdict.notes},
       {"metrics", list_of(verdict.spreads, spread_json)}};
-  if (with_figures) json["link_figures"] = link_figures(fleet);
-  return dump(json, with_figures ? -1 : 1) + "\n";
 }
 
 }  // namespace hwlimits

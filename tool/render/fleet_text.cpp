@@ -12,35 +12,25 @@ namespace {
 constexpr std::size_t most_lines = 6;
 constexpr std::size_t most_links = 50;
 
-std::string describe(const Slowness& slow, bool is_link) {
-  const double factor =
-      slow.metric.better == Better::lower ? slow.value / slow.norm.typical : slow.norm.typical / slow.value;
-  const std::string place = is_link           ? " " + replaced(slow.on, "node:", "")
-                            : slow.on == host ? ""
-                                              : " on " + slow.on;
-  return fmt::format("{}{}: {} against a typical {} ({} worse; measured {})", slow.metric.id, place,
-                     format_quantity(slow.value, slow.metric.unit),
-                     format_quantity(slow.norm.typical, slow.metric.unit),
-                     factor > 2 && factor < 1e6 ? fmt::format("{:.1f} times", factor)
-                                                : format_percent(slow.norm.shortfall(slow.value)),
-                     slow.measurements == 1   ? "once"
-                     : slow.measurements == 2 ? "twice"
-                                              : fmt::format("{} times", slow.measurements));
+std::string times_text(std::size_t count) {
+  if (count == 1) return "once";
+  return count == 2 ? "twice" : fmt::format("{} times", count);
+}
+
+std::string describe(const Slowness& slow, const std::string& subject) {
+  const double typical = slow.norm.typical;
+  const double factor = slow.metric.better == Better::lower ? slow.value / typical : typical / slow.value;
+  const bool is_gross = factor > 2 && factor < 1e6;
+  const std::string loss =
+      is_gross ? fmt::format("{:.1f} times", factor) : format_percent(slow.norm.shortfall(slow.value));
+  return fmt::format("{}: {} against a typical {} ({} worse; measured {})", subject,
+                     format_quantity(slow.value, slow.metric.unit), format_quantity(typical, slow.metric.unit),
+                     loss, times_text(slow.measurements));
 }
 
 std::string node_text(const std::string& name, const NodeFault& fault, const Style& style) {
-  std::vector<std::string> lines = fault.others;
-  for (const auto& run : fault.failed) lines.push_back(subject_of(run) + " failed: " + run.reason);
-  for (std::size_t i = 0; i < std::min(most_lines, fault.slow.size()); ++i)
-    lines.push_back(describe(fault.slow[i], false));
-  if (fault.slow.size() > most_lines)
-    lines.push_back("and " + counted(fault.slow.size() - most_lines, "more slow figure"));
-  for (const auto& fact : fault.odd_facts)
-    lines.push_back(
-        fmt::format("Differs: {} is {}, where its peers have {}", fact.subject, fact.value, fact.usual));
-  append(lines, fault.warnings);
   std::string text = "  " + style.alert(printable(name)) + "\n";
-  for (const auto& line : lines) text += wrap("    - ", line, style);
+  for (const auto& line : fault_lines(fault, most_lines)) text += wrap("    - ", line, style);
   return text;
 }
 
@@ -50,8 +40,7 @@ std::string links_text(const FleetVerdict& verdict, const Style& style) {
   for (std::size_t i = 0; i < std::min(most_links, verdict.bad_links.size()); ++i) {
     const LinkFault& link = verdict.bad_links[i];
     text += "  " + style.alert(printable(link.nodes.first + " to " + link.nodes.second)) + "\n";
-    if (!link.reason.empty()) text += wrap("    - ", link.reason, style);
-    for (const auto& slow : link.slow) text += wrap("    - ", describe(slow, true), style);
+    for (const auto& line : fault_lines(link)) text += wrap("    - ", line, style);
   }
   if (verdict.bad_links.size() > most_links)
     text += fmt::format("  and {} more; --json lists them all\n", verdict.bad_links.size() - most_links);
@@ -59,6 +48,28 @@ std::string links_text(const FleetVerdict& verdict, const Style& style) {
 }
 
 }  // namespace
+
+std::vector<std::string> fault_lines(const NodeFault& fault, std::size_t most_slow) {
+  std::vector<std::string> lines = fault.others;
+  for (const auto& run : fault.failed) lines.push_back(subject_of(run) + " failed: " + run.reason);
+  for (std::size_t i = 0; i < std::min(most_slow, fault.slow.size()); ++i)
+    lines.push_back(describe(fault.slow[i], subject_of(Fact{fault.slow[i].metric.id, fault.slow[i].on, {}})));
+  if (fault.slow.size() > most_slow)
+    lines.push_back("and " + counted(fault.slow.size() - most_slow, "more slow figure"));
+  for (const auto& fact : fault.odd_facts)
+    lines.push_back(
+        fmt::format("Differs: {} is {}, where its peers have {}", fact.subject, fact.value, fact.usual));
+  append(lines, fault.warnings);
+  return lines;
+}
+
+std::vector<std::string> fault_lines(const LinkFault& fault) {
+  std::vector<std::string> lines;
+  if (!fault.reason.empty()) lines.push_back(fault.reason);
+  for (const auto& slow : fault.slow)
+    lines.push_back(describe(slow, slow.metric.id + " " + replaced(slow.on, "node:", "")));
+  return lines;
+}
 
 std::string fleet_headline(const Fleet& fleet, const FleetVerdict& verdict) {
   const std::string all = counted(fleet.nodes.size(), "node") + " and " + counted(verdict.measured_links, "link");

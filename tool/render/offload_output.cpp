@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "render/figure_text.hpp"
 #include "result/json.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -15,9 +16,6 @@ constexpr const char* caveat =
 
 std::string time_text(double seconds) { return seconds > 0 ? format_quantity(seconds, unit::seconds) : "-"; }
 std::string size_text(double bytes) { return format_quantity(bytes, unit::bytes); }
-std::string share_text(double share) {
-  return share < 0.095 ? fmt::format("{:.2g}%", 100 * share) : format_percent(share);
-}
 
 const char* way_of(const Bound& bound) {
   static const std::map<std::string, const char*> ways{{"cpu", "CPU, all cores"},

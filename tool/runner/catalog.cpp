@@ -1,9 +1,11 @@
 #include "runner/catalog.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "machine/process.hpp"
+#include "protocol/mpi_metrics.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -26,12 +28,14 @@ bool is_benchmark(const Path& file) {
          (status.permissions() & fs::perms::owner_exec) != fs::perms::none;
 }
 
-}  // namespace
-
-Entry describe_binary(const Path& binary, const Options& options) {
+std::vector<std::string> describe_command(const Path& binary, const std::vector<std::string>& flags) {
   std::vector<std::string> command{binary, "--describe"};
-  append(command, options.flags());
-  const Outcome outcome = Child(command).finish(30);
+  append(command, flags);
+  return command;
+}
+
+Entry entry_from(const Path& binary, Child& asked) {
+  const Outcome outcome = asked.finish(30);
   try {
     if (!outcome.succeeded()) throw Error("{}", outcome.describe());
     return {binary, parse_description(outcome.output)};
@@ -47,29 +51,37 @@ Entry describe_binary(const Path& binary, const Options& options) {
   }
 }
 
-namespace {
+/// In the order that they run. It asks `at_once` binaries side by side.
+std::vector<Entry> installed_entries(const std::vector<std::string>& flags, std::size_t at_once) {
+  auto binaries = list_folder(own_executable().parent_path());
+  std::erase_if(binaries, [](const Path& file) { return !is_benchmark(file); });
+  std::vector<Entry> entries;
+  while (entries.size() < binaries.size()) {
+    std::deque<Child> children;
+    const std::size_t end = std::min(entries.size() + at_once, binaries.size());
+    for (std::size_t i = entries.size(); i < end; ++i) children.emplace_back(describe_command(binaries[i], flags));
+    for (auto& child : children) entries.push_back(entry_from(binaries[entries.size()], child));
+  }
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
+  return entries;
+}
 
 /// Throws unless each word of `what` names some of them.
 std::vector<Entry> all_benchmarks(const std::vector<std::string>& what, const Options& options) {
-  const Path folder = own_executable().parent_path();
-  std::vector<Entry> entries;
-  std::vector<std::string> names;
-  for (const auto& file : list_folder(folder)) {
-    if (!is_benchmark(file)) continue;
-    entries.push_back(describe_binary(file, options));
-    names.push_back(entries.back().description.topic);
-    names.push_back(entries.back().description.id);
-  }
+  // One at a time, because a plan looks at the free memory.
+  auto entries = installed_entries(options.flags(), 1);
   if (entries.empty())
-    throw Error("no hwlimits-* benchmarks in {}; keep them beside this program", folder.string());
+    throw Error("no hwlimits-* benchmarks in {}; keep them beside this program",
+                own_executable().parent_path().string());
+  std::vector<std::string> names;
+  for (const auto& entry : entries) append(names, std::vector{entry.description.topic, entry.description.id});
   for (const auto& name : what) {
     if (name == "mpi" && !contains(names, name))
       throw BadInput("this hwlimits was built without MPI; install or load an MPI library and build it again");
     if (!contains(names, name))
       throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
   }
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const Entry& a, const Entry& b) { return rank_of(a) < rank_of(b); });
   return entries;
 }
 
@@ -78,6 +90,11 @@ bool is_named(const Entry& entry, const std::vector<std::string>& what) {
 }
 
 }  // namespace
+
+Entry describe_binary(const Path& binary, const Options& options) {
+  Child asked(describe_command(binary, options.flags()));
+  return entry_from(binary, asked);
+}
 
 std::vector<Entry> find_benchmarks(const Options& options) { return all_benchmarks({}, options); }
 
@@ -99,9 +116,14 @@ std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const
 
 Vocabulary vocabulary_of(const std::vector<Entry>& entries, const std::vector<Result>& results) {
   Vocabulary vocabulary;
+  vocabulary.add("", mpi_metric::all());
   for (const auto& entry : entries) vocabulary.add(entry.description.id, entry.description.metrics);
   for (const auto& result : results) vocabulary.add(result);
   return vocabulary;
+}
+
+Vocabulary installed_vocabulary(const std::vector<Result>& results) {
+  return vocabulary_of(installed_entries({"--no-plan"}, 8), results);
 }
 
 }  // namespace hwlimits

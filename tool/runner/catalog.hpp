@@ -28,5 +28,7 @@ std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const
 
 /// What the benchmarks declare and the results hold.
 Vocabulary vocabulary_of(const std::vector<Entry>& entries, const std::vector<Result>& results);
+/// The same for all the benchmarks. It asks them for no plan, and so is quick on any machine.
+Vocabulary installed_vocabulary(const std::vector<Result>& results = {});
 
 }  // namespace hwlimits

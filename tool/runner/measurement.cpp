@@ -78,7 +78,7 @@ void Measurement::take(Result part, SharedState& shared) {
     return fact.id.starts_with(note_prefix);
   });
   passes_.push_back(std::move(part));
-  pooled_ = pool_passes(passes_);
+  pooled_ = pool_passes(passes_, step.entry.description.metrics);
 }
 
 void Measurement::run_pass(SharedState& shared, const std::function<void()>& tick) {
@@ -134,6 +134,12 @@ void Measurement::add_to(Result& result) const {
   }
   // What spoilt one pass may have spoilt the others.
   if (run.status != Status::failed) result.absorb(pooled_);
+  for (const auto& spec : step.entry.description.metrics) {
+    const auto is_it = [&](const auto& record) { return record.id == spec.id; };
+    const bool is_measured = std::any_of(result.metrics.begin(), result.metrics.end(), is_it);
+    if (is_measured && std::none_of(result.descriptions.begin(), result.descriptions.end(), is_it))
+      result.descriptions.push_back(spec);
+  }
   if (run.status == Status::ok) {
     run.method = step.entry.description.method;
   } else {

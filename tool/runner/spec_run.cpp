@@ -14,13 +14,14 @@ namespace {
 /// By benchmark.
 using Experiments = std::map<std::string, std::set<std::string>>;
 
-Experiments experiments_for(const std::vector<Term>& terms) {
+Experiments experiments_for(const std::vector<Term>& terms, const Vocabulary& vocabulary) {
   Experiments needed;
+  const auto need = [&](const Term* term) {
+    if (term != nullptr && !term->benchmark.empty()) needed[term->benchmark].insert(term->spec.experiment);
+  };
   for (const auto& term : terms) {
-    if (term.benchmark.empty()) continue;
-    needed[term.benchmark].insert(term.spec.experiment);
-    // The link is the likeliest cause of slow copies.
-    if (term.benchmark == "gpu-transfer") needed[term.benchmark].insert("link");
+    need(&term);
+    for (const auto& id : term.spec.remedy.needs) need(vocabulary.find(id));
   }
   return needed;
 }
@@ -46,10 +47,10 @@ std::vector<Term> terms_in_doubt(const Check& check) {
 Result measure_for(const Spec& spec, RunRequest request, std::vector<Entry> benchmarks) {
   std::vector<Term> terms;
   for (const auto& line : spec.lines) terms.push_back(line.term);
-  request.lists_gpus = std::any_of(terms.begin(), terms.end(), [](const Term& term) {
-    return term.is_of_device() || term.spec.id.starts_with("gpu.");
-  });
-  const Experiments needed = experiments_for(terms);
+  request.lists_gpus = std::any_of(terms.begin(), terms.end(),
+                                   [](const Term& term) { return term.spec.subject != Subject::machine; });
+  const Vocabulary vocabulary = vocabulary_of(benchmarks, {});
+  const Experiments needed = experiments_for(terms, vocabulary);
   std::erase_if(benchmarks, [&](const Entry& entry) { return !needed.contains(entry.description.id); });
   const RunPlan plan = plan_run(request, benchmarks);
   Result result = measure(narrowed(plan, needed));
@@ -57,7 +58,7 @@ Result measure_for(const Spec& spec, RunRequest request, std::vector<Entry> benc
   const auto doubtful = terms_in_doubt(check_spec(spec, result));
   if (doubtful.empty() || stop_signal() != 0) return result;
   std::cerr << "Measuring " << counted(doubtful.size(), "figure") << " again, in case of a passing dip\n";
-  const Result again = measure(narrowed(plan, experiments_for(doubtful)));
+  const Result again = measure(narrowed(plan, experiments_for(doubtful, vocabulary)));
   keep_better(result, again);
   result.complete = again.complete;
   return result;

@@ -118,6 +118,7 @@ SKIPPED_BLOCK = None
         ("gpu-concurrency", "spin_steps", 0),  # the steps
     ],
 )
+@pytest.mark.slow
 def test_each_verifier_catches_a_spoilt_kernel(fake_backends, benchmark, kernel, halved_argument):
     fault = (
         {"fault": "skip_block"} if halved_argument is None else {"fault": "halve_argument", "argument": halved_argument}
@@ -185,6 +186,7 @@ def test_a_mig_slice_is_recorded_and_gets_no_peak_of_the_whole_card(fake_backend
     assert any("MIG slice" in finding["message"] for finding in result.data["findings"])
 
 
+@pytest.mark.slow
 def test_sustained_rates_are_the_true_ones(fake_backends):
     result = measure("sustain-gpu", "--sustain", "1s", env=fake_backends(cuda={}))
     expected = {"sustained.gpu.flops": 10e9, "sustained.gpu.bandwidth": 2e9}

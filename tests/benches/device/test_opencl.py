@@ -22,6 +22,7 @@ def only(driver):
     return {"OCL_ICD_VENDORS": Path("vendors").resolve(), "CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
 
 
+@pytest.mark.slow
 def test_every_portable_benchmark_runs_on_pocl_and_is_labelled_a_cpu():
     result = measure("gpu", "--device", "opencl:0", "--max-memory", "512MiB", env=only(POCL))
     assert result.statuses("opencl:0") == dict.fromkeys(PORTABLE, "ok") | {"gpu-matrix": "skipped"}
@@ -60,11 +61,13 @@ def oclgrind_log(benchmark, *flags, status=0):
 
 
 @pytest.mark.parametrize("benchmark", PORTABLE)
+@pytest.mark.slow
 def test_kernels_have_no_race_and_stay_in_bounds(benchmark):
     # Oclgrind exits with 0 whatever it finds.
     assert oclgrind_log(benchmark) == ""
 
 
+@pytest.mark.slow
 def test_oclgrind_does_find_a_race(monkeypatch):
     monkeypatch.setenv("HWLIMITS_OPENCL_OPTIONS", "-Dbarrier(fence)=")
     assert "data race" in oclgrind_log("gpu-onchip", "--benchmark_filter=^shared", status=4)
@@ -78,6 +81,7 @@ def pocl_7():
 
 
 @pytest.mark.parametrize("width", [8, 32, 64])
+@pytest.mark.slow
 def test_the_lane_probe_finds_the_width_that_the_kernel_was_built_for(pocl_7, width):
     env = pocl_7 | {"HWLIMITS_OPENCL_OPTIONS": f"-DSUB_GROUP_WIDTH={width}"}
     assert measure("gpu-warp", "--device", "opencl:0", env=env).values("metrics", "opencl:0")["gpu.warp.probe"] == width

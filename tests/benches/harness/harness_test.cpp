@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <numeric>
 
 #include "device/peaks.hpp"
 #include "harness/team.hpp"
@@ -47,6 +48,30 @@ TEST(Team, ARateCountsAllWorkOverNoMoreThanTheWallTime) {
   });
   EXPECT_GE(rate, 3 * steps / wall);
   EXPECT_LE(rate, 3 * steps / 0.01);
+}
+
+TEST(Team, InterruptsAreLeftOutOnlyUpToFivePercent) {
+  EXPECT_EQ(pace_without_interrupts({100, 100, 3, 100, 900}, 96), 100);
+  EXPECT_EQ(pace_without_interrupts({100, 100, 3, 100, 900}, 94), 94);
+}
+
+/// Each step claims 1,000 a second of the time since the last, so the rate is known however the threads are held
+/// up.
+TEST(Team, AnUninterruptedRateIsTheSumOfTheMembersKnownRates) {
+  Team team(Topology::detect().cpus);
+  std::vector<double> last(team.size());
+  std::vector<double> work(team.size());
+  double rate = 0;
+  const double wall = seconds_for([&] {
+    rate = team.uninterrupted_rate(0.1, [&](std::size_t member) {
+      const double from = last[member] > 0 ? last[member] : now_seconds();
+      while ((last[member] = now_seconds()) < from + 200e-6) continue;
+      work[member] += 1000 * (last[member] - from);
+      return 1000 * (last[member] - from);
+    });
+  });
+  EXPECT_LE(rate, 1010.0 * static_cast<double>(team.size()));
+  EXPECT_GE(rate, 0.99 * std::accumulate(work.begin(), work.end(), 0.0) / wall);
 }
 
 TEST(Team, PassesOnAMembersErrorAndGoesOn) {

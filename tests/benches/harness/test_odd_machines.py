@@ -13,24 +13,33 @@ import pytest
 from rigs import in_own_mounts, needs_root, own_cgroup, refuse, topology_xml, without_huge_pages
 from support import BUILD, HWLIMITS, Result, call, measure, require
 
+pytestmark = pytest.mark.slow
+
 HOST = ("cpu", "memory", "disk")
 MiB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
 two_cpus = pytest.mark.skipif(len(CPUS) < 2 or CPUS[1] > 30, reason="needs two CPUs with low numbers")
 
 
-def sound(result):
+# What a sound machine may lack.
+ABSENT = {"cpu-matrix": "AMX", "memory-numa": "two NUMA nodes", "disk-bandwidth": "memory", "disk-latency": "memory"}
+
+
+def sound(result, *excuses):
+    """Each benchmark gave a figure, unless the test's own limit or the hardware is the reason."""
     assert result.data["complete"]
-    assert all(
-        run["status"] == "ok" or (run["status"] == "skipped" and run["reason"]) for run in result.data["benchmarks"]
-    )
+    measured = {metric["benchmark"] for metric in result.data["metrics"]}
+    for run in result.data["benchmarks"]:
+        if run["id"] not in measured:
+            assert run["status"] == "skipped", run
+            assert any(words in run["reason"] for words in filter(None, [*excuses, ABSENT.get(run["id"])])), run
     assert all(metric["value"] > 0 for metric in result.data["metrics"])
     assert "cpu.flops.fp64" in result.at("metrics")
     return result
 
 
 def test_one_cpu_other_than_the_first_is_used_and_reported_alone():
-    result = sound(measure(*HOST, "mpi", preexec_fn=lambda: os.sched_setaffinity(0, CPUS[-1:])))
+    result = sound(measure(*HOST, "mpi", preexec_fn=lambda: os.sched_setaffinity(0, CPUS[-1:])), "needs two")
     assert result.values("facts")["cpu.allowed"] == str(CPUS[-1])
     assert {metric["conditions"].get("threads", 1) for metric in result.data["metrics"]} == {1}
     assert result.at("benchmarks")["cpu-core-to-core"]["reason"] == "needs two cores"
@@ -47,19 +56,22 @@ def short_or_skipped(result):
 
 def test_a_memory_cgroup_of_512_mib_is_obeyed():
     with own_cgroup("memory", {"memory.limit_in_bytes": 512 * MiB}, {"memory.max": 512 * MiB}) as join:
-        result = sound(measure(*HOST, preexec_fn=join))
+        result = sound(measure(*HOST, preexec_fn=join), "memory limit")
     assert result.values("facts")["ram.cgroup_limit"] == 512 * MiB
     short_or_skipped(result)
 
 
 def test_a_ulimit_of_512_mib_is_obeyed():
     limit = (512 * MiB, 512 * MiB)
-    short_or_skipped(sound(measure(*HOST, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit))))
+    short_or_skipped(
+        sound(measure(*HOST, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)), "memory limit")
+    )
 
 
+@pytest.mark.alone
 def test_half_a_cpu_of_quota_gets_one_thread_and_is_named():
     with own_cgroup("cpu", {"cpu.cfs_quota_us": 50_000}, {"cpu.max": "50000 100000"}) as join:
-        result = sound(measure("cpu", "memory-cache-bandwidth", preexec_fn=join))
+        result = sound(measure("cpu", "memory-cache-bandwidth", preexec_fn=join), "needs two")
     assert result.values("facts")["cpu.quota"] == 0.5
     assert result.at("metrics")["cpu.flops.fp64"]["conditions"]["threads"] == 1
     assert "CPU quota" in result.at("findings")["machine.noisy"]["message"]
@@ -81,7 +93,7 @@ def test_either_version_of_cgroups_limits_the_team(files):
     for name, text in files.items():
         Path("system", name).parent.mkdir(parents=True, exist_ok=True)
         Path("system", name).write_text(text)
-    result = sound(measure("cpu", env={"HWLIMITS_SYSTEM_ROOT": Path("system").resolve()}))
+    result = sound(measure("cpu", env={"HWLIMITS_SYSTEM_ROOT": Path("system").resolve()}), "needs two")
     assert result.at("metrics")["cpu.flops.fp64"]["conditions"]["threads"] == 1
 
 
@@ -96,7 +108,7 @@ def test_an_ordinary_user_in_a_read_only_folder_still_gets_a_result():
         as_nobody = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": place, "env": {"TMPDIR": place / "tmp"}}
         done = call("run", *HOST, "--quick", program=place / "bin/hwlimits", **as_nobody)
         (file,) = (place / "tmp").iterdir()
-        result = sound(Result(file))
+        result = sound(Result(file), "written")
     assert f"the result goes to {file.parent}" in done.stderr
     assert "ram.latency" in result.at("metrics")
     assert result.statuses()["disk-latency"] == "skipped"

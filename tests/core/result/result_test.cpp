@@ -30,6 +30,17 @@ RC_GTEST_PROP(ResultFile, RoundTrips, (bool complete, std::int64_t count)) {
   result.curves = {{text(), host, text(), unit::bytes, unit::seconds, text(), fields, {{1258291201, figure()}}}};
   result.unmeasured = {{text(), host, text(), text()}};
   result.findings = {{text(), host, "info", text(), fields}};
+  MetricSpec described{
+      .id = "a", .unit = "s", .headline = Headline::on_pages, .meaning = {text()}, .least_difference = 0.125};
+  described.remedy = {text(), {text()}, {text()}};
+  described.cell = {text(), text(), text()};
+  described.roof = {RoofKind::link, text()};
+  described.is_share = described.is_round_trip = described.fills_link = complete;
+  described.rung = text();
+  described.column = text();
+  described.scatter = Scatter::storage;
+  described.subject = Subject::all_gpus;
+  result.descriptions = {described, {"b", unit::bytes, Better::lower, text()}};
   RC_ASSERT(parse_result(to_json(result), "test") == result);
 }
 

@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import shutil
+import statistics
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,7 @@ def cluster(two_nodes):
     two_nodes.cancel_jobs()
 
 
+@pytest.mark.alone
 def test_a_job_goes_from_submission_to_the_verdict_and_the_report(cluster):
     words = ["slurm", "-o", ODD_NAME, "--wait", *BRIEF, "--measure", "disk-latency", "--", "-N", 2, "-p", "batch"]
     done = call(*words, env=cluster.env, status=3)
@@ -73,6 +75,7 @@ def test_a_job_goes_from_submission_to_the_verdict_and_the_report(cluster):
     assert "Link bandwidth, by pair" in Path("r.html").read_text()
 
 
+@pytest.mark.alone
 def test_a_cancelled_job_keeps_its_work_and_the_next_does_only_the_rest(cluster):
     words = ["slurm", "-o", "d", *BRIEF, "--measure", "memory-latency,memory-bandwidth"]
     job = call(*words, "--", "-N", 2, env=cluster.env).stdout.strip()
@@ -95,17 +98,20 @@ def test_a_cancelled_job_keeps_its_work_and_the_next_does_only_the_rest(cluster)
     assert list(Result("d/n1.json").statuses()) == [*after.statuses(), "memory-tlb"]
 
 
+@pytest.mark.alone
 def test_a_partial_allocation_is_flagged(cluster):
     done = call("slurm", "-o", "d", "--wait", *BRIEF, "--", "-N", 1, "--mem=1000", env=cluster.env, status=3)
     assert "Partial allocation" in done.stdout
     assert Result("d/n1.json").values("facts")["slurm.partial"] == "1000 of 4000 MiB of memory"
 
 
+@pytest.mark.alone
 def test_a_rejected_job_gives_the_reason(cluster):
     done = call("slurm", "-o", "d", "--", "-p", "nowhere", env=cluster.env, status=4)
     assert "sbatch rejected the job: invalid partition" in done.stderr
 
 
+@pytest.mark.alone
 def test_a_launcher_that_never_works_blames_no_node(cluster):
     done = call(
         "slurm", "-o", "d", "--wait", "--json", *BRIEF, "--launcher", "false", "--", "-N", 2, env=cluster.env, status=3
@@ -113,6 +119,7 @@ def test_a_launcher_that_never_works_blames_no_node(cluster):
     assert any("no link could be measured" in doubt["reason"] for doubt in json.loads(done.stdout)["not_judged"])
 
 
+@pytest.mark.alone
 def test_run_mpi_uses_the_allocation_that_it_is_in(cluster):
     inner = [HWLIMITS, "run", "mpi-collectives", "mpi-links", "--quick", "-o", "r.json"]
     call("-N", 2, *inner, program="salloc", env=cluster.env)
@@ -128,6 +135,7 @@ def accept(cluster, status, *options):
     return json.loads(call(*words, program=program, env=cluster.env, status=status).stdout)
 
 
+@pytest.mark.alone
 def test_a_dead_node_is_listed_and_the_others_are_measured():
     need_slurm()
     with contextlib.ExitStack() as stack:
@@ -140,6 +148,7 @@ def test_a_dead_node_is_listed_and_the_others_are_measured():
     assert (answer["missing"], answer["measured_nodes"], answer["measured_links"]) == (["n3"], 2, 1)
 
 
+@pytest.mark.alone
 def test_a_suspect_is_measured_again_and_cleared():
     need_slurm()
     nodes = ["n1", "n2", "n3", "n4"]
@@ -153,15 +162,36 @@ def test_a_suspect_is_measured_again_and_cleared():
     assert (again.data["name"], list(again.statuses())) == ("n2", ["cpu-clock"])
 
 
+def level_the_links(planted):
+    """Four nodes share two cores here, so the sound links are noisy. Each becomes their median."""
+    files = [Result(path) for path in Path("d/links").iterdir()]
+    sound = [metric for file in files for metric in file.data["metrics"] if not planted(metric["on"])]
+    for name in {metric["id"] for metric in sound}:
+        alike = [metric for metric in sound if metric["id"] == name]
+        usual = statistics.median(metric["value"] for metric in alike)
+        for metric in alike:
+            metric.update(value=usual, low=usual, high=usual)
+    for file in files:
+        save(file.path, file.data)
+
+
 @pytest.mark.parametrize("fault", ["delay", "cut", "deaf"])
+@pytest.mark.alone
 def test_a_fault_in_a_real_network_is_found(fault):
-    """Four nodes share two cores here, so the noise may add suspects: only the planted fault is asserted."""
     need_slurm()
     with contextlib.ExitStack() as stack:
         answer = accept(wired_cluster(stack, fault), 1, "--link-timeout", "60s" if fault == "delay" else "8s")
     assert answer["measured_links"] == {"delay": 6, "cut": 5, "deaf": 3}[fault]
-    faults = {node["name"]: node["other_faults"] for node in answer["nodes"]}
+
+    level_the_links(lambda place: "n2" in place and "n4" in place and fault == "delay")
+    answer = json.loads(call("fleet", "d", "--json", status=1).stdout)
+    faults = {node["name"]: node["other_faults"][0] for node in answer["nodes"] if node["other_faults"]}
+    assert list(faults) == (["n3"] if fault == "deaf" else [])
+    assert [link["nodes"] for link in answer["links"]] == ([] if fault == "deaf" else [["n2", "n4"]])
     if fault == "deaf":
-        assert faults["n3"][0].startswith("3 of its 3 links are bad")
+        assert faults["n3"].startswith("3 of its 3 links are bad")
+    elif fault == "cut":
+        assert answer["links"][0]["reason"].startswith("test ")
     else:
-        assert ["n2", "n4"] in [link["nodes"] for link in answer["links"]] or faults.get("n2") or faults.get("n4")
+        (latency,) = (slow for slow in answer["links"][0]["slow"] if slow["id"] == "mpi.link.latency")
+        assert latency["value"] >= 2e-3

@@ -149,6 +149,7 @@ def test_each_tool_is_read_by_its_own_conventions_however_it_was_saved(case):
 
 
 @pytest.mark.parametrize("case", ["imb", "stream", "babel", "bandwidthTest", "nvbandwidth", "osu bandwidth"])
+@pytest.mark.slow
 def test_a_log_cut_anywhere_gives_its_line_or_only_right_figures(case):
     text, expected = CASES[case]
     for end in random.Random(1).sample(range(len(text)), 25):

@@ -4,12 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from hwlimits_report.kernels import numbered
-from hwlimits_report.result import Place
-from hwlimits_report.roofline import roofline
+from pages import assert_labels_are_clear, pictures_of
 from simulated import save, workstation
 from support import ROOT, call, refusal
-from test_report import assert_labels_are_clear
 
 
 def rows_of(text, result=None, encoding="utf-8"):
@@ -61,18 +58,8 @@ def test_each_kernel_stands_under_its_own_roof_and_one_above_is_flagged():
 
 
 def test_the_axes_hold_every_point():
-    far = [
-        {"flops": 10.0**a, "bytes": 10.0**b, "seconds": 1, "flag": flag}
-        for a, b, flag in ((3, 9, ""), (15, 2, "above"))
-    ]
-    picture = roofline(
-        Place.of(
-            workstation()
-            | {"curves": [], "metrics": [metric | {"conditions": {}} for metric in workstation()["metrics"]]},
-            "host",
-        ),
-        numbered(far),
-    )
+    Path("k.csv").write_text("name,flops,bytes,seconds\nslow,1e3,1e9,1\nabove,1e15,1e2,1\n")
+    picture = pictures_of(save("r.json", workstation()), "--kernels", "k.csv")[0]
     axes = picture.figure.axes[0]
     assert axes.get_xlim()[0] < 1e-6 < 1e13 < axes.get_xlim()[1]
     assert axes.get_ylim()[0] < 1e3 < 1e15 < axes.get_ylim()[1]

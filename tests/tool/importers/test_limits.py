@@ -39,6 +39,7 @@ def peak_memory_of_refusal(*words):
 
 
 @each_reader
+@pytest.mark.slow
 def test_an_endless_or_oversized_file_is_refused_in_little_memory(words, text, limit):
     with Path("big").open("w") as file:
         file.write(text)
@@ -48,6 +49,7 @@ def test_an_endless_or_oversized_file_is_refused_in_little_memory(words, text, l
 
 
 @each_reader
+@pytest.mark.slow
 def test_nothing_noise_and_the_other_kinds_get_one_line_that_names_the_file(words, text, limit):
     others = [other.encode() for _, other, _ in READERS.values() if other != text]
     for content in [b"", b"\n \n", b"\xff\xfe", bytes(range(256)) * 9, b"\x1f\x8b\x08\0" * 50, *others]:
@@ -57,6 +59,7 @@ def test_nothing_noise_and_the_other_kinds_get_one_line_that_names_the_file(word
 
 @each_reader
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.slow
 def test_utf_16_without_a_byte_order_mark_reads_the_same(words, text, limit, encoding):
     outputs = []
     for one in ("utf-8", encoding):

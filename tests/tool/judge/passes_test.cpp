@@ -22,6 +22,10 @@ Result pass_with(double value, Fields conditions = {}, const char* id = "a.b") {
   return pass;
 }
 
+Result pooled_of(const std::vector<Result>& passes) {
+  return pool_passes(passes, {{.id = "a.b", .unit = "B/s", .meaning = {"page_size"}}});
+}
+
 const Fields disturbed{{"disturbed", true}};
 
 TEST(Passes, IntervalsHoldTheTruthWhenPassesDriftAndSamplesDoNot) {
@@ -41,7 +45,7 @@ TEST(Passes, IntervalsHoldTheTruthWhenPassesDriftAndSamplesDoNot) {
 
 TEST(Passes, TheFigureIsTheMedianPassAndNotTheBest) {
   const Metric metric =
-      pool_passes({pass_with(10), pass_with(30), pass_with(11), pass_with(9), pass_with(12)}).metrics.at(0);
+      pooled_of({pass_with(10), pass_with(30), pass_with(11), pass_with(9), pass_with(12)}).metrics.at(0);
   EXPECT_EQ(metric.figure.value, 11);
   EXPECT_LE(metric.figure.low, 9);
   EXPECT_GE(metric.figure.high, 30);
@@ -51,32 +55,39 @@ TEST(Passes, TheFigureIsTheMedianPassAndNotTheBest) {
 
 TEST(Passes, DisturbedOnesCountOnlyWhereTooFewAreCalm) {
   std::vector passes{pass_with(5, disturbed), pass_with(6, disturbed), pass_with(5, disturbed), pass_with(10)};
-  EXPECT_TRUE(pool_passes(passes).metrics.at(0).conditions.contains("disturbed"));
-  EXPECT_FALSE(is_settled(pool_passes(passes), 4));
+  EXPECT_TRUE(pooled_of(passes).metrics.at(0).conditions.contains("disturbed"));
+  EXPECT_FALSE(is_settled(pooled_of(passes), 4));
   passes.push_back(pass_with(10));
-  Metric metric = pool_passes(passes).metrics.at(0);
+  Metric metric = pooled_of(passes).metrics.at(0);
   EXPECT_EQ(metric.figure.value, 10);
   EXPECT_LE(metric.figure.low, 5);
   passes.push_back(pass_with(10));
-  metric = pool_passes(passes).metrics.at(0);
+  metric = pooled_of(passes).metrics.at(0);
   EXPECT_EQ(metric.figure.low, 10);
   EXPECT_FALSE(metric.conditions.contains("disturbed"));
-  EXPECT_TRUE(is_settled(pool_passes(passes), 5));
+  EXPECT_TRUE(is_settled(pooled_of(passes), 5));
 }
 
 TEST(Passes, UnlikeOnesAreNotMixed) {
   const Fields huge{{"page_size", 1 << 21}};
-  const Result pooled = pool_passes({pass_with(1, {{"page_size", 4096}}), pass_with(8, huge), pass_with(8, huge)});
+  const Result pooled = pooled_of({pass_with(1, {{"page_size", 4096}}), pass_with(8, huge), pass_with(8, huge)});
   EXPECT_EQ(pooled.metrics.at(0).figure.low, 8);
   EXPECT_EQ(pooled.metrics.at(0).conditions.at("page_size"), huge.at("page_size"));
+}
+
+TEST(Passes, ALowerBoundDoesNotPartTheFastOnesFromTheSlow) {
+  const Fields bound{{"lower_bound", true}};
+  const Metric metric = pooled_of({pass_with(27), pass_with(28, bound), pass_with(29, bound)}).metrics.at(0);
+  EXPECT_EQ(metric.figure.value, 28);
+  EXPECT_TRUE(metric.conditions.contains("lower_bound"));
 }
 
 TEST(Passes, WhatMostCouldNotResolveIsAbsent) {
   Result missed;
   missed.unmeasured.push_back({"a.b", host, "", "unresolved"});
-  EXPECT_TRUE(pool_passes({missed, pass_with(1), missed}).metrics.empty());
-  EXPECT_EQ(pool_passes({missed, pass_with(1), missed}).unmeasured.size(), 1);
-  EXPECT_TRUE(pool_passes({missed, pass_with(1), pass_with(1)}).unmeasured.empty());
+  EXPECT_TRUE(pooled_of({missed, pass_with(1), missed}).metrics.empty());
+  EXPECT_EQ(pooled_of({missed, pass_with(1), missed}).unmeasured.size(), 1);
+  EXPECT_TRUE(pooled_of({missed, pass_with(1), pass_with(1)}).unmeasured.empty());
 }
 
 TEST(Passes, ABracketIsTheUsualOneAndHoldsTheUsualEstimates) {
@@ -87,7 +98,7 @@ TEST(Passes, ABracketIsTheUsualOneAndHoldsTheUsualEstimates) {
 
 TEST(Passes, AClockThatFallsFromPassToPassIsNoticed) {
   const auto falls = [](double first, double last) {
-    Result result = pool_passes(
+    Result result = pooled_of(
         {pass_with(first, {}, "cpu.clock"), pass_with(3e9, {}, "cpu.clock"), pass_with(last, {}, "cpu.clock")});
     result.findings = findings_for(result);
     return has_finding(result, "cpu.clock.falling");

@@ -188,6 +188,7 @@ def test_markdown_is_the_table_of_requirements():
     assert "(ram.bandwidth.triad) |  | 40 GB/s or more |" in text
 
 
+@pytest.mark.alone
 def test_this_machine_is_measured_only_as_far_as_needed_and_again_before_a_failure():
     lines = ['cpu.flops.fp64 = "1 MFLOP/s"', 'cpu.clock = "90 GHz"', "cpu.cores = 1"]
     done = subprocess.run([HWLIMITS, "check", spec(*lines), "--quick", "-o", "r.json"], capture_output=True, text=True)
@@ -198,6 +199,7 @@ def test_this_machine_is_measured_only_as_far_as_needed_and_again_before_a_failu
     assert call("check", "s.toml", "r.json", status=done.returncode).stdout == done.stdout
 
 
+@pytest.mark.alone
 def test_a_busy_machine_is_inconclusive_and_not_failed():
     hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0)]
     try:

@@ -21,13 +21,21 @@ def verdicts(cells):
     return {key: cell["verdict"] for key, cell in cells.items() if cell and "verdict" in cell}
 
 
+def assert_none_changed(cells, least_same):
+    """Every figure has a verdict, and "too noisy" is no way out for more than the rest."""
+    said = list(verdicts(cells).values())
+    assert len(said) == len(cells) > 30
+    assert set(said) <= {"same", "too noisy"}
+    assert said.count("same") >= least_same * len(said)
+
+
 @pytest.mark.parametrize("virtual", [True, False])
 def test_two_runs_are_the_same_and_a_loss_of_30_percent_is_not(virtual):
     rng = random.Random(3)
     run = lambda **options: machine("box", rng, facts={"machine.virtual": virtual}, **options)  # noqa: E731
     for _ in range(10):
         _, cells = compared(run(), run(), flags=["--fail-on-regression"])
-        assert set(verdicts(cells).values()) <= {"same", "too noisy"}
+        assert_none_changed(cells, least_same=0.9)
     slow = run(speed={"ram.bandwidth.triad": 0.7, "ram.latency": 1 / 1.3, "disk.iops": 1.5}, noise=0.005)
     answer, cells = compared(run(noise=0.005), slow, flags=["--fail-on-regression"], status=1)
     changed = {key: verdict for key, verdict in verdicts(cells).items() if verdict in ("better", "worse")}
@@ -45,7 +53,9 @@ def test_runs_that_scatter_as_on_a_busy_host_are_not_called_different():
         machine("vm", rng, {metric["id"]: rng.lognormvariate(0, 0.12) for metric in REAL["metrics"]}),
     )
     answer, cells = compared(first, second, flags=["--fail-on-regression"])
-    assert set(verdicts(cells).values()) <= {"same", "too noisy"}
+    assert_none_changed(cells, least_same=0)
+    assert cells["ram.latency"]["verdict"] == "too noisy"
+    assert max(cell["ratio"] for cell in cells.values()) > 1.2
     assert "Pool more runs" in answer["warnings"][0]
     _, cells = compared(first, machine("vm", rng, {"": 0.7}, noise=0.01))
     assert (cells["ram.latency"]["verdict"], cells["disk.iops.read"]["verdict"]) == ("worse", "worse")

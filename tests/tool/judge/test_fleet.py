@@ -20,6 +20,7 @@ def reasons(answer):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_a_thousand_nodes_give_up_every_planted_fault_and_no_other(seed):
     slow = {"node017": "ram.bandwidth.triad", "node203": "cpu.", "node204": "ram.latency", "node950": "disk.iops"}
 
@@ -149,8 +150,9 @@ def test_a_cell_of_the_link_map_shows_its_worst_link():
     metric = {
         "id": "x",
         "label": "",
-        "unit": "B/s",
+        "unit": {"base": "B/s", "scales": [[1, "B/s"]]},
         "better": "higher",
+        "is_round_trip": False,
         "from": [0, 1, 2],
         "to": [9] * 3,
         "values": [9, 1, 9],

@@ -17,6 +17,7 @@ from rigs import in_own_mounts, processes_in
 from support import FIXTURE, HWLIMITS, Result, call, measure
 
 
+@pytest.mark.slow
 def test_fifty_kills_leave_a_valid_result_or_none_and_nothing_else(disk_folder):
     dice = random.Random(8)
     words = [HWLIMITS, "run", "cpu", "memory-tlb", "disk-latency", "-o", "r.json"]
@@ -68,6 +69,7 @@ def test_a_disk_that_gives_out_during_its_test_fails_that_benchmark_alone(disk_f
     assert list(disk_folder.iterdir()) == []
 
 
+@pytest.mark.alone
 def test_a_second_run_warns_and_the_two_do_not_collide():
     with subprocess.Popen([HWLIMITS, "run", "sustain-cpu", "cpu-clock"], stderr=subprocess.PIPE, text=True) as first:
         assert "cpu-clock" in first.stderr.readline()

@@ -18,6 +18,7 @@ HOGS = {
 }
 
 
+@pytest.mark.alone
 def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
     log = call("run", "cpu-flops", "disk-latency", "--dir", disk_folder, "-o", "r.json").stderr
     result = Result("r.json")
@@ -29,6 +30,7 @@ def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
     assert not [fact for fact in result.at("facts") if fact.startswith("note:")]
 
 
+@pytest.mark.alone
 def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
     program = BUILD / "bin/hwlimits-cpu-flops"
     later = json.loads(
@@ -38,6 +40,7 @@ def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
     assert "cpu.flops.fp64" not in [curve["id"] for curve in later["curves"]]
 
 
+@pytest.mark.alone
 def test_a_failure_in_a_later_pass_drops_the_earlier_figures(suite):
     flops = shlex.quote(str(BUILD / "bin/hwlimits-cpu-flops"))
     program = suite(fickle=f'case "$*" in *--pass=2*) echo spoilt >&2; exit 9;; esac; exec {flops} "$@"')
@@ -49,6 +52,7 @@ def test_a_failure_in_a_later_pass_drops_the_earlier_figures(suite):
 
 @pytest.mark.parametrize("hog", HOGS.values(), ids=list(HOGS))
 @pytest.mark.parametrize("effort", [[], ["--quick"]], ids=["default", "quick"])
+@pytest.mark.alone
 def test_a_hog_on_the_measuring_core_makes_the_run_noisy(hog, effort):
     def on_one_cpu():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -63,6 +67,7 @@ def test_a_hog_on_the_measuring_core_makes_the_run_noisy(hog, effort):
     assert "machine.noisy" in Result("r.json").at("findings")
 
 
+@pytest.mark.alone
 def test_sustain_draws_both_loads_against_time():
     result = measure("cpu-clock", "--sustain", "2s", "--html")
     assert result.statuses() == {"cpu-clock": "ok", "sustain-cpu": "ok"}
@@ -75,6 +80,7 @@ def test_sustain_draws_both_loads_against_time():
     assert "FP64 rate under sustained load" in Path("result.html").read_text()
 
 
+@pytest.mark.alone
 def test_sustain_waits_for_every_other_pass():
     log = call("run", "cpu-clock", "--sustain", "1s").stderr
     assert log.index("Pass 4: ") < log.index("] sustain-cpu: ")

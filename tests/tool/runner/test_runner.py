@@ -22,6 +22,7 @@ def hung_child_is_gone():
         return True
 
 
+@pytest.mark.alone
 def test_a_crash_a_hang_and_garbage_each_cost_one_benchmark(suite):
     last = f"exec {shlex.quote(str(BUILD / 'bin/hwlimits-cpu-flops'))} --result --quick --benchmark_filter=fp64"
     program = suite(crash="echo 'last words' >&2; kill -SEGV $$", garbage="echo hello", hang=HANG, last=last)
@@ -92,6 +93,7 @@ def on_a_terminal(**env):
     return text.decode()
 
 
+@pytest.mark.alone
 def test_a_terminal_gets_the_time_left_and_a_log_gets_plain_lines():
     assert "s left" in on_a_terminal()
     assert "\x1b[1m" in on_a_terminal()

@@ -42,7 +42,7 @@ struct Estimate {
   bool disturbed = true;
 };
 
-Estimate estimate(const std::vector<Sighting>& sightings) {
+Estimate estimate(const std::vector<Sighting>& sightings, const MetricSpec& spec) {
   Estimate pooled{{*sightings.front().metric, sightings.size()}, sightings.front()};
   std::vector<double> values;
   for (const auto& [metric, result] : sightings) {
@@ -52,7 +52,7 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   Figure& figure = pooled.cell.metric.figure;
   figure.samples.clear();
   const auto count = static_cast<double>(values.size());
-  const double usual = usual_drift(*pooled.first.metric, *pooled.first.result);
+  const double usual = usual_drift(*pooled.first.metric, spec.scatter, *pooled.first.result);
   pooled.drift = usual / std::sqrt(count);
   if (figure.value <= 0 || *std::min_element(values.begin(), values.end()) <= 0) return pooled;
   pooled.below = std::log(figure.value / std::max(figure.low.value_or(figure.value), figure.value / 100));
@@ -77,17 +77,18 @@ Estimate estimate(const std::vector<Sighting>& sightings) {
   return pooled;
 }
 
-std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double scatter, double threshold) {
+std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double extra_drift, double threshold) {
   const double value = own.cell.metric.figure.value / base.cell.metric.figure.value;
   if (!(value > 1e-30 && value < 1e30)) return {};
-  const double drift = std::hypot(own.drift, base.drift, drift_from_scatter(own.cell.metric, scatter));
+  const double drift = std::hypot(own.drift, base.drift, extra_drift);
   const double low = value * std::exp(-std::hypot(own.below, base.above, drift));
   const double high = value * std::exp(std::hypot(own.above, base.below, drift));
   Ratio ratio{{.value = value, .low = low, .high = high}};
   const Better better = base.cell.metric.better;
   if ((low > 1 || high < 1) && std::abs(value - 1) > threshold) {
     const bool gains = (value > 1) == (better == Better::higher);
-    ratio.change = better == Better::neither ? Change::different : gains ? Change::better : Change::worse;
+    ratio.change = gains ? Change::better : Change::worse;
+    if (better == Better::neither) ratio.change = Change::different;
     // A disturbance only slows a machine, so it can explain only the slower side.
     if (better != Better::neither && (gains ? base : own).disturbed) ratio.change = Change::too_noisy;
     return ratio;
@@ -102,7 +103,8 @@ std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double 
 
 class Comparer {
  public:
-  Comparer(const std::vector<Machine>& machines, double threshold) : machines_(machines), threshold_(threshold) {}
+  Comparer(const std::vector<Machine>& machines, const Vocabulary& vocabulary, std::optional<double> threshold)
+      : machines_(machines), vocabulary_(vocabulary), threshold_(threshold) {}
 
   Comparison run() {
     for (const auto& machine : machines_) comparison_.names.push_back(machine.name);
@@ -112,7 +114,7 @@ class Comparer {
       for (const auto& result : machines_[m].runs) {
         const auto gpus = gpus_of(result);
         for (const auto& metric : result.metrics) {
-          if (metric.on.find('>') != std::string::npos) continue;
+          if (is_pair(metric.on)) continue;
           const auto [entry, is_new] = table.try_emplace({key_of(metric.on, gpus), metric.id}, machines_.size());
           if (is_new) order.push_back(entry->first);
           entry->second[m].push_back({&metric, &result});
@@ -141,8 +143,9 @@ class Comparer {
     std::vector<double> gains;
     for (const auto& [key, sightings] : table) {
       if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
-      const Metric base = estimate(sightings[0]).cell.metric;
-      const double change = std::log(ratio(estimate(sightings[m]).cell.metric, base));
+      const MetricSpec& spec = vocabulary_.spec_of(key.second);
+      const Metric base = estimate(sightings[0], spec).cell.metric;
+      const double change = std::log(ratio(estimate(sightings[m], spec).cell.metric, base));
       if (base.figure.statistic == "median" && !spans_passes(base) && std::isfinite(change))
         gains.push_back(base.better == Better::lower ? -change : change);
     }
@@ -161,7 +164,9 @@ class Comparer {
         *std::find_if(sightings.begin(), sightings.end(), [](const auto& some) { return !some.empty(); })
              ->front()
              .metric;
-    Row row{{like.id, like.unit, like.better, like.label}, on, std::vector<std::optional<Cell>>(machines_.size())};
+    Row row{vocabulary_.spec_of(like.id), on, std::vector<std::optional<Cell>>(machines_.size())};
+    std::tie(row.spec.id, row.spec.unit, row.spec.better, row.spec.label) =
+        std::tie(like.id, like.unit, like.better, like.label);
     std::optional<Estimate> base;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
       if (sightings[m].empty()) continue;
@@ -170,11 +175,12 @@ class Comparer {
         caveats_["Not all runs of " + machines_[m].name +
                  " were measured alike, so only those like its first are pooled"]
             .push_back(like.id);
-      const Estimate own = estimate(sightings[m]);
+      const Estimate own = estimate(sightings[m], row.spec);
       Cell& cell = row.cells[m].emplace(own.cell);
       if (m == 0) base = own;
       if (m == 0 || !base) continue;
-      cell.ratio = ratio_of(own, *base, scatters_[m], threshold_);
+      const double extra_drift = drift_from_scatter(own.cell.metric, row.spec.scatter, scatters_[m]);
+      cell.ratio = ratio_of(own, *base, extra_drift, threshold_.value_or(row.spec.least_difference));
       if (const auto found = obstacles(own.first, base->first); !found.empty()) {
         caveats_[fmt::format("{} is not comparable with {}: {}", machines_[m].name, machines_[0].name,
                              join(found, ", "))]
@@ -189,11 +195,14 @@ class Comparer {
 
   /// What makes two figures different quantities. A log tells too little to prove that, so it gets a warning
   /// instead.
-  static std::vector<std::string> obstacles(const Sighting& own, const Sighting& other) {
-    std::array meanings{meaning_of(*own.metric, *own.result), meaning_of(*other.metric, *other.result)};
+  std::vector<std::string> obstacles(const Sighting& own, const Sighting& other) const {
+    const MetricSpec& spec = vocabulary_.spec_of(own.metric->id);
+    std::array meanings{meaning_of(*own.metric, spec, *own.result), meaning_of(*other.metric, spec, *other.result)};
     if (meanings[0].contains("imported_from") || meanings[1].contains("imported_from")) {
       for (auto& meaning : meanings)
-        std::erase_if(meaning, [](const auto& field) { return field.first != "short_working_set"; });
+        std::erase_if(meaning, [](const auto& field) {
+          return field.first != "short_working_set" && field.first != "lower_bound";
+        });
     }
     meanings[0]["unit"] = own.metric->unit;
     meanings[1]["unit"] = other.metric->unit;
@@ -269,7 +278,8 @@ class Comparer {
   }
 
   const std::vector<Machine>& machines_;
-  double threshold_;
+  const Vocabulary& vocabulary_;
+  std::optional<double> threshold_;
   Comparison comparison_;
   std::vector<double> scatters_;
   std::map<std::string, std::vector<std::string>> caveats_;
@@ -282,8 +292,9 @@ const char* name_of(Change change) {
   return names.at(static_cast<std::size_t>(change));
 }
 
-Comparison compare(const std::vector<Machine>& machines, double threshold) {
-  return Comparer(machines, threshold).run();
+Comparison compare(const std::vector<Machine>& machines, const Vocabulary& vocabulary,
+                   std::optional<double> threshold) {
+  return Comparer(machines, vocabulary, threshold).run();
 }
 
 }  // namespace hwlimits

@@ -1,7 +1,7 @@
 // Machines against the first. docs/compare.md has the rules.
 #pragma once
 
-#include "result/metric_spec.hpp"
+#include "judge/vocabulary.hpp"
 
 namespace hwlimits {
 
@@ -52,10 +52,9 @@ struct Comparison {
   std::vector<std::string> regressions;
 };
 
-inline constexpr double default_threshold = 0.05;
-
-/// A change smaller than `threshold` counts as none.
-Comparison compare(const std::vector<Machine>& machines, double threshold);
+/// A change smaller than `threshold` counts as none; without one, each metric's description has its own.
+Comparison compare(const std::vector<Machine>& machines, const Vocabulary& vocabulary,
+                   std::optional<double> threshold = {});
 
 std::vector<std::string> highlights_of(const Comparison& comparison);
 

@@ -16,7 +16,7 @@ std::string title_of(const Row& row) {
 }
 
 /// A tail or a minor figure differs most easily, and says least.
-double weight_of(const Row& row) { return contains(headline_metrics(), row.spec.id) ? 4 : 1; }
+double weight_of(const Row& row) { return row.spec.headline == Headline::in_specs ? 4 : 1; }
 
 std::string contrast(const Row& row, std::size_t own, std::size_t other) {
   const Metric& a = row.cells[own]->metric;

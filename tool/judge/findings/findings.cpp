@@ -41,9 +41,7 @@ void find_noise(const Result& result, Findings& findings) {
   std::size_t unsteady = 0;
   for (const auto& metric : result.metrics) {
     // An interval over several passes holds their drift already, and says so itself.
-    if (metric.figure.statistic != "median" || metric.on.find('>') != std::string::npos ||
-        metric.conditions.contains("passes"))
-      continue;
+    if (metric.figure.statistic != "median" || is_pair(metric.on) || metric.conditions.contains("passes")) continue;
     ++medians;
     unsteady += metric.figure.spread() > 0.15 ? 1 : 0;
   }

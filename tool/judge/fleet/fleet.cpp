@@ -84,7 +84,7 @@ void apply_spec(const Spec& spec, const Fleet& fleet, FleetVerdict& verdict) {
         verdict.bad_nodes[node].others.push_back(
             fmt::format("Fails {} with {}. {}", subject, line.measured, line.advice));
       } else {
-        verdict.doubts[subject + " is " + name_of(line.verdict)].push_back(node);
+        verdict.doubt(subject + " is " + name_of(line.verdict), node);
       }
     }
   }
@@ -105,6 +105,8 @@ void Fleet::add(Result result) {
       last_job = std::move(result);
     return;
   }
+  vocabulary.add(result);
+  result.descriptions = std::vector<MetricSpec>();
   bool has_links = false;
   for (auto& metric : result.metrics) {
     metric.figure.samples = {};
@@ -120,7 +122,7 @@ void Fleet::add(Result result) {
     has_links = has_links || pair;
     if (pair) broken_links[unordered(*pair)] = std::max(broken_links[unordered(*pair)], gap.reason);
   }
-  std::erase_if(result.metrics, [](const Metric& metric) { return metric.on.find('>') != std::string::npos; });
+  std::erase_if(result.metrics, [](const Metric& metric) { return is_pair(metric.on); });
   if (has_links && result.metrics.empty()) return;
   result.metrics.shrink_to_fit();
   result.curves = {};
@@ -161,15 +163,15 @@ FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec) {
   if (!fleet.nodes.empty()) known.insert(fleet.link_nodes.begin(), fleet.link_nodes.end());
   std::copy_if(known.begin(), known.end(), std::back_inserter(verdict.missing),
                [&](const auto& node) { return !fleet.nodes.contains(node); });
-  if (fleet.nodes.empty()) verdict.doubts["there is no node's result"];
-  for (const auto& message : fleet.damaged) verdict.doubts["damaged file: " + message];
+  if (fleet.nodes.empty()) verdict.doubt("there is no node's result");
+  for (const auto& message : fleet.damaged) verdict.doubt("damaged file: " + message);
   for (const auto& message : fleet.ignored) verdict.notes.push_back("Ignored " + message);
   if (fleet.last_job && !fleet.last_job->complete)
-    verdict.doubts
-        [fleet.last_job->name +
-         " has not run to its end; if it was stopped, submit again to this folder to measure what is missing"];
+    verdict.doubt(
+        fleet.last_job->name +
+        " has not run to its end; if it was stopped, submit again to this folder to measure what is missing");
   if (fleet.last_job) {
-    for (const auto& gap : fleet.last_job->unmeasured) verdict.doubts[gap.reason];
+    for (const auto& gap : fleet.last_job->unmeasured) verdict.doubt(gap.reason);
   }
   return verdict;
 }

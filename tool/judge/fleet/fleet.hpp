@@ -31,6 +31,8 @@ struct Fleet {
     std::map<NumberPair, Readings> readings{};
   };
 
+  /// The installed metrics, and what the results add to them.
+  Vocabulary vocabulary;
   /// Each node's measurements, the fullest first.
   std::map<std::string, std::vector<Result>> nodes;
   std::vector<std::string> link_nodes;
@@ -115,6 +117,9 @@ struct FleetVerdict {
   std::map<std::string, std::set<std::string>> nodes_to_repeat;
   std::set<NodePair> links_to_repeat;
 
+  /// A reason for no verdict, with the node that it concerns, if any.
+  void doubt(const std::string& reason) { doubts.try_emplace(reason); }
+  void doubt(const std::string& reason, const std::string& node) { doubts[reason].push_back(node); }
   std::vector<std::string> nodes_at_fault() const;
   Verdict verdict() const;
 };

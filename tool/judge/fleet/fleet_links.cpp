@@ -25,7 +25,8 @@ class LinkJudge {
     }
     // A node without a result counts with the largest group.
     std::vector<std::size_t> groups;
-    for (const auto& node : fleet_.link_nodes) groups.push_back(group_by_name[node]);
+    for (const auto& node : fleet_.link_nodes)
+      groups.push_back(group_by_name.contains(node) ? group_by_name.at(node) : 0);
     const auto kind_of = [&](const NumberPair& pair) {
       return std::minmax({groups[pair.first], groups[pair.second]});
     };
@@ -35,9 +36,11 @@ class LinkJudge {
     for (const auto& [id, link] : fleet_.links) {
       std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> values;
       for (const auto& [pair, readings] : link.readings) values[kind_of(pair)].push_back(readings.best);
+      const double least_difference = fleet_.vocabulary.spec_of(id).least_difference;
       std::map<std::pair<std::size_t, std::size_t>, Norm> norms;
       for (const auto& [kind, figures] : values) {
-        if (figures.size() >= min_peers) norms[kind] = norm_of(figures, link.spec.better, comparisons);
+        if (figures.size() >= min_peers)
+          norms[kind] = norm_of(figures, link.spec.better, comparisons, least_difference);
       }
       for (const auto& [pair, readings] : link.readings) {
         const auto norm = norms.find(kind_of(pair));
@@ -211,10 +214,10 @@ void judge_links(const Fleet& fleet, FleetVerdict& verdict) {
   if (fleet.links.empty()) {
     // When nothing works, the launcher or the library is likelier at fault than every cable.
     if (!fleet.broken_links.empty())
-      verdict.doubts
-          ["no link could be measured; check MPI between the nodes, or name a launcher with --launcher. The "
-           "first " +
-           fleet.broken_links.begin()->second];
+      verdict.doubt(
+          "no link could be measured; check MPI between the nodes, or name a launcher with --launcher. The "
+          "first " +
+          fleet.broken_links.begin()->second);
     return;
   }
   LinkJudge judge(fleet, verdict);

@@ -46,6 +46,13 @@ std::string excuse_of(const std::vector<Result>& results, const Metric& like) {
 struct Column {
   const Metric* example = nullptr;
   std::map<std::string, Readings> by_node;
+  /// The nodes whose figure is only a lower bound.
+  std::set<std::string> lower_bounds;
+
+  /// Where most figures are such, they are alike, and a slow one is slow.
+  bool is_odd_lower_bound(const std::string& node) const {
+    return lower_bounds.contains(node) && 2 * lower_bounds.size() <= by_node.size();
+  }
 };
 
 class GroupJudge {
@@ -59,7 +66,9 @@ class GroupJudge {
       for (const auto& result : fleet_.nodes.at(node)) {
         for (const auto& metric : result.metrics) {
           if (!is_judged(metric)) continue;
-          Column& column = table[{metric.on, metric.id}][meaning_of(metric, result)];
+          const Fields setup = setup_of(metric, fleet_.vocabulary.spec_of(metric.id), result);
+          Column& column = table[{metric.on, metric.id}][setup];
+          if (metric.conditions.contains("lower_bound")) column.lower_bounds.insert(node);
           if (column.example == nullptr) column.example = &metric;
           column.by_node[node].add(metric.figure, column.example->better);
         }
@@ -77,7 +86,7 @@ class GroupJudge {
           const std::string reason =
               "some figures have no like to be judged against: " + join(differences(meaning, usual->first), ", ");
           for (const auto& node : column.by_node) {
-            if (!usual->second.by_node.contains(node.first)) verdict_.doubts[reason].push_back(node.first);
+            if (!usual->second.by_node.contains(node.first)) verdict_.doubt(reason, node.first);
           }
         }
       }
@@ -102,17 +111,16 @@ class GroupJudge {
         if (run->status == Status::failed && usually_runs) {
           verdict_.bad_nodes[node].failed.push_back(*run);
         } else if (run->status == Status::failed || (run->status == Status::skipped && usually_runs)) {
-          verdict_
-              .doubts[fmt::format("{} {}: {}", subject, run->status == Status::failed ? "failed" : "was skipped",
-                                  run->reason)]
-              .push_back(node);
+          verdict_.doubt(fmt::format("{} {}: {}", subject, run->status == Status::failed ? "failed" : "was skipped",
+                                     run->reason),
+                         node);
         }
         if (run->status == Status::failed && fleet_.nodes.at(node).size() == 1)
           verdict_.nodes_to_repeat[node].insert(run->id);
       }
       for (const auto& node : group_.nodes) {
         if (usually_runs && !runs.contains(node) && fleet_.nodes.at(node).front().complete)
-          verdict_.doubts[subject + " was not run"].push_back(node);
+          verdict_.doubt(subject + " was not run", node);
       }
     }
   }
@@ -126,13 +134,16 @@ class GroupJudge {
       values.push_back(readings.best);
       spread.values.emplace_back(node, readings.best);
     }
-    spread.norm = norm_of(values, metric.better, comparisons);
+    spread.norm =
+        norm_of(values, metric.better, comparisons, fleet_.vocabulary.spec_of(metric.id).least_difference);
     if (!(spread.norm.typical > 0)) return;
     for (const auto& [node, readings] : column.by_node) {
       if (!spread.norm.is_slow(readings)) continue;
       if (readings.count == 1) verdict_.nodes_to_repeat[node].insert(metric.benchmark);
       if (const std::string excuse = excuse_of(fleet_.nodes.at(node), metric); !excuse.empty()) {
-        verdict_.doubts[excuse].push_back(node);
+        verdict_.doubt(excuse, node);
+      } else if (column.is_odd_lower_bound(node)) {
+        verdict_.doubt(fmt::format("slow, but its {} is only a lower bound", metric.id), node);
       } else {
         verdict_.bad_nodes[node].slow.push_back(
             {spread.metric, metric.on, metric.benchmark, readings.best, spread.norm, readings.count});
@@ -157,7 +168,7 @@ void judge_nodes(const Fleet& fleet, bool needs_peers, FleetVerdict& verdict) {
     const Result& result = results.front();
     by_hardware[hardware_of(result)].push_back(node);
     comparisons += std::count_if(result.metrics.begin(), result.metrics.end(), is_judged);
-    if (!result.complete) verdict.doubts["its run was stopped before the end"].push_back(node);
+    if (!result.complete) verdict.doubt("its run was stopped before the end", node);
     if (has_finding(result, "slurm.partial_allocation")) partial.push_back(node);
   }
   if (!partial.empty())

@@ -11,6 +11,16 @@
 namespace hwlimits {
 namespace {
 
+/// The fastest of main memory's streaming operations.
+std::optional<double> best_bandwidth(const Result& result, const std::string& place) {
+  std::optional<double> best;
+  for (const std::string operation : {"read", "write", "copy", "triad"}) {
+    const Metric* metric = result.metric((place == host ? "ram.bandwidth." : "gpu.bandwidth.") + operation, place);
+    if (metric != nullptr && metric->figure.value > best.value_or(0)) best = metric->figure.value;
+  }
+  return best;
+}
+
 /// One place's figures. A lookup that fails throws Skip with the missing name.
 struct Limits {
   const Result& result;
@@ -18,7 +28,7 @@ struct Limits {
 
   std::optional<double> find(const std::string& id) const {
     const Metric* metric = result.metric(id, place);
-    return metric != nullptr && (metric->figure.value > 0 || id == "gpu.overlap")
+    return metric != nullptr && (metric->figure.value > 0 || metric->unit == unit::number)
                ? std::optional(metric->figure.value)
                : std::nullopt;
   }

@@ -1,7 +1,7 @@
 #include "judge/roofline/kernels.hpp"
 
-#include "judge/facts.hpp"
 #include "judge/findings/rules.hpp"
+#include "judge/roofline/roofs.hpp"
 #include "judge/spec/check.hpp"
 #include "support/error.hpp"
 
@@ -11,10 +11,17 @@ namespace {
 /// The roofs' own noise.
 constexpr double tolerance = 1.03;
 
-std::string place_of(const UserKernel& kernel, const Result& result) {
+/// 0 where it was not measured.
+double memory_roof(const Result& result, const std::string& place, const Vocabulary& vocabulary) {
+  const auto roofs = roofs_of(result, place, RoofKind::memory, vocabulary);
+  return roofs.empty() ? 0 : roofs.back().metric->figure.value;
+}
+
+std::string place_of(const UserKernel& kernel, const Result& result, const Vocabulary& vocabulary) {
   const std::string device = replaced(lower_case(kernel.device), " ", "");
   const auto gpus = gpus_of(result);
-  if (device == "cpu" || device == host || (device.empty() && (gpus.empty() || best_bandwidth(result, host))))
+  if (device == "cpu" || device == host ||
+      (device.empty() && (gpus.empty() || memory_roof(result, host, vocabulary) > 0)))
     return host;
   for (const auto& place : result.devices()) {
     if (device == place ||
@@ -31,57 +38,57 @@ std::string place_of(const UserKernel& kernel, const Result& result) {
   throw BadInput(R"({} has no device "{}"; it has {})", result.name, kernel.device, join(known, ", "));
 }
 
-/// The end of the roof's metric id.
-std::string roof_name(const std::string& typed, bool on_gpu) {
-  static const std::map<std::string, std::string> names{
-      {"fp64", "fp64 f64 double dp 64 float64"},
-      {"fp32", "fp32 f32 single float sp 32 float32"},
-      {"fp16", "fp16 f16 half hp 16 float16"},
-      {"matrix", "matrix tensor bf16 matrix.fp16 matrix.bf16 fp16matrix bf16matrix"}};
-  for (const auto& [name, spellings] : names) {
-    if (contains(split(spellings, ' '), replaced(lower_case(typed), " ", "")))
-      return name != "matrix" ? name : on_gpu ? "matrix.fp16" : "matrix.bf16";
+/// The roof's name: that of one that was measured here, or one of the usual ones in any common spelling.
+std::string roof_name(const std::string& typed, const std::vector<MeasuredRoof>& peaks, bool on_gpu) {
+  const auto bare = [](const std::string& name) { return replaced(lower_case(name), " ", ""); };
+  for (const auto& peak : peaks) {
+    if (bare(peak.roof.name) == bare(typed)) return peak.roof.name;
+  }
+  const std::map<std::string, std::string> spellings{
+      {"FP64", "fp64 f64 double dp 64 float64"},
+      {"FP32", "fp32 f32 single float sp 32 float32"},
+      {"FP16", "fp16 f16 half hp 16 float16"},
+      {on_gpu ? "FP16 matrix" : "BF16 matrix", "matrix tensor bf16 matrix.fp16 matrix.bf16 fp16matrix bf16matrix"}};
+  for (const auto& [name, words] : spellings) {
+    if (contains(split(words, ' '), bare(typed))) return name;
   }
   throw BadInput(R"("{}" is no precision; write fp64, fp32, fp16 or matrix)", typed);
 }
 
-std::string why_above(const PlacedKernel& placed, const Result& result) {
+std::string why_above(const PlacedKernel& placed, const Result& result, const Vocabulary& vocabulary) {
   const UserKernel& kernel = placed.kernel;
   if (kernel.flops / kernel.seconds > tolerance * placed.peak)
     return fmt::format("Above the {} peak: check the count of operations and the precision.", placed.precision);
-  for (const auto& [level, id] : {std::pair{"L3", "l3.bandwidth.read"},
-                                  {"L2", "l2.bandwidth.read"},
-                                  {"L1", "l1.bandwidth.read"},
-                                  {"L2", "gpu.bandwidth.l2"}}) {
-    const Metric* cache = result.metric(id, placed.on);
-    if (cache != nullptr && kernel.bytes / kernel.seconds <= cache->figure.value)
-      return fmt::format("Above the memory's roof but under the {}'s: the data probably stays in a cache.", level);
+  for (const auto& [roof, cache] : roofs_of(result, placed.on, RoofKind::cache, vocabulary)) {
+    if (kernel.bytes / kernel.seconds <= cache->figure.value)
+      return fmt::format("Above the memory's roof but under the {}'s: the data probably stays in a cache.",
+                         roof.name);
   }
   return "Above the memory's roof: check the count of bytes and the time.";
 }
 
-PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines) {
+PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines, const Vocabulary& vocabulary) {
   const auto named = std::find_if(machines.begin(), machines.end(), [&](const Result& result) {
     return kernel.machine.empty() || result.name == kernel.machine;
   });
   if (named == machines.end()) throw BadInput(R"(no result is named "{}")", kernel.machine);
   const Result& result = *named;
-  PlacedKernel placed{kernel, static_cast<std::size_t>(named - machines.begin()), place_of(kernel, result)};
+  PlacedKernel placed{kernel, static_cast<std::size_t>(named - machines.begin()),
+                      place_of(kernel, result, vocabulary)};
   const bool on_gpu = placed.on != host;
-  const auto peak_of = [&](const std::string& roof) {
-    const Metric* metric = result.metric((on_gpu ? "gpu.flops." : "cpu.flops.") + roof, placed.on);
-    return metric != nullptr ? metric->figure.value : 0;
+  const auto peaks = roofs_of(result, placed.on, RoofKind::compute, vocabulary);
+  const auto peak_of = [&](const std::string& name) {
+    const auto found =
+        std::find_if(peaks.begin(), peaks.end(), [&](const MeasuredRoof& one) { return one.roof.name == name; });
+    return found != peaks.end() ? found->metric->figure.value : 0;
   };
   placed.assumed = kernel.precision.empty();
   const bool could_be_double =
-      !on_gpu && (peak_of("fp32") == 0 || kernel.flops / kernel.seconds <= tolerance * peak_of("fp64"));
-  const std::string roof =
-      placed.assumed ? (could_be_double ? "fp64" : "fp32") : roof_name(kernel.precision, on_gpu);
-  placed.precision = roof == "matrix.fp16"   ? "FP16 matrix"
-                     : roof == "matrix.bf16" ? "BF16 matrix"
-                                             : replaced(roof, "fp", "FP");
-  placed.peak = peak_of(roof);
-  placed.bandwidth = best_bandwidth(result, placed.on).value_or(0);
+      !on_gpu && (peak_of("FP32") == 0 || kernel.flops / kernel.seconds <= tolerance * peak_of("FP64"));
+  placed.precision = could_be_double ? "FP64" : "FP32";
+  if (!placed.assumed) placed.precision = roof_name(kernel.precision, peaks, on_gpu);
+  placed.peak = peak_of(placed.precision);
+  placed.bandwidth = memory_roof(result, placed.on, vocabulary);
   if (placed.peak <= 0 || placed.bandwidth <= 0) {
     throw BadInput("{} has no {} on {}, so there is no roof; measure it with `hwlimits run {}`", result.name,
                    placed.peak <= 0 ? placed.precision + " peak" : "memory bandwidth", placed.on,
@@ -91,18 +98,18 @@ PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines
   const double moving = kernel.bytes / placed.bandwidth;
   placed.share = std::max(computing, moving) / kernel.seconds;
   placed.bound = computing > moving ? "compute" : "memory";
-  if (placed.share > tolerance) placed.flag = why_above(placed, result);
+  if (placed.share > tolerance) placed.flag = why_above(placed, result, vocabulary);
   return placed;
 }
 
 }  // namespace
 
-std::vector<PlacedKernel> place_kernels(const std::vector<UserKernel>& kernels,
-                                        const std::vector<Result>& machines) {
+std::vector<PlacedKernel> place_kernels(const std::vector<UserKernel>& kernels, const std::vector<Result>& machines,
+                                        const Vocabulary& vocabulary) {
   std::vector<PlacedKernel> placed;
   for (const auto& kernel : kernels) {
     try {
-      placed.push_back(place(kernel, machines));
+      placed.push_back(place(kernel, machines, vocabulary));
     } catch (const BadInput& error) {
       throw BadInput("{}: {}", kernel.origin, error.what());
     }

@@ -1,7 +1,7 @@
 // The user's own kernels, and where they stand under a machine's roofs.
 #pragma once
 
-#include "result/result.hpp"
+#include "judge/vocabulary.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits {
@@ -38,7 +38,7 @@ struct PlacedKernel {
 };
 
 /// On the first machine, unless a row names another. Throws BadInput where the roof was not measured.
-std::vector<PlacedKernel> place_kernels(const std::vector<UserKernel>& kernels,
-                                        const std::vector<Result>& machines);
+std::vector<PlacedKernel> place_kernels(const std::vector<UserKernel>& kernels, const std::vector<Result>& machines,
+                                        const Vocabulary& vocabulary);
 
 }  // namespace hwlimits

@@ -191,8 +191,8 @@ Check check_with(const Spec& spec, const Result& result, const std::string& devi
   Check check{{}, device};
   for (const auto& line : spec.lines) {
     // Figures of several GPUs together stand at the host.
-    const bool needs_gpu =
-        line.term.is_of_device() || (line.term.kind == TermKind::metric && line.term.spec.id.starts_with("gpu."));
+    const bool needs_gpu = line.term.is_of_device() ||
+                           (line.term.kind == TermKind::metric && line.term.spec.subject == Subject::all_gpus);
     check.lines.push_back(needs_gpu && device.empty()
                               ? without_gpu(line, result)
                               : check_line(line, result, line.term.is_of_device() ? device : host));
@@ -232,8 +232,7 @@ std::vector<std::string> gpus_of(const Result& result) {
   auto places = result.devices();
   // Another tool's log may give a card's figures and not its name.
   for (const auto& metric : result.metrics) {
-    if (metric.id.starts_with("gpu.") && metric.on != host && metric.on.find('>') == std::string::npos &&
-        !contains(places, metric.on))
+    if (metric.id.starts_with("gpu.") && metric.on != host && !is_pair(metric.on) && !contains(places, metric.on))
       places.push_back(metric.on);
   }
   std::erase_if(places, [&](const std::string& place) { return result.fact_text("gpu.kind", place) == "cpu"; });

@@ -25,6 +25,11 @@ std::optional<Relation> take_operator(std::string& text) {
   return {};
 }
 
+Relation usual_relation(Better better) {
+  if (better == Better::neither) return Relation::equal;
+  return better == Better::higher ? Relation::at_least : Relation::at_most;
+}
+
 void read_number(Requirement& line) {
   const MetricSpec& spec = line.term.spec;
   const bool is_bare = line.typed.find_first_not_of("0123456789.eE+") == std::string::npos && !line.typed.empty();
@@ -35,8 +40,7 @@ void read_number(Requirement& line) {
   line.bound = parse_quantity(line.typed.substr(is_lanes ? 1 : 0), spec.unit);
   if (line.term.kind == TermKind::count && line.bound != std::round(line.bound))
     throw BadInput("{} is no whole number; write a count, such as 4", line.typed);
-  if (spec.id == "gpu.overlap" && line.bound > 1)
-    throw BadInput(R"(this is a share from 0 to 1; write "{}%")", line.typed);
+  if (spec.is_share && line.bound > 1) throw BadInput(R"(this is a share from 0 to 1; write "{}%")", line.typed);
   if (line.bound == 0 && line.relation == Relation::at_least)
     throw BadInput("every machine has at least 0; write the real bound, or remove the line");
 }
@@ -79,10 +83,7 @@ Requirement parse_requirement(const Term& term, const std::string& text) {
   Requirement line{.term = term, .typed = trim(with_plain_spaces(text))};
   const auto relation = take_operator(line.typed);
   if (line.typed.empty()) throw BadInput("the value is empty; write the bound, or remove the line");
-  const Better better = term.spec.better;
-  line.relation = relation.value_or(better == Better::higher  ? Relation::at_least
-                                    : better == Better::lower ? Relation::at_most
-                                                              : Relation::equal);
+  line.relation = relation.value_or(usual_relation(term.spec.better));
   switch (term.kind) {
     case TermKind::version:
       if (line.typed.starts_with('v')) line.typed.erase(0, 1);

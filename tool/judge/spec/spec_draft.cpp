@@ -132,10 +132,8 @@ class Drafter {
 
  private:
   std::vector<std::string> chosen_ids() const {
+    if (request_.metrics.empty()) return vocabulary_.spec_headlines();
     std::vector<std::string> ids;
-    if (request_.metrics.empty())
-      std::copy_if(headline_metrics().begin(), headline_metrics().end(), std::back_inserter(ids),
-                   [&](const auto& id) { return vocabulary_.find(id); });
     for (const auto& wish : request_.metrics) {
       const std::size_t before = ids.size();
       const std::string stem = (wish.ends_with(".*") ? wish.substr(0, wish.size() - 2) : wish) + ".";

@@ -1,0 +1,25 @@
+// The MPI benchmarks' metrics stand here and not beside their kernels, because a build without MPI has no such
+// binaries, and must still read the specs and results that name them.
+#pragma once
+
+#include "result/metric_spec.hpp"
+
+namespace hwlimits::mpi_metric {
+
+extern const MetricSpec bandwidth;
+extern const MetricSpec duplex;
+extern const MetricSpec message_rate;
+extern const MetricSpec allreduce_latency;
+extern const MetricSpec barrier_latency;
+extern const MetricSpec latency;
+extern const MetricSpec latency_p99;
+extern const MetricSpec fit_latency;
+extern const MetricSpec fit_bandwidth;
+extern const MetricSpec half_size;
+extern const MetricSpec eager_limit;
+extern const MetricSpec link_latency;
+extern const MetricSpec link_bandwidth;
+
+std::vector<MetricSpec> all();
+
+}  // namespace hwlimits::mpi_metric

@@ -1,0 +1,252 @@
+// Every finding, with a result that raises it and a near miss that does not.
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "judge/findings/findings.hpp"
+#include "support/text.hpp"
+
+namespace hwlimits {
+namespace {
+
+const char* const card = "cuda:0";
+
+/// A result under construction.
+struct Made {
+  Result result;
+
+  Made& fact(const char* id, Value value, const char* on = host) {
+    result.set({id, on, std::move(value)});
+    return *this;
+  }
+  Made& figure(const char* id, double value, const char* base_unit, Fields conditions = {}, const char* on = host) {
+    result.metrics.push_back({.id = id,
+                              .on = on,
+                              .figure = {value, value, value},
+                              .unit = base_unit,
+                              .conditions = std::move(conditions)});
+    return *this;
+  }
+  Made& limit(double value) {
+    result.metrics.back().limit = value;
+    return *this;
+  }
+  Made& curve(const char* id, const std::vector<std::pair<double, double>>& points, Fields conditions = {}) {
+    result.curves.push_back({.id = id, .on = host, .conditions = std::move(conditions)});
+    for (const auto& [x, value] : points) result.curves.back().points.push_back({x, {.value = value}});
+    return *this;
+  }
+  Made& card_fact(const char* id, Value value) {
+    return fact("gpu.name", "A card", card).fact(id, std::move(value), card);
+  }
+  Made& card_figure(const char* id, double value, const char* base_unit, Fields conditions = {}) {
+    return fact("gpu.name", "A card", card).figure(id, value, base_unit, std::move(conditions), card);
+  }
+};
+
+struct Case {
+  std::string id;
+  /// A part of the message, with the figures in it.
+  std::string says;
+  /// With `hit` a result that raises it, and without one that only just does not.
+  std::function<void(Made& made, bool hit)> make;
+};
+
+Fields flag_if(bool holds, const char* key) { return holds ? Fields{{key, true}} : Fields{}; }
+
+std::vector<Case> cases_of_trust() {
+  return {{"metric.above_limit", "104 B/s, above its theoretical limit of 100 B/s",
+           [](Made& made, bool hit) { made.figure("a", hit ? 104 : 102, unit::bandwidth).limit(100); }},
+          {"machine.noisy", "took 11% of the CPUs' time",
+           [](Made& made, bool hit) {
+             made.result.benchmarks = {{.id = "a", .on = host, .seconds = 10, .other_load = hit ? 0.11 : 0.09}};
+           }},
+          {"machine.noisy", "held the run back for 11%",
+           [](Made& made, bool hit) {
+             made.result.benchmarks = {
+                 {.id = "a", .on = host, .seconds = 10, .other_load = 0, .throttled = hit ? 0.11 : 0.09}};
+           }},
+          {"run.concurrent", "Another hwlimits",
+           [](Made& made, bool hit) { made.fact(hit ? "run.concurrent" : "run.effort", "yes"); }},
+          {"metric.disturbed", "samples of a and 1 other figure",
+           [](Made& made, bool hit) {
+             made.figure("a", 1, unit::seconds, flag_if(hit, "disturbed"))
+                 .figure("b", 1, unit::seconds, flag_if(hit, "disturbed"));
+           }},
+          {"metric.short_working_set", "may flatter ram.latency.",
+           [](Made& made, bool hit) {
+             made.figure("ram.latency", 1e-7, unit::seconds, {{hit ? "short_working_set" : "working_set", true}});
+           }},
+          {"cpu.clock.falling", "from 3.00 GHz to 2.65 GHz",
+           [](Made& made, bool hit) {
+             made.figure("cpu.clock", 2.9e9, unit::hertz, {{"passes", 3}});
+             made.result.metrics[0].figure.samples = {3e9, 2.9e9, hit ? 2.65e9 : 2.75e9};
+           }},
+          {"load.throttled", "Under 60.0 s of unbroken load, a fell from 100 B/s to 91.0 B/s",
+           [](Made& made, bool hit) {
+             made.figure("a", hit ? 91 : 93, unit::bandwidth, {{"at_start", 100.0}, {"seconds", 60.0}});
+           }}};
+}
+
+std::vector<Case> cases_of_the_host() {
+  return {{"cpu.quota", "only 3.5 CPUs' worth",
+           [](Made& made, bool hit) { made.fact("cpu.threads", 4).fact("cpu.quota", hit ? 3.5 : 4); }},
+          {"cpu.governor", "powersave",
+           [](Made& made, bool hit) {
+             made.fact("cpu.governor", "powersave")
+                 .fact("cpu.frequency_driver", hit ? "acpi-cpufreq" : "amd-pstate-epp");
+           }},
+          {"cpu.scaling", "10 cores compute only 6.9 times as fast as one. The clock",
+           [](Made& made, bool hit) {
+             made.figure("cpu.core_flops.fp64", 10, unit::flops)
+                 .figure("cpu.flops.fp64", hit ? 69 : 71, unit::flops, {{"cores", 10}});
+           }},
+          {"cpu.scaling", "virtual CPUs",
+           [](Made& made, bool hit) {
+             made.fact("machine.virtual", true)
+                 .figure("cpu.core_flops.fp64", 10, unit::flops)
+                 .figure("cpu.flops.fp64", 50, unit::flops, {{"cores", 10}});
+             // A hybrid CPU's slow cores explain it.
+             if (!hit) made.figure("cpu.clock", 2e9, unit::hertz, {}, "cpukind:0");
+           }},
+          {"slurm.partial_allocation", "had only 2 of 4 CPUs",
+           [](Made& made, bool hit) { made.fact("slurm.partial", hit ? "2 of 4 CPUs" : ""); }},
+          {"cache.smaller_than_reported", "L2 behaves like 590 KiB, not the reported 1000 KiB",
+           [](Made& made, bool hit) {
+             made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590 : 610) * KiB, unit::bytes);
+           }},
+          {"ram.saturation", "already takes 80%",
+           [](Made& made, bool hit) {
+             made.curve("ram.scaling.triad", {{1, 8}, {2, 10}});
+             if (!hit) made.result.curves[0].points.pop_back();
+           }},
+          {"memory.no_huge_pages", "no huge pages",
+           [](Made& made, bool hit) {
+             made.fact("os.page_size", 4096)
+                 .figure("ram.latency", 1e-7, unit::seconds, {{"page_size", hit ? 4096 : 2 * MiB}});
+           }},
+          {"memory.tlb_cost", "135 ns on ordinary pages and 100 ns on huge",
+           [](Made& made, bool hit) {
+             made.fact("os.page_size", 4096).figure("ram.latency", 1e-7, unit::seconds, {{"page_size", 2 * MiB}});
+             made.curve("memory.latency", {{1e6, 5e-9}, {1e9, 100e-9}})
+                 .curve("memory.latency.base_pages", {{1e9, hit ? 135e-9 : 125e-9}});
+           }},
+          {"ram.loaded_latency", "from 100 ns to 185 ns",
+           [](Made& made, bool hit) {
+             made.figure("ram.loaded_latency", hit ? 185e-9 : 175e-9, unit::seconds, {{"idle", 100e-9}});
+           }},
+          {"fault.reallocation", "2.1 times slower than refilling one, on 4 threads",
+           [](Made& made, bool hit) {
+             made.curve("fault.scaling.fresh", {{1, 1}, {4, 10}})
+                 .curve("fault.scaling.reused", {{1, 9}, {4, hit ? 21 : 19}});
+           }},
+          {"numa.remote", "takes 135 ns against 100 ns",
+           [](Made& made, bool hit) {
+             made.figure("numa.latency", hit ? 135e-9 : 125e-9, unit::seconds, {{"best", 100e-9}});
+           }},
+          {"disk.not_a_device", "is on tmpfs",
+           [](Made& made, bool hit) {
+             made.fact("disk.file_system", "tmpfs").fact("disk.backing", hit ? "memory" : "device");
+           }},
+          {"disk.cached_below", "7.00 µs, sooner than most flash can, so the controller's",
+           [](Made& made, bool hit) { made.figure("disk.latency.read", hit ? 7e-6 : 9e-6, unit::seconds); }},
+          {"disk.cached_below", "45.0 µs, sooner than most flash can, so the hypervisor's",
+           [](Made& made, bool hit) {
+             made.fact("machine.virtual", true).figure("disk.latency.read", hit ? 45e-6 : 55e-6, unit::seconds);
+           }},
+          {"disk.slow_tail", "1.10 ms against a typical 100 µs", [](Made& made, bool hit) {
+             made.figure("disk.latency.read", 100e-6, unit::seconds)
+                 .figure("disk.latency.read_p99", hit ? 1.1e-3 : 0.9e-3, unit::seconds);
+           }}};
+}
+
+std::vector<Case> cases_of_gpus() {
+  return {{"gpu.unreachable", "no back end can use",
+           [](Made& made, bool hit) { made.fact("machine.graphics_cards", 1).fact("gpu.count", hit ? 0 : 1); }},
+          {"gpu.is_cpu", "is a CPU",
+           [](Made& made, bool hit) { made.card_fact("gpu.kind", hit ? "cpu" : "integrated"); }},
+          {"pcie.link.narrow", "can use 16 PCIe lanes but gets 8. The slot has enough",
+           [](Made& made, bool hit) {
+             made.card_fact("pcie.width", 8)
+                 .card_fact("pcie.slot_width", 16)
+                 .card_fact("pcie.card_width", hit ? 16 : 8);
+           }},
+          {"pcie.link.slow", "supports PCIe 4.0 but runs at 3.0 under load. The slot or motherboard",
+           [](Made& made, bool hit) {
+             made.card_fact("pcie.width", 16)
+                 .card_fact("pcie.generation", 3)
+                 .card_fact("pcie.card_generation", hit ? 4 : 3);
+           }},
+          {"pcie.link.underused", "5.80 GB/s, only 58%",
+           [](Made& made, bool hit) {
+             made.card_fact("pcie.width", 16)
+                 .card_figure("gpu.h2d.pinned", hit ? 5.8e9 : 6.2e9, unit::bandwidth)
+                 .limit(10e9);
+           }},
+          {"gpu.link_bound",
+           "3 times faster than the host can feed it, so the link is the bottleneck for FP32 work under 500 FLOP",
+           [](Made& made, bool hit) {
+             made.card_figure("gpu.h2d.pinned", 10, unit::bandwidth)
+                 .card_figure("gpu.flops.fp32", 5000, unit::flops)
+                 .card_figure("gpu.bandwidth.read", hit ? 31 : 29, unit::bandwidth);
+           }},
+          {"gpu.pageable", "1.6 times slower",
+           [](Made& made, bool hit) {
+             made.card_figure("gpu.h2d.pageable", 10, unit::bandwidth)
+                 .card_figure("gpu.h2d.pinned", hit ? 16 : 14, unit::bandwidth);
+           }},
+          {"gpu.no_overlap", "take turns",
+           [](Made& made, bool hit) { made.card_figure("gpu.overlap", hit ? 0.45 : 0.55, unit::number); }},
+          {"gpu.time_sliced", "1.6 times slower",
+           [](Made& made, bool hit) { made.card_figure("gpu.sharing.slowdown", hit ? 1.6 : 1.4, unit::number); }},
+          {"gpu.warp.disagreement", "the driver says 64, the lane probe says 64, timing says 32",
+           [](Made& made, bool hit) {
+             made.card_fact("gpu.warp.reported", 64)
+                 .card_figure("gpu.warp.probe", 64, unit::number)
+                 .card_figure("gpu.warp.timing", hit ? 32 : 64, unit::number);
+           }},
+          {"gpu.clock_drop", "from 2.00 GHz to 1.82 GHz",
+           [](Made& made, bool hit) {
+             made.card_figure("gpu.flops.fp32", 1, unit::flops, {{"clock", 2e9}})
+                 .card_figure("gpu.flops.matrix.fp16", 1, unit::flops, {{"clock", hit ? 1.82e9 : 1.86e9}});
+           }},
+          {"gpu.fallback", "through OpenCL (an old driver)",
+           [](Made& made, bool hit) { made.card_fact("gpu.fallback_reason", hit ? "an old driver" : ""); }},
+          {"gpu.mig", "MIG slice", [](Made& made, bool hit) { made.card_fact("gpu.mig", hit); }},
+          {"gpu.matrix.lower_bound", "uses mma.sync", [](Made& made, bool hit) {
+             made.card_figure("gpu.flops.matrix.fp16", 1, unit::flops, flag_if(hit, "lower_bound"));
+             made.result.metrics[0].conditions["instruction"] = "mma.sync";
+           }}};
+}
+
+std::vector<Case> cases_of_mpi() {
+  return {{"mpi.step", "Between 4 KiB and 8 KiB a message takes 1.3 times",
+           [](Made& made, bool hit) {
+             const double after = hit ? 1.3e-6 : 1.2e-6;
+             made.curve("mpi.latency", {{2048, 1e-6}, {4096, 1e-6}, {8192, after}, {16384, after}},
+                        {{"imported_from", "OSU"}});
+           }},
+          {"mpi.tcp", "travel by TCP over eth0", [](Made& made, bool hit) {
+             made.figure("mpi.latency", 2e-5, unit::seconds,
+                         {{"placement", hit ? "cross-node" : "same-node"}, {"transport", "TCP over eth0"}});
+           }}};
+}
+
+TEST(Findings, EachIsRaisedByItsCaseAndNotByANearMiss) {
+  for (const auto& cases : {cases_of_trust(), cases_of_the_host(), cases_of_gpus(), cases_of_mpi()}) {
+    for (const auto& one : cases) {
+      const auto message = [&](bool hit) {
+        Made made;
+        one.make(made, hit);
+        std::string all;
+        for (const auto& finding : findings_for(made.result)) all += finding.id == one.id ? finding.message : "";
+        return all;
+      };
+      EXPECT_NE(message(true).find(one.says), std::string::npos) << one.id << " says: " << message(true);
+      EXPECT_EQ(message(false), "") << one.id;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hwlimits

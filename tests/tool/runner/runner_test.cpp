@@ -1,0 +1,89 @@
+#include <gtest/gtest.h>
+
+#include "result/result_json.hpp"
+#include "runner/inventory.hpp"
+#include "runner/plan.hpp"
+#include "runner/schedule.hpp"
+
+namespace hwlimits {
+namespace {
+
+StepState after_passes(unsigned passes, double seconds_each) {
+  return {.plan = {.seconds = 2, .repeat_seconds = 1, .passes = 5},
+          .passes = passes,
+          .seconds = passes * seconds_each,
+          .last_seconds = seconds_each};
+}
+
+bool is_due_alone(const StepState& step) { return is_due(step, {step}); }
+
+TEST(Schedule, AStepGetsThreePassesHoweverSlowAndMoreOnlyWithinItsTime) {
+  EXPECT_TRUE(is_due_alone(after_passes(2, 50)));
+  EXPECT_FALSE(is_due_alone(after_passes(3, 50)));
+  EXPECT_TRUE(is_due_alone(after_passes(3, 1.4)));
+  EXPECT_FALSE(is_due_alone(after_passes(3, 1.6)));
+}
+
+TEST(Schedule, TimeThatOneStepSavedGoesToAnother) {
+  const StepState slow = after_passes(3, 1.6);
+  EXPECT_TRUE(is_due(slow, {slow, after_passes(5, 0.5)}));
+}
+
+TEST(Schedule, ASettledStepStopsUnlessItsPassesAreCheap) {
+  StepState step = after_passes(3, 0.5);
+  step.is_settled = true;
+  EXPECT_FALSE(is_due_alone(step));
+  step.last_seconds = 0.1;
+  EXPECT_TRUE(is_due_alone(step));
+  step.passes = 5;
+  EXPECT_FALSE(is_due_alone(step));
+}
+
+TEST(Schedule, AnUnsettledStepGetsTwoSparePassesAndAnEndedOneNone) {
+  EXPECT_TRUE(is_due_alone(after_passes(6, 0.1)));
+  EXPECT_FALSE(is_due_alone(after_passes(7, 0.1)));
+  StepState failed = after_passes(1, 0.1);
+  failed.has_ended = true;
+  EXPECT_FALSE(is_due_alone(failed));
+}
+
+TEST(Schedule, ALongLoadWaitsForEveryOtherPass) {
+  const StepState load{.plan = {.seconds = 60}, .is_long_load = true};
+  EXPECT_FALSE(is_due(load, {load, after_passes(2, 1)}));
+  EXPECT_TRUE(is_due(load, {load, after_passes(7, 1)}));
+}
+
+std::vector<Step> steps_with(const std::vector<Fact>& facts) {
+  std::vector<Entry> entries(2);
+  entries[0].description.id = "on-host";
+  entries[1].description.id = "on-cards";
+  entries[1].description.scope = Scope::each_device;
+  Result inventory;
+  inventory.facts = facts;
+  return plan_steps(entries, {.devices = {"cuda:0", "cuda:1"}}, inventory);
+}
+
+TEST(Plan, EachCardGetsAStepOfItsOwn) {
+  const auto steps = steps_with({{"gpu.name", "cuda:0", "a"}, {"gpu.name", "cuda:1", "b"}});
+  ASSERT_EQ(steps.size(), 3);
+  EXPECT_TRUE(steps[0].options.devices.empty());
+  EXPECT_EQ(steps[2].title(), "on-cards on cuda:1");
+  EXPECT_EQ(steps[2].options.devices, std::vector<std::string>{"cuda:1"});
+  EXPECT_EQ(steps[2].obstacle(), "");
+}
+
+TEST(Plan, NoCardIsASkipAndACrashedProbeAFault) {
+  const Step skipped = steps_with({{"gpu.absent_reason", host, "no driver"}}).at(1);
+  EXPECT_EQ(skipped.obstacle(), "no driver");
+  EXPECT_EQ(skipped.entry.fault, "");
+  EXPECT_EQ(steps_with({{"gpu.probe_fault", host, "it crashed"}}).at(1).entry.fault, "it crashed");
+}
+
+TEST(ChildOutput, AResultIsFoundAmongADriversRemarks) {
+  const Result result = new_result("box", {"1", "c", {"run"}});
+  EXPECT_EQ(result_in("{warning}\n" + to_json(result) + "goodbye\n", "child"), result);
+  EXPECT_THROW(result_in("hello\n", "child"), Error);
+}
+
+}  // namespace
+}  // namespace hwlimits

@@ -1,0 +1,28 @@
+// Figures and machines in words, the same in a terminal and on a page.
+#pragma once
+
+#include "judge/compare/compare.hpp"
+
+namespace hwlimits {
+
+/// The label, or the id of a record that has none.
+template <class Record>
+const std::string& label_of(const Record& record) {
+  return record.label.empty() ? record.id : record.label;
+}
+
+/// Such as "37.0 GB/s", "≥ 28" or "95%".
+std::string value_text(const Metric& metric, const MetricSpec& spec);
+/// Such as "±3%".
+std::string spread_text(const Figure& figure);
+/// The spread, or for an estimate its bracket; empty for a figure without an interval.
+std::string interval_text(const Metric& metric);
+/// Such as "×1.30 (1.21–1.40)".
+std::string ratio_text(const Ratio& ratio);
+/// A percentage that keeps two digits when it is small.
+std::string share_text(double share);
+
+/// The CPU, its cores, the RAM and "virtual", as far as the result tells.
+std::vector<std::string> hardware_words(const Result& result);
+
+}  // namespace hwlimits
