@@ -27,7 +27,8 @@ void receive(void* into, Bytes size, Partner from, Tag tag = payload) {
 
 /// Untimed trips bring both ranks into step and the buffers into their caches. Open MPI's fast path needs 16.
 std::uint64_t warm_ups(const Order& order) {
-  return order.size <= 4 * KiB ? 20 : order.size <= MiB || order.exchange == Exchange::allocating ? 2 : 1;
+  if (order.size <= 4 * KiB) return 20;
+  return order.size <= MiB || order.exchange == Exchange::allocating ? 2 : 1;
 }
 
 /// `out` sends a trip's message and `in` receives it; each takes the trip's number, counting the warm-ups.

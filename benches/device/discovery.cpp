@@ -73,6 +73,11 @@ std::vector<DeviceInfo> all_devices() {
   return devices;
 }
 
+const char* name_of(DeviceKind kind) {
+  if (kind == DeviceKind::cpu) return "cpu";
+  return kind == DeviceKind::integrated ? "integrated" : "discrete";
+}
+
 std::string label(const DeviceInfo& device) {
   return fmt::format("{} ({}{})", device.id, device.name, device.kind == DeviceKind::cpu ? ", a CPU" : "");
 }
@@ -132,9 +137,7 @@ void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
     if (value) add(id, *value);
   };
   add("gpu.name", device.name.empty() ? "unnamed" : device.name);
-  add("gpu.kind", device.kind == DeviceKind::cpu          ? "cpu"
-                  : device.kind == DeviceKind::integrated ? "integrated"
-                                                          : "discrete");
+  add("gpu.kind", name_of(device.kind));
   add("gpu.architecture", device.architecture);
   add("gpu.driver", device.driver);
   add("gpu.pci_address", device.pci_address);

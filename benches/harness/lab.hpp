@@ -30,8 +30,9 @@ class Lab {
 
   bool verifying() const { return options.effort == Effort::verify; }
   template <class Choice>
-  Choice by_effort(Choice quick, Choice normal, Choice full) const {
-    return options.effort == Effort::full ? full : options.effort == Effort::normal ? normal : quick;
+  Choice by_effort(const Choice& quick, const Choice& normal, const Choice& full) const {
+    if (options.effort == Effort::full) return full;
+    return options.effort == Effort::normal ? normal : quick;
   }
   /// Later passes repeat the metrics, but no curve that is costly.
   bool first_pass() const { return options.pass <= 1; }

@@ -84,10 +84,9 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
         shared += 1 / members;
         slots_lost += (1 - sample.issue_rates[i] / calm_rate) / members;
       }
+      sample.disturbance = shared > shared_cores_allowed ? 1 + slots_lost : 0;
       // Lost time costs more than a shared core does, so it ranks worse.
-      sample.disturbance = sample.lost > lost_time_allowed ? 3 + sample.lost
-                           : shared > shared_cores_allowed ? 1 + slots_lost
-                                                           : 0;
+      if (sample.lost > lost_time_allowed) sample.disturbance = 3 + sample.lost;
       calm += sample.disturbance <= 1 ? 1 : 0;
     }
     return calm;

@@ -50,7 +50,8 @@ std::string Variant::describe() const {
 }
 
 int arrays_moved(Operation operation) {
-  return operation == Operation::triad ? 3 : operation == Operation::copy ? 2 : 1;
+  if (operation == Operation::triad) return 3;
+  return operation == Operation::copy ? 2 : 1;
 }
 
 Slice::Slice(Bytes size, Bytes largest_window, bool writable, std::optional<int> numa_node)
@@ -99,7 +100,8 @@ void Slice::renew() {
 void Slice::verify(Operation operation) const {
   const bool copy = operation == Operation::copy;
   const double of_b = operation == Operation::triad || (copy && !copies_c_) ? 1 : 0;
-  const double of_c = operation == Operation::triad ? scalar_ : copy && copies_c_ ? 1 : 0;
+  double of_c = copy && copies_c_ ? 1 : 0;
+  if (operation == Operation::triad) of_c = scalar_;
   const double constant = operation == Operation::write ? scalar_ : 0;
   for (std::uint64_t back = 1; back <= std::min(streamed_, windows()); ++back) {
     const std::size_t first = (next_ + windows() - back) % windows() * window_;

@@ -2,6 +2,7 @@
 // a data race and proves nothing; here every thread writes only its own slot.
 #include "compute/gpu/warp_width.hpp"
 #include "harness/gpu.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -118,10 +119,10 @@ void measure(Lab& lab) {
   if (probed && timed && *probed != *timed) {
     lab.unmeasured(gpu_warp_size.id, fmt::format("the lane probe says {} and timing says {}", *probed, *timed));
   } else if (probed || timed) {
-    lab.record(gpu_warp_size.id, exactly(probed ? *probed : *timed),
-               {{"measured_by", probed && timed ? "lane probe and timing"
-                                : probed        ? "lane probe"
-                                                : "timing"}});
+    std::vector<std::string> methods;
+    if (probed) methods.emplace_back("lane probe");
+    if (timed) methods.emplace_back("timing");
+    lab.record(gpu_warp_size.id, exactly(probed ? *probed : *timed), {{"measured_by", join(methods, " and ")}});
   } else {
     lab.unmeasured(gpu_warp_size.id, "neither the lane probe nor timing applies to this device");
   }

@@ -32,7 +32,8 @@ Figure checked_rate(const Array& array, Words words, const std::function<void(co
 Figure access_rate(const Array& array, Bytes span, std::uint32_t width, std::uint32_t stride,
                    std::uint32_t offset) {
   const Gpu& gpu = array.gpu;
-  const std::uint32_t rounds = gpu.lab.verifying() ? 1 : gpu.block_size() == 1 ? 512 : 8;
+  std::uint32_t rounds = gpu.block_size() == 1 ? 512 : 8;
+  if (gpu.lab.verifying()) rounds = 1;
   const std::uint64_t tile = std::uint64_t{8} * rounds * gpu.block_size();
   const Shape shape{(span / width - offset) / stride / tile, gpu.block_size()};
   return checked_rate(array, {shape.blocks * tile * width / 4, stride, offset}, [&](const Buffer& checksum) {
@@ -83,14 +84,16 @@ void measure_occupancy(Lab& lab) {
   const auto& array = lab.shared<Array>();
   const Gpu& gpu = array.gpu;
   const bool cpu = gpu.info.kind == DeviceKind::cpu;
-  const std::uint32_t most = lab.verifying() ? 128 : cpu ? 8 : gpu.info.threads_per_unit.value_or(2048);
+  std::uint32_t most = cpu ? 8 : gpu.info.threads_per_unit.value_or(2048);
+  if (lab.verifying()) most = 128;
   const std::uint32_t units = lab.verifying() ? 2 : gpu.info.units;
   for (const std::uint32_t loads : {1, 4}) {
     Curve& curve = start_curve(array, fmt::format("gpu.occupancy.{}", loads),
                                "Reads against the threads on each unit", unit::number, array.part());
     curve.conditions["loads_in_flight"] = loads;
     for (const Bytes threads : size_sweep(gpu.block_size() == 1 ? 1 : 64, most, cpu ? 1 : 2)) {
-      const auto block = static_cast<std::uint32_t>(threads % 128 == 0 ? 128 : threads % 32 == 0 ? 32 : 1);
+      std::uint32_t block = threads % 32 == 0 ? 32 : 1;
+      if (threads % 128 == 0) block = 128;
       const Shape shape{units * threads / block, block};
       const auto rounds = static_cast<std::uint32_t>(array.part() / (shape.total() * loads * 16));
       if (rounds == 0) break;

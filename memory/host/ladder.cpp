@@ -64,7 +64,8 @@ Levels name_levels(const std::vector<Point>& curve) {
   std::size_t level = 0;
   for (const auto& plateau : find_plateaus(curve, min_rise)) {
     // No L1 is under 16 KiB and none is over 192 KiB, so a level that does not show cannot pass on its name.
-    level = std::max<std::size_t>(level, plateau.begins <= 16 * KiB ? 0 : plateau.begins <= 384 * KiB ? 1 : 2);
+    if (plateau.begins > 16 * KiB) level = std::max<std::size_t>(level, 1);
+    if (plateau.begins > 384 * KiB) level = std::max<std::size_t>(level, 2);
     // The slowest L2 caches, such as A64FX's, take nine times as long as their L1.
     if (level == 1 && levels[0] && plateau.latency.value > 11 * levels[0]->latency.value) level = 2;
     if (level == cache_levels || !plateau.capacity || plateau.latency.value > slowest_cache) break;

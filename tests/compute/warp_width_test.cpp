@@ -23,11 +23,5 @@ TEST(Warp, NeedsOneCleanStep) {
   EXPECT_FALSE(width_of({2, 2, 1, 2, 2, 1, 1, 1}));
 }
 
-std::vector<double> one_to(std::size_t count) {
-  std::vector<double> samples(count);
-  std::iota(samples.rbegin(), samples.rend(), 1);
-  return samples;
-}
-
 }  // namespace
 }  // namespace hwlimits

@@ -16,6 +16,14 @@ std::vector<Point> curve_of(const std::function<double(double)>& latency) {
   return curve;
 }
 
+/// Each step is a size and the latency up to it.
+double staircase(double size, const std::vector<std::pair<Bytes, double>>& steps, double beyond) {
+  for (const auto& [last, latency] : steps) {
+    if (size <= static_cast<double>(last)) return latency;
+  }
+  return beyond;
+}
+
 bool none(const Levels& levels) { return !levels[0] && !levels[1] && !levels[2]; }
 
 TEST(Ladder, FindsNoCacheInAFlatLineOrARamp) {
@@ -25,7 +33,7 @@ TEST(Ladder, FindsNoCacheInAFlatLineOrARamp) {
 
 TEST(Ladder, AHiddenLevelDoesNotPassOnItsName) {
   const auto curve = curve_of([](double size) {
-    return size <= 32 * KiB ? 1e-9 : size <= 300 * KiB ? 6e-14 * size : size <= 16 * MiB ? 20e-9 : 100e-9;
+    return staircase(size, {{32 * KiB, 1e-9}, {300 * KiB, 6e-14 * size}, {16 * MiB, 20e-9}}, 100e-9);
   });
   const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[0].value().capacity.value().low, 32 * KiB);
@@ -35,7 +43,7 @@ TEST(Ladder, AHiddenLevelDoesNotPassOnItsName) {
 
 TEST(Ladder, RamThatKeepsRisingIsNoL3) {
   const auto curve = curve_of([](double size) {
-    return size <= 48 * KiB ? 2e-9 : size <= 2 * MiB ? 6e-9 : size <= 32 * MiB ? 110e-9 : 260e-9;
+    return staircase(size, {{48 * KiB, 2e-9}, {2 * MiB, 6e-9}, {32 * MiB, 110e-9}}, 260e-9);
   });
   const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[1].value().capacity.value().value, 2 * MiB);
@@ -44,7 +52,7 @@ TEST(Ladder, RamThatKeepsRisingIsNoL3) {
 
 TEST(Ladder, ATlbStepIsNoLevel) {
   const auto curve = curve_of([](double size) {
-    return size <= 32 * KiB ? 1e-9 : size <= 256 * KiB ? 4e-9 : size <= MiB ? 6e-9 : 90e-9;
+    return staircase(size, {{32 * KiB, 1e-9}, {256 * KiB, 4e-9}, {MiB, 6e-9}}, 90e-9);
   });
   const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[1].value().capacity.value().value, MiB);

@@ -36,7 +36,7 @@ std::vector<UserKernel> read_table(const CsvTable& table) {
       throw BadInput(R"({}: there is no column "{}"; the header needs name, flops, bytes and seconds)",
                      table.header.line, split(number_columns[i], '|').front());
     columns[i] = *column;
-    for (const auto& row : table.rows) numbers.push_back(row.cell(*column));
+    for (const auto& row : table.rows) numbers.push_back(row.cell(column));
   }
   const NumberStyle style(numbers, table.delimiter);
   std::vector<UserKernel> kernels;

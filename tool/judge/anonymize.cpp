@@ -103,8 +103,12 @@ void for_each_place(Result& result, Visit visit) {
   const auto all = [&](auto& records) {
     for (auto& record : records) visit(record.on);
   };
-  all(result.facts), all(result.benchmarks), all(result.metrics), all(result.curves), all(result.unmeasured),
-      all(result.findings);
+  all(result.facts);
+  all(result.benchmarks);
+  all(result.metrics);
+  all(result.curves);
+  all(result.unmeasured);
+  all(result.findings);
 }
 
 }  // namespace

@@ -53,6 +53,11 @@ std::string one_machine(const Spec& spec, const CheckedMachine& machine, const S
          style.bold(printable(closing_line(spec, machine))) + "\n";
 }
 
+const char* brief_name_of(Verdict verdict) {
+  if (verdict == Verdict::inconclusive) return "?";
+  return verdict == Verdict::not_measured ? "-" : name_of(verdict);
+}
+
 /// Machines go across where they fit, and otherwise down.
 std::string matrix(const Spec& spec, const CheckedMachines& machines, const Style& style) {
   Table across{{"", "required"}};
@@ -71,9 +76,7 @@ std::string matrix(const Spec& spec, const CheckedMachines& machines, const Styl
     for (std::size_t i = 0; i < spec.lines.size(); ++i) {
       const LineCheck& line = machine.check.lines[i];
       across[i + 1].push_back(cell_of(line));
-      down.back().emplace_back(line.verdict == Verdict::inconclusive   ? "?"
-                               : line.verdict == Verdict::not_measured ? "-"
-                                                                       : name_of(line.verdict));
+      down.back().emplace_back(brief_name_of(line.verdict));
     }
     across.back().emplace_back(name_of(machine.check.verdict()));
     down.back().emplace_back(name_of(machine.check.verdict()));

@@ -19,7 +19,8 @@ DeviceInfo describe(int index) {
   info.driver = read_setting(system_path("/sys/module/amdgpu/version"));
   // HIP does not report the Infinity Cache behind the L2, so assume the largest of the family.
   const bool has_none = info.architecture == "gfx908" || info.architecture == "gfx90a";
-  info.last_cache = has_none ? info.l2_cache : info.architecture.starts_with("gfx9") ? 256 * MiB : 128 * MiB;
+  const Bytes largest = info.architecture.starts_with("gfx9") ? 256 * MiB : 128 * MiB;
+  info.last_cache = has_none ? info.l2_cache : largest;
   if (target.find("sramecc") != std::string::npos) info.ecc = target.find("sramecc+") != std::string::npos;
   if (properties.clockRate > 0) info.rated_clock = 1e3 * properties.clockRate;
   // The reported clock gives the data rate for HBM2 only.

@@ -56,10 +56,9 @@ DeviceInfo describe(cl_device_id device) {
   info.name = device_text(device, CL_DEVICE_NAME);
   const auto type = device_value<cl_device_type>(device, CL_DEVICE_TYPE);
   const bool unified = device_value<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  info.kind = unified ? DeviceKind::integrated : DeviceKind::discrete;
   // A simulator claims every type at once, and runs on the CPU.
-  info.kind = (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::cpu
-              : unified                        ? DeviceKind::integrated
-                                               : DeviceKind::discrete;
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) info.kind = DeviceKind::cpu;
   info.behind_pcie = info.kind == DeviceKind::discrete;
   const auto version = split(device_text(device, CL_DEVICE_VERSION), ' ');
   info.architecture = "OpenCL " + (version.size() > 1 ? version[1] : "");

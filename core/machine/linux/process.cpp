@@ -59,9 +59,9 @@ void drain(Descriptor& pipe, std::string& into) {
 }  // namespace
 
 std::string Outcome::describe() const {
-  const std::string end = timed_out     ? "did not finish in time and was stopped"
-                          : signal != 0 ? fmt::format("was killed by signal {} ({})", signal, strsignal(signal))
-                                        : fmt::format("ended with status {}", exit_status);
+  std::string end = fmt::format("ended with status {}", exit_status);
+  if (signal != 0) end = fmt::format("was killed by signal {} ({})", signal, strsignal(signal));
+  if (timed_out) end = "did not finish in time and was stopped";
   auto lines = split(errors, '\n');
   // MPI's launchers frame their complaints in rules, and follow them with remarks on the exit.
   const auto is_rule = [](const std::string& line) { return line.starts_with("--------"); };

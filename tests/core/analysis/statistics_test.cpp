@@ -12,6 +12,12 @@
 namespace hwlimits {
 namespace {
 
+std::vector<double> one_to(std::size_t count) {
+  std::vector<double> samples(count);
+  std::iota(samples.rbegin(), samples.rend(), 1);
+  return samples;
+}
+
 TEST(Statistics, IntervalsMatchTheBinomialTables) {
   EXPECT_FALSE(median_of(one_to(5)).low);
   for (const auto& [count, low, high] : {std::tuple{6, 1, 6}, {9, 2, 8}, {17, 5, 13}, {100, 40, 61}}) {

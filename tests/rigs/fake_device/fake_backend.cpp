@@ -95,7 +95,8 @@ class FakeStream : public Stream {
     std::memcpy(own(to).bytes.data(), own(from).bytes.data(),
                 size - (peer && card_.settings.has_fault("short_peer_copy") ? 4 : 0));
     // On one card the driver's copy is the slower, so that the kernels' own count is what gets tested.
-    const double rate = !peer ? memory_rate / 4 : card_.peer_access ? peer_rate : pinned_rate / 2;
+    const double between_cards = card_.peer_access ? peer_rate : pinned_rate / 2;
+    const double rate = peer ? between_cards : memory_rate / 4;
     occupy(card_.to_device, static_cast<double>(size) / rate);
   }
 
@@ -178,7 +179,8 @@ class FakeStream : public Stream {
     if (launch.kernel == "spin_steps") return static_cast<double>(launch.arguments[0]) * 1e-6;
     if (launch.kernel == "diverge_arms") return divergence_seconds(launch);
     if (launch.kernel.starts_with("array_")) return 1e-3;
-    const double hop = card_.chain_size <= 32 * KiB ? 20e-9 : card_.chain_size <= MiB ? 100e-9 : 400e-9;
+    double hop = card_.chain_size <= MiB ? 100e-9 : 400e-9;
+    if (card_.chain_size <= 32 * KiB) hop = 20e-9;
     const auto over = [](std::uint64_t amount, double rate) { return static_cast<double>(amount) / rate; };
     return std::max({over(work.memory_bytes, memory_rate), over(work.l2_bytes, l2_rate),
                      over(work.shared_bytes, shared_rate), over(work.fp32_flop, fp32_rate),

@@ -113,7 +113,7 @@ std::vector<Case> cases_of_the_host() {
            [](Made& made, bool hit) { made.fact("slurm.partial", hit ? "2 of 4 CPUs" : ""); }},
           {"cache.smaller_than_reported", "L2 behaves like 590 KiB, not the reported 1000 KiB",
            [](Made& made, bool hit) {
-             made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590 : 610) * KiB, unit::bytes);
+             made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590.0 : 610.0) * KiB, unit::bytes);
            }},
           {"ram.saturation", "already takes 80%",
            [](Made& made, bool hit) {

@@ -224,7 +224,7 @@ JobFamily preset_family(const std::string& kernel, const Job& like) {
        }}};
   if (!presets.contains(kernel))
     throw BadInput(R"(--kernel: there is no preset "{}"; choose axpy, gemm, fft, stencil or nbody)", kernel);
-  const double width = like.precision == "fp64" ? 8 : like.precision == "fp32" ? 4 : 2;
+  const double width = std::map<std::string, double>{{"fp64", 8}, {"fp32", 4}, {"fp16", 2}}.at(like.precision);
   return [=, count = presets.at(kernel)](double size) {
     const Counts counts = count(size);
     return Job{width * counts[0], width * counts[1], counts[2], like.launches, like.precision, kernel == "gemm"};

@@ -1,6 +1,7 @@
 #include "judge/spec/check.hpp"
 
 #include <cmath>
+#include <compare>
 
 #include "judge/facts.hpp"
 #include "judge/findings/findings.hpp"
@@ -10,24 +11,25 @@
 namespace hwlimits {
 namespace {
 
-bool holds(Relation relation, int order) {
+bool holds(Relation relation, std::partial_ordering order) {
   switch (relation) {
     case Relation::at_least:
-      return order >= 0;
+      return std::is_gteq(order);
     case Relation::above:
-      return order > 0;
+      return std::is_gt(order);
     case Relation::at_most:
-      return order <= 0;
+      return std::is_lteq(order);
     case Relation::below:
-      return order < 0;
+      return std::is_lt(order);
     default:
-      return order == 0;
+      return std::is_eq(order);
   }
 }
 
 /// 150 ns and 0.15 µs differ in their last bits.
 bool meets(const Requirement& line, double value) {
-  return holds(line.relation, std::abs(value - line.bound) <= 1e-9 * line.bound ? 0 : value < line.bound ? -1 : 1);
+  const bool is_at_bound = std::abs(value - line.bound) <= 1e-9 * line.bound;
+  return holds(line.relation, is_at_bound ? std::partial_ordering::equivalent : value <=> line.bound);
 }
 
 bool meets_version(const Requirement& line, std::vector<std::int64_t> own) {
@@ -36,7 +38,7 @@ bool meets_version(const Requirement& line, std::vector<std::int64_t> own) {
   const std::size_t parts = line.relation == Relation::equal ? wanted.size() : std::max(own.size(), wanted.size());
   own.resize(parts);
   wanted.resize(parts);
-  return holds(line.relation, own < wanted ? -1 : own == wanted ? 0 : 1);
+  return holds(line.relation, own <=> wanted);
 }
 
 /// As whole words, so that A10 does not match A100.
@@ -124,7 +126,8 @@ void check_metric(LineCheck& check, const Metric& metric, const Result& result) 
   } else {
     check.advice = doubt_about(metric, check.requirement, low_meets, result);
   }
-  check.verdict = !check.advice.empty() ? Verdict::inconclusive : low_meets ? Verdict::pass : Verdict::fail;
+  check.verdict = low_meets ? Verdict::pass : Verdict::fail;
+  if (!check.advice.empty()) check.verdict = Verdict::inconclusive;
 }
 
 std::string why_absent(const Term& term, const Result& result, const std::string& place) {
@@ -176,15 +179,13 @@ LineCheck without_gpu(const Requirement& line, const Result& result) {
                                      : "The only device is a CPU, which cannot meet a GPU's requirement."};
   }
   const std::string crash = result.fact_text("gpu.probe_fault");
-  return {line,
-          host,
-          Verdict::not_measured,
-          "",
-          {},
-          looked ? "There is a graphics card that could not be used. Install its driver, or give this container or "
-                   "job access to it."
-          : crash.empty() ? "The GPU benchmarks were not run; `hwlimits run gpu` runs them."
-                          : "Not measured: " + crash + "."};
+  LineCheck check{.requirement = line, .advice = "The GPU benchmarks were not run; `hwlimits run gpu` runs them."};
+  if (!crash.empty()) check.advice = "Not measured: " + crash + ".";
+  if (looked)
+    check.advice =
+        "There is a graphics card that could not be used. Install its driver, or give this container or job access "
+        "to it.";
+  return check;
 }
 
 Check check_with(const Spec& spec, const Result& result, const std::string& device) {

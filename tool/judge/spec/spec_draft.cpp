@@ -215,9 +215,8 @@ class Drafter {
       if (values.size() > 1)
         throw BadInput("--metrics: the machines differ in {}, where neither way is better; leave it out",
                        term.spec.id);
-      return term.kind == TermKind::metric ? toml_text("== " + values.front())
-             : values.front() == "yes"     ? "true"
-                                           : "false";
+      if (term.kind == TermKind::metric) return toml_text("== " + values.front());
+      return values.front() == "yes" ? "true" : "false";
     }
     std::transform(values.begin(), values.end(), values.begin(), toml_text);
     return "[" + join(values, values.size() > 8 ? ",\n  " : ", ") + "]";
