@@ -133,9 +133,8 @@ def test_the_bundle_is_small_and_runs_from_anywhere():
     program = Path("a place/hwlimits/bin/hwlimits").resolve()
     assert "cpu.clock" in measure("cpu-clock", "--html", program=program).at("metrics")
     for line in call(program.with_name("hwlimits-cpu-flops"), program="ldd").stdout.splitlines():
-        assert ("a place" in line) == any(
-            name in line for name in ("hwlimits", "hwloc", "hwy", "benchmark", "fmt", "uring", "udev")
-        )
+        bundled = ("hwlimits", "hwloc", "hwy", "benchmark", "fmt", "utf8proc", "pugixml", "uring", "udev")
+        assert ("a place" in line) == any(name in line for name in bundled)
 
 
 @pytest.mark.slow
