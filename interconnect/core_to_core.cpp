@@ -4,6 +4,7 @@
 
 #include "harness/benchmark.hpp"
 #include "harness/team.hpp"
+#include "interconnect/pair_samples.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -13,11 +14,20 @@ const MetricSpec cpu_core_to_core_latency{.id = "cpu.core_to_core.latency",
                                           .unit = unit::seconds,
                                           .better = Better::lower,
                                           .label = "Core to core",
+                                          .meaning = {"pairs"},
                                           .scatter = Scatter::placement,
                                           .remedy = {"The cores lie far apart, on several dies or sockets. Use a "
                                                      "CPU with fewer dies, or keep the program on one."},
                                           .rung = "Core to core",
                                           .is_round_trip = true};
+
+const MetricSpec cpu_socket_to_socket_latency{.id = "cpu.socket_to_socket.latency",
+                                              .unit = unit::seconds,
+                                              .better = Better::lower,
+                                              .label = "Socket to socket",
+                                              .scatter = Scatter::placement,
+                                              .remedy = {"Keep threads that share data on one socket."},
+                                              .rung = "Socket to socket"};
 
 /// Padded past the pair of lines that some prefetchers fetch together.
 struct alignas(256) Line {
@@ -64,18 +74,22 @@ void measure(Lab& lab) {
   const Cpus cores = chosen_cores(lab);
   std::vector<Line> lines(61);
   std::size_t next_line = 0;
-  std::vector<double> all;
+  PairSamples samples;
   for (auto first = cores.begin(); first != cores.end(); ++first) {
     for (auto second = first + 1; second != cores.end(); ++second) {
       Team pair({*first, *second});
       const Figure latency = lab.sample([&] { return one_way_seconds(pair, lines[next_line++ % lines.size()]); },
                                         cores.size() <= 4 ? lines.size() : lab.point_samples());
-      append(all, latency.samples);
+      samples.add(*first, *second, latency.samples);
       lab.record(cpu_core_to_core_latency.id, latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
     }
   }
-  lab.record(cpu_core_to_core_latency.id, median_of(all),
-             {{"cores", cores.size()}, {"operation", "compare-and-swap"}});
+  Fields conditions{{"cores", cores.size()}, {"operation", "compare-and-swap"}};
+  if (!samples.across.empty()) {
+    lab.record(cpu_socket_to_socket_latency.id, median_of(samples.across), conditions);
+    conditions["pairs"] = samples.within.empty() ? "across sockets" : "within a socket";
+  }
+  lab.record(cpu_core_to_core_latency.id, median_of(samples.headline()), conditions);
 }
 
 Plan plan(const Lab& lab) {
@@ -92,11 +106,10 @@ Benchmark define_benchmark() {
           .summary = "Latency between each pair of cores",
           .method =
               "Two pinned threads take turns on one cache line with compare-and-swap; the figure is half a round "
-              "trip, so "
-              "each pair is measured once. Up to 32 cores are sampled, and the headline is the median over their "
-              "pairs.",
+              "trip, so each pair is measured once. Up to 32 cores are sampled. The headline is the median over "
+              "the pairs within a socket, and those across sockets give a figure of their own.",
           .plan = plan,
-          .experiments = {{"pairs", measure, {cpu_core_to_core_latency}}}};
+          .experiments = {{"pairs", measure, {cpu_core_to_core_latency, cpu_socket_to_socket_latency}}}};
 }
 
 }  // namespace hwlimits

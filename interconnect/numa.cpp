@@ -71,7 +71,7 @@ void measure_latency(Lab& lab) {
       [&](const Cpus& from, int to, const WorkingSet& ram) {
         const Pin pin(from.front());
         Chain chain(ram.size, lab.topology.line_size, Pages::huge, to);
-        chain.link_random(ram.size);
+        chain.link_in_ram();
         const auto loads = chain.loads_for(lab.sample_seconds(5e-3));
         return lab.sample([&] { return chain.seconds_per_load(loads); });
       });

@@ -18,7 +18,7 @@ hwlimits_precompile(tested <gtest/gtest.h> <random> <rapidcheck/gtest.h>)
 function(hwlimits_unit_tests name)
   add_executable(${name}_tests ${ARGN})
   hwlimits_compile_as(tested ${name}_tests)
-  target_link_libraries(${name}_tests PRIVATE GTest::gtest_main hwlimits_compute hwlimits_memory)
+  target_link_libraries(${name}_tests PRIVATE GTest::gtest_main hwlimits_compute hwlimits_interconnect hwlimits_memory)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ${HWLIMITS_UNITY} UNITY_BUILD_BATCH_SIZE 8)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=20261225 max_success=200")
@@ -53,6 +53,8 @@ target_link_libraries(hwlimits-fake PRIVATE hwlimits_device)
 # It runs every topic's kernel files.
 target_include_directories(hwlimits-fake PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/harness)
 target_compile_options(hwlimits-fake PRIVATE -O2 -fno-strict-aliasing)
+
+add_library(odd-disk MODULE rigs/odd_disk.cpp)
 
 if(MPI_CXX_FOUND)
   add_library(spoilt-mpi MODULE rigs/spoilt_mpi.cpp)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/sampling.hpp"
+#include "machine/cache_lines.hpp"
 #include "machine/clock.hpp"
 #include "machine/topology.hpp"
 #include "support/error.hpp"
@@ -66,6 +67,11 @@ void Chain::link_random(Bytes size) {
   }
   link();
   fully_random_ = true;
+}
+
+void Chain::link_in_ram() {
+  link_random(memory_.size());
+  evict_from_caches(memory_.data(), memory_.size());
 }
 
 void Chain::link_in_groups(Bytes size, Bytes group) {

@@ -24,6 +24,9 @@ class Chain {
   void link_in_groups(Bytes size, Bytes group);
   /// One line of each of the first `count` runs of `spacing` bytes, at offsets that spread over the cache's sets.
   void link_spaced(std::size_t count, Bytes spacing);
+  /// Every line of the buffer in random order, and none of them cached. A cache may keep its part of a cycle that
+  /// is four times its size, and those hits would flatter RAM.
+  void link_in_ram();
 
   /// Goes on from where the last walk stopped, because a fresh start would find its first lines cached. Several
   /// `walks` advance side by side over successive parts of the cycle. Throws if one ends on the wrong line.

@@ -28,12 +28,23 @@ HWY_INLINE double sum_of_lanes(Tag tag, Vector vector) {
   return sum;
 }
 
+/// NEON's fmla overwrites its addend, so there the chain must be the addend, or each step would need a copy.
+/// Elsewhere it is a factor: without a fused instruction, a product of two constants would leave the loop.
+template <class Vector>
+HWY_INLINE Vector next_in_chain(Vector x, Vector factor, Vector term) {
+  if constexpr (HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR) {
+    return hn::MulAdd(factor, term, x);
+  } else {
+    return hn::MulAdd(x, factor, term);
+  }
+}
+
 // The chains are a parameter pack, because scalable vectors cannot form arrays.
 template <class Tag, class Vector, class... Chains>
 HWY_INLINE double advance(Tag tag, std::uint32_t steps, Vector factor, Vector term, Chains... x) {
   for (std::uint32_t step = 0; step < steps; step += 2) {
-    ((x = hn::MulAdd(x, factor, term)), ...);
-    ((x = hn::MulAdd(x, factor, term)), ...);
+    ((x = next_in_chain(x, factor, term)), ...);
+    ((x = next_in_chain(x, factor, term)), ...);
   }
   return (sum_of_lanes(tag, x) + ...);
 }

@@ -5,7 +5,7 @@
 
 namespace hwlimits {
 
-/// Independent chains of x = x * factor + term on vectors of one width.
+/// Independent chains of x = x * factor + term, or on Arm x += factor * term, on vectors of one width.
 struct FmaKernel {
   int element_bits;
   int lanes;

@@ -71,14 +71,27 @@ Figure interior_latency(const std::vector<Point>& curve, Stretch stretch) {
   return median_of(samples);
 }
 
+/// TLB misses tilt a level long before its cache is full, so follow a gentle rise, up to `ceiling`, to the foot of
+/// the cliff.
+std::size_t foot_of_cliff(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t from,
+                          double ceiling) {
+  // Doubling a full cache's working set at least doubles the latency, which is a slope of 1 on log scales.
+  constexpr double gentle = 0.6;
+  std::size_t foot = from;
+  for (; foot + 2 < curve.size() && fit[foot + 1] < ceiling; ++foot) {
+    if (std::log(fit[foot + 2] / fit[foot]) > gentle * std::log(curve[foot + 2].x / curve[foot].x)) break;
+  }
+  return foot;
+}
+
 /// The bracket runs from the last size at which at most 15% of the loads miss to the first at which 40% do. A cache
 /// that keeps part of an oversized set reaches those at 1.2 and 1.7 times its size, and one whose sets fill
 /// unevenly, as on scattered pages, at about 0.8 and 1.1. The estimate is the last size nearer to this level than
 /// to the next, on a log scale.
-Figure capacity(const std::vector<Point>& curve, const std::vector<double>& fit, Stretch stretch, double level,
+Figure capacity(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t foot, double level,
                 double next_level) {
   const auto last_below = [&](double latency) {
-    std::size_t i = stretch.last;
+    std::size_t i = foot;
     while (i + 2 < fit.size() && fit[i + 1] < latency) ++i;
     return i;
   };
@@ -109,13 +122,15 @@ std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_r
   }
   for (std::size_t i = 0; i < plateaus.size(); ++i) {
     const double level = plateaus[i].latency.value;
-    // A level too narrow to show may hide in the rise, so look no further than two octaves past the edge.
-    std::size_t beyond = extents[i].last;
-    while (beyond + 1 < curve.size() && curve[beyond + 1].x <= 4 * curve[extents[i].last].x) ++beyond;
     const double next_level = i + 1 < plateaus.size() ? plateaus[i + 1].latency.value : fit.back();
-    if (extents[i].last + 3 < curve.size() && next_level >= level * min_rise) {
-      plateaus[i].capacity = capacity(curve, fit, extents[i], level, std::min(next_level, fit[beyond]));
-    }
+    const std::size_t edge = extents[i].last;
+    if (edge + 3 >= curve.size() || next_level < level * min_rise) continue;
+    const std::size_t foot = foot_of_cliff(curve, fit, edge, std::min(level * min_rise, next_level / min_rise));
+    // A level too narrow to show may hide in the rise, so look no further than two octaves past its foot.
+    std::size_t beyond = foot;
+    while (beyond + 1 < curve.size() && curve[beyond + 1].x <= 4 * curve[foot].x) ++beyond;
+    const double tilted_level = foot == edge ? level : fit[foot];
+    plateaus[i].capacity = capacity(curve, fit, foot, tilted_level, std::min(next_level, fit[beyond]));
   }
   return plateaus;
 }

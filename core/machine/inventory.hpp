@@ -11,6 +11,7 @@ namespace hwlimits {
 /// Everything that can be read about the host without measuring and without root.
 std::vector<Fact> host_facts(const Topology& topology);
 
+std::string host_name();
 /// The Slurm node name, else the host name.
 std::string machine_name();
 /// A field of /proc/cpuinfo, such as "vendor_id"; empty where there is none.

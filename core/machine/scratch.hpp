@@ -12,8 +12,11 @@ struct FileSystem {
   std::string type;
   /// tmpfs accepts direct I/O, so only its type gives it away.
   bool in_memory = false;
+  /// ZFS may serve a direct read from its cache, and counts it as one from the device all the same.
+  bool always_caches = false;
   /// Whether reads that reach its device show in bytes_read_from_devices().
   bool counts_reads = false;
+  /// Another machine serves it, or through FUSE another program.
   bool on_network = false;
   bool writable = false;
   Bytes free = 0;

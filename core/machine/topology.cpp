@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
-#include <map>
+#include <cstdlib>
 #include <memory>
 #include <set>
-#include <tuple>
+#include <span>
 
+#include "machine/core_order.hpp"
 #include "machine/files.hpp"
+#include "machine/inventory.hpp"
 #include "machine/limits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -33,13 +35,28 @@ std::vector<int> members_of(const Bitmap& bitmap) {
   return ids;
 }
 
+using Loaded = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Loaded load() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
+    throw Error("hwloc cannot read this machine's topology: {}", error_text(errno));
+  }
+  return {topology, hwloc_topology_destroy};
+}
+
+bool is_export_of_this_machine(const Loaded& topology) {
+  const char* name = hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology.get()), "HostName");
+  return hwloc_topology_is_thissystem(topology.get()) == 0 && name != nullptr && name == host_name();
+}
+
 hwloc_topology_t machine() {
-  static const auto loaded = [] {
-    hwloc_topology_t topology = nullptr;
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
-      throw Error("hwloc cannot read this machine's topology: {}", error_text(errno));
-    }
-    return std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>(topology, hwloc_topology_destroy);
+  static const Loaded loaded = [] {
+    Loaded topology = load();
+    if (!is_export_of_this_machine(topology)) return topology;
+    // Flux hands its jobs such a file. It may be stale, so read the machine itself.
+    unsetenv("HWLOC_XMLFILE");
+    return load();
   }();
   return loaded.get();
 }
@@ -60,29 +77,18 @@ std::vector<hwloc_obj_t> objects(hwloc_obj_type_t type) {
   return found;
 }
 
-/// hwloc also tells kinds apart by top frequency alone, as on CPUs with favoured cores. Those are one design, so
-/// kinds count as different only where the core type, the capacity or the private caches differ.
-void assign_kinds(Cpus& cpus) {
-  std::map<std::tuple<std::string, Bytes, Bytes>, int> best_rank;
-  std::vector<decltype(best_rank)::key_type> designs;
-  for (const auto& cpu : cpus) {
-    const int rank = hwloc_cpukinds_get_by_cpuset(machine(), bitmap_of({cpu.id}).get(), 0);
-    unsigned count = 0;
-    hwloc_info_s* infos = nullptr;
-    if (rank >= 0)
-      hwloc_cpukinds_get_info(machine(), static_cast<unsigned>(rank), nullptr, nullptr, &count, &infos, 0);
-    std::map<std::string, std::string> traits;
-    for (unsigned i = 0; i < count; ++i) traits[infos[i].name] = infos[i].value;
-    const std::string type = traits.contains("CoreType") ? traits["CoreType"] : traits["LinuxCapacity"];
-    designs.emplace_back(type, cpu.caches[0].size, cpu.caches[1].size);
-    best_rank[designs.back()] = std::max(best_rank[designs.back()], rank);
+CoreTraits traits_of(const Cpu& cpu) {
+  CoreTraits traits{.rank = hwloc_cpukinds_get_by_cpuset(machine(), bitmap_of({cpu.id}).get(), 0)};
+  if (traits.rank < 0) return traits;
+  unsigned count = 0;
+  hwloc_info_s* infos = nullptr;
+  hwloc_cpukinds_get_info(machine(), static_cast<unsigned>(traits.rank), nullptr, nullptr, &count, &infos, 0);
+  for (const auto& info : std::span(infos, count)) {
+    const std::string_view name = info.name;
+    if (name == "CoreType") traits.type = info.value;
+    if (name == "LinuxCapacity") traits.capacity = leading_integer(info.value).value_or(0);
   }
-  for (std::size_t i = 0; i < cpus.size(); ++i) {
-    const auto own = std::pair(best_rank[designs[i]], designs[i]);
-    cpus[i].kind = static_cast<int>(std::count_if(best_rank.begin(), best_rank.end(), [&](const auto& design) {
-      return std::pair(design.second, design.first) < own;
-    }));
-  }
+  return traits;
 }
 
 Cpu describe(hwloc_obj_t unit, Bytes& line_size) {
@@ -100,21 +106,6 @@ Cpu describe(hwloc_obj_t unit, Bytes& line_size) {
   }
   cpu.numa_node = std::max(0, hwloc_bitmap_first(unit->nodeset));
   return cpu;
-}
-
-void sort_for_threads(Cpus& cpus) {
-  std::map<int, int> threads_of_core;
-  std::map<std::tuple<int, int, int>, int> cpus_of_cache;
-  std::map<std::tuple<int, int, int, int>, int> caches_of_package;
-  std::map<int, std::tuple<int, int, int, int, int>> turn;
-  // Backwards, because CPU 0 takes most of the interrupts.
-  for (auto cpu = cpus.rbegin(); cpu != cpus.rend(); ++cpu) {
-    const int sibling = threads_of_core[cpu->core]++;
-    const int in_cache = cpus_of_cache[{sibling, cpu->kind, cpu->last_cache().instance}]++;
-    const int in_package = caches_of_package[{sibling, cpu->kind, in_cache, cpu->package}]++;
-    turn[cpu->id] = {sibling, -cpu->kind, in_cache, in_package, cpu->package};
-  }
-  std::sort(cpus.begin(), cpus.end(), [&](const Cpu& a, const Cpu& b) { return turn[a.id] < turn[b.id]; });
 }
 
 template <class Key>
@@ -143,7 +134,9 @@ Topology Topology::detect() {
     topology.cpus.push_back(describe(unit, topology.line_size));
   }
   if (topology.cpus.empty()) throw Error("hwloc finds no CPU that this process may use");
-  assign_kinds(topology.cpus);
+  std::vector<CoreTraits> traits;
+  for (const auto& cpu : topology.cpus) traits.push_back(traits_of(cpu));
+  assign_kinds(topology.cpus, traits);
   sort_for_threads(topology.cpus);
 
   const bool sizes_known = hwloc_get_root_obj(machine())->total_memory > 0;

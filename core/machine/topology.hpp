@@ -40,8 +40,8 @@ struct NumaNode {
 
 /// The part of the machine that this process may use.
 struct Topology {
-  /// In the order that threads take them: fast kinds first, spread over the last-level caches, and second
-  /// hardware threads only after every core has one.
+  /// In the order that threads take them: fast kinds first, spread over the packages, NUMA nodes and last-level
+  /// caches, and second hardware threads only after every core has one.
   Cpus cpus;
   std::vector<NumaNode> nodes;
   Bytes line_size = 64;

@@ -22,7 +22,7 @@ const Remedy slow_ram{
 
 const Remedy slow_disk{
     "The disk is too slow. Use a local NVMe drive, or check a folder on a faster disk with --dir.",
-    {"disk.not_a_device", "disk.slow_tail"}};
+    {"disk.not_a_device", "disk.on_network", "disk.slow_tail"}};
 
 const Remedy slow_link{
     "The link to the card is the limit. Put the card in the fastest x16 slot, without a riser, and set the link "

@@ -10,6 +10,7 @@ const MetricSpec disk_bandwidth_read{.id = "disk.bandwidth.read",
                                      .better = Better::higher,
                                      .label = "Disk read",
                                      .headline = Headline::in_specs,
+                                     .meaning = {"storage"},
                                      .scatter = Scatter::storage,
                                      .remedy = remedy::slow_disk};
 const MetricSpec disk_iops_read{.id = "disk.iops.read",
@@ -17,6 +18,7 @@ const MetricSpec disk_iops_read{.id = "disk.iops.read",
                                 .better = Better::higher,
                                 .label = "Disk random reads",
                                 .headline = Headline::in_specs,
+                                .meaning = {"storage"},
                                 .scatter = Scatter::storage,
                                 .remedy = remedy::slow_disk,
                                 .column = "Disk reads"};
@@ -24,6 +26,7 @@ const MetricSpec disk_bandwidth_write{.id = "disk.bandwidth.write",
                                       .unit = unit::bandwidth,
                                       .better = Better::higher,
                                       .label = "Disk write",
+                                      .meaning = {"storage"},
                                       .scatter = Scatter::storage,
                                       .remedy = remedy::slow_disk};
 
@@ -55,6 +58,8 @@ class Driver {
   /// Requests a second, from the first submission until the last is done and, for writes, synced.
   double run(double seconds, Pace pace) {
     queue_->spins = pace.spins;
+    mark_ = test_.random()();
+    written_.clear();
     const double started = now_seconds();
     for (unsigned slot = 0; slot < load_.depth; ++slot) issue(slot);
     std::uint64_t finished = 0;
@@ -69,7 +74,9 @@ class Driver {
       if (!more) in_flight -= static_cast<unsigned>(done.size());
     }
     if (load_.write) test_.file().sync();
-    return static_cast<double>(finished) / (now_seconds() - started);
+    const double rate = static_cast<double>(finished) / (now_seconds() - started);
+    for (const Bytes offset : written_) test_.check_written(offset + load_.block - disk_block, mark_);
+    return rate;
   }
 
   /// Checks every byte of each slot's last request.
@@ -88,7 +95,10 @@ class Driver {
   void issue(unsigned slot) {
     offsets_[slot] =
         load_.random ? test_.random_block() : std::exchange(next_, (next_ + load_.block) % test_.size());
-    if (load_.write) TestFile::stamp(buffer(slot), load_.block, offsets_[slot]);
+    if (load_.write) {
+      TestFile::stamp(buffer(slot), load_.block, offsets_[slot], mark_);
+      written_.push_back(offsets_[slot]);
+    }
     queue_->add(slot, {load_.write, buffer(slot), load_.block, offsets_[slot]});
   }
 
@@ -98,6 +108,9 @@ class Driver {
   std::vector<Bytes> offsets_;
   std::unique_ptr<IoQueue> queue_;
   Bytes next_;
+  /// The mark and the offsets of this sample's writes.
+  std::uint64_t mark_ = 0;
+  std::vector<Bytes> written_;
 };
 
 Experiment experiment(const char* name, const MetricSpec& metric, Workload load) {
@@ -115,13 +128,12 @@ Experiment experiment(const char* name, const MetricSpec& metric, Workload load)
     const double seconds = lab.sample_seconds(load.write ? 30e-3 : 15e-3);
     const Figure rate = lab.sample([&] { return each * driver.run(seconds, pace); });
     driver.verify();
-    lab.record(metric.id, rate,
-               {{"engine", driver.engine()},
-                {"block", load.block},
-                {"depth", load.depth},
-                {"batch", pace.batch},
-                {"waiting", pace.spins ? "awake" : "asleep"},
-                {"file_size", test.size()}});
+    lab.record(metric.id, rate, test.conditions())
+        .conditions.insert({{"engine", driver.engine()},
+                            {"block", load.block},
+                            {"depth", load.depth},
+                            {"batch", pace.batch},
+                            {"waiting", pace.spins ? "awake" : "asleep"}});
   };
   return {name, measure, {metric}};
 }

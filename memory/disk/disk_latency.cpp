@@ -1,4 +1,5 @@
 // The bottom of the ladder: one direct read, one synced write, and a page fault that has to go to the disk.
+#include <map>
 #include <numeric>
 
 #include "analysis/statistics.hpp"
@@ -13,6 +14,7 @@ const MetricSpec disk_latency_read{.id = "disk.latency.read",
                                    .better = Better::lower,
                                    .label = "Disk read, 4 KiB",
                                    .headline = Headline::on_pages,
+                                   .meaning = {"storage"},
                                    .scatter = Scatter::storage,
                                    .remedy = remedy::slow_disk,
                                    .rung = "Disk read"};
@@ -20,6 +22,7 @@ const MetricSpec disk_latency_read_p99{.id = "disk.latency.read_p99",
                                        .unit = unit::seconds,
                                        .better = Better::lower,
                                        .label = "Disk read, 99th percentile",
+                                       .meaning = {"storage"},
                                        .scatter = Scatter::storage,
                                        .remedy = remedy::slow_disk,
                                        .rung = "Disk read, p99"};
@@ -27,6 +30,7 @@ const MetricSpec disk_latency_sync{.id = "disk.latency.sync",
                                    .unit = unit::seconds,
                                    .better = Better::lower,
                                    .label = "Disk synced write",
+                                   .meaning = {"storage"},
                                    .scatter = Scatter::storage,
                                    .remedy = remedy::slow_disk,
                                    .rung = "Synced write"};
@@ -34,7 +38,7 @@ const MetricSpec fault_major_latency{.id = "fault.major.latency",
                                      .unit = unit::seconds,
                                      .better = Better::lower,
                                      .label = "Major page fault",
-                                     .meaning = {"page_size"},
+                                     .meaning = {"page_size", "storage"},
                                      .scatter = Scatter::storage,
                                      .remedy = remedy::slow_disk,
                                      .rung = "Major page fault"};
@@ -55,7 +59,11 @@ class Disk {
   /// A write is timed until it is durable.
   double seconds_for_block(bool write, bool queued) {
     offset_ = test.random_block();
-    if (write) TestFile::fill(block_.data(), disk_block, offset_);
+    if (write) {
+      marks_[offset_] = test.random()();
+      TestFile::fill(block_.data(), disk_block, offset_);
+      TestFile::stamp(block_.data(), disk_block, offset_, marks_[offset_]);
+    }
     const double seconds = seconds_for([&] {
       if (queued) {
         queue_->add(0, {write, block_.data(), disk_block, offset_, write});
@@ -80,14 +88,14 @@ class Disk {
     });
   }
 
-  void verify_last_write() const {
-    test.file().read(block_.data(), disk_block, offset_);
-    TestFile::verify(block_.data(), disk_block, offset_);
+  void verify_writes() const {
+    for (const auto& [offset, mark] : marks_) test.check_written(offset, mark);
   }
 
   Fields conditions(bool queued) const {
-    return {
-        {"file_size", test.size()}, {"block", disk_block}, {"engine", queued ? queue_->engine() : "plain calls"}};
+    Fields fields = test.conditions();
+    fields.insert({{"block", disk_block}, {"engine", queued ? queue_->engine() : "plain calls"}});
+    return fields;
   }
 
   Pin pin;
@@ -98,6 +106,8 @@ class Disk {
   std::unique_ptr<IoQueue> queue_;
   std::vector<unsigned> done_;
   Bytes offset_ = 0;
+  /// Of the last write to each block.
+  std::map<Bytes, std::uint64_t> marks_;
 };
 
 /// Times of single operations follow each other closely, so the samples are the medians of batches.
@@ -129,7 +139,7 @@ void measure_synced_writes(Lab& lab) {
   const bool queued = disk.is_faster_queued(lab, true);
   std::vector<double> all;
   const Figure latency = in_batches(lab, 3, all, [&] { return disk.seconds_for_block(true, queued); });
-  disk.verify_last_write();
+  disk.verify_writes();
   lab.record(disk_latency_sync.id, latency, disk.conditions(queued));
 }
 
@@ -138,7 +148,7 @@ void measure_major_faults(Lab& lab) {
   const Bytes page = base_page_size();
   std::vector<Bytes> pages(disk.test.size() / page);
   std::iota(pages.begin(), pages.end(), 0);
-  std::shuffle(pages.begin(), pages.end(), std::mt19937(1 + lab.options.pass));
+  std::shuffle(pages.begin(), pages.end(), disk.test.random());
   auto next = pages.begin();
   const Figure latency = lab.sample([&] {
     // Mapping afresh drops the pages of the batch before, which keeps the memory in use small.
@@ -159,7 +169,7 @@ void measure_major_faults(Lab& lab) {
     }
     return median(batch);
   });
-  lab.record(fault_major_latency.id, latency, {{"file_size", disk.test.size()}, {"page_size", page}});
+  lab.record(fault_major_latency.id, latency, disk.test.conditions()).conditions["page_size"] = page;
 }
 
 }  // namespace

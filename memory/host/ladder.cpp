@@ -10,7 +10,7 @@ namespace hwlimits {
 
 std::vector<Bytes> ladder_sizes(Bytes largest, unsigned per_octave) {
   auto sizes = size_sweep(4 * KiB, std::min(largest, 64 * MiB), per_octave);
-  for (const Bytes size : size_sweep(64 * MiB, largest, std::max(1U, per_octave / 4))) {
+  for (const Bytes size : size_sweep(64 * MiB, largest, per_octave > 2 ? per_octave : 1)) {
     if (size > sizes.back() && (size == largest || size < largest / 4 * 3)) sizes.push_back(size);
   }
   return sizes;
@@ -35,7 +35,7 @@ std::vector<Point> climb_ladder(const Lab& lab, Chain& chain, Bytes largest) {
   const auto link = [&](Bytes size) { chain.link_random(size); };
   auto curve = sweep_latency(lab, chain, ladder_sizes(largest, 2), link);
   std::vector<Bytes> between;
-  for (const Bytes size : ladder_sizes(std::min(largest, 64 * MiB), lab.by_effort(4, 4, 8))) {
+  for (const Bytes size : ladder_sizes(largest, lab.by_effort(4, 4, 8))) {
     const auto above = std::find_if(curve.begin(), curve.end(),
                                     [&](const Point& point) { return point.x >= static_cast<double>(size); });
     if (above->x == static_cast<double>(size)) continue;
@@ -55,23 +55,6 @@ std::vector<Point> climb_ladder(const Lab& lab, Chain& chain, Bytes largest) {
     }
   }
   return curve;
-}
-
-Levels name_levels(const std::vector<Point>& curve) {
-  // Successive caches differ by a factor of 2.5 or more, and a TLB miss adds less than this.
-  constexpr double min_rise = 1.9;
-  Levels levels;
-  std::size_t level = 0;
-  for (const auto& plateau : find_plateaus(curve, min_rise)) {
-    // No L1 is under 16 KiB and none is over 192 KiB, so a level that does not show cannot pass on its name.
-    if (plateau.begins > 16 * KiB) level = std::max<std::size_t>(level, 1);
-    if (plateau.begins > 384 * KiB) level = std::max<std::size_t>(level, 2);
-    // The slowest L2 caches, such as A64FX's, take nine times as long as their L1.
-    if (level == 1 && levels[0] && plateau.latency.value > 11 * levels[0]->latency.value) level = 2;
-    if (level == cache_levels || !plateau.capacity || plateau.latency.value > slowest_cache) break;
-    levels[level++] = plateau;
-  }
-  return levels;
 }
 
 }  // namespace hwlimits

@@ -1,13 +1,11 @@
-// The latency ladder: sweeping a chain over sizes, and naming the levels that the curve shows.
+// The latency ladder: sweeping a chain over sizes.
 #pragma once
 
-#include <array>
 #include <functional>
-#include <optional>
 #include <vector>
 
-#include "analysis/plateaus.hpp"
 #include "harness/lab.hpp"
+#include "memory/host/levels.hpp"
 #include "workloads/chain.hpp"
 
 namespace hwlimits {
@@ -15,10 +13,7 @@ namespace hwlimits {
 /// Short enough for most samples to fall between two timer interrupts.
 inline constexpr double brief_sample = 0.15e-3;
 
-/// RAM creeps upward as page walks lengthen, so its first stretch can look like a cache. No L3 is this slow.
-inline constexpr double slowest_cache = 65e-9;
-
-/// From 4 KiB. Past 64 MiB, where each size is costly to link, there is a quarter of the steps.
+/// From 4 KiB. Past 64 MiB, where each size is costly to link, two steps an octave become one.
 std::vector<Bytes> ladder_sizes(Bytes largest, unsigned per_octave);
 
 /// The seconds a load takes, in samples of about that length, with the chain as it is linked.
@@ -29,10 +24,5 @@ std::vector<Point> sweep_latency(const Lab& lab, Chain& chain, const std::vector
 
 /// A fully random chain up to `largest`: two sizes an octave, and more where the curve rises.
 std::vector<Point> climb_ladder(const Lab& lab, Chain& chain, Bytes largest);
-
-using Levels = std::array<std::optional<Plateau>, cache_levels>;
-
-/// The plateaus that are caches, by level, from the curve alone.
-Levels name_levels(const std::vector<Point>& curve);
 
 }  // namespace hwlimits

@@ -92,7 +92,7 @@ void measure_ladder(Lab& lab) {
 void measure_ram(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
     Chain& chain = lab.shared<Chains>().of(cpu);
-    chain.link_random(chain.memory().size());
+    chain.link_in_ram();
     record_latency(lab, "ram.latency", chase(lab, chain, lab.samples(), 3e-3), chain,
                    chain_working_set(lab, cpu).conditions());
   });

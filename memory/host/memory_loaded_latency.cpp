@@ -39,7 +39,7 @@ class LoadedChase {
         loaders_(team_.size()) {
     const Bytes each = stream_working_set(lab, team_.cpus(), copies).size / (team_.size() - 1);
     team_.run([&](std::size_t member) {
-      if (member == 0) return chain.link_random(ram.size);
+      if (member == 0) return chain.link_in_ram();
       loaders_[member].slice = std::make_unique<Slice>(each, 256 * KiB, false);
     });
     loads_ = chain.loads_for(lab.sample_seconds(3e-3));

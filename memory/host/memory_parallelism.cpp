@@ -37,7 +37,7 @@ void measure(Lab& lab) {
   const Pin pin(cpu);
   const WorkingSet ram = chain_working_set(lab, cpu);
   Chain chain(ram.size, lab.topology.line_size, Pages::huge);
-  chain.link_random(ram.size);
+  chain.link_in_ram();
   const auto loads = chain.loads_for(lab.sample_seconds(1.5e-3));
   const auto speedup = [&](std::size_t walks) {
     const double alone = chain.seconds_per_load(loads);

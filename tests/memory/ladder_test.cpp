@@ -4,14 +4,16 @@
 #include <cmath>
 #include <random>
 
+#include "machine/files.hpp"
 #include "memory/host/ladder.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-std::vector<Point> curve_of(const std::function<double(double)>& latency) {
+std::vector<Point> curve_of(const std::function<double(double)>& latency, Bytes largest = 256 * MiB) {
   std::vector<Point> curve;
-  for (const Bytes size : ladder_sizes(256 * MiB, 4))
+  for (const Bytes size : ladder_sizes(largest, 4))
     curve.push_back({static_cast<double>(size), {.value = latency(static_cast<double>(size))}});
   return curve;
 }
@@ -57,6 +59,97 @@ TEST(Ladder, ATlbStepIsNoLevel) {
   const Levels levels = name_levels(curve);
   EXPECT_EQ(levels[1].value().capacity.value().value, MiB);
   EXPECT_FALSE(levels[2]);
+}
+
+/// 0 for a level that is absent.
+std::array<double, 3> sizes_of(const Levels& levels) {
+  std::array<double, 3> sizes{};
+  for (int level = 0; level < cache_levels; ++level) {
+    if (const auto& plateau = levels[level]) sizes[level] = plateau->capacity.value().value;
+  }
+  return sizes;
+}
+
+TEST(Ladder, ATiltFromTlbMissesDoesNotEndALevel) {
+  const auto curve = curve_of([](double size) {
+    const double tilted = 4e-9 * std::pow(std::max(1.0, size / (256 * KiB)), 0.3);
+    return staircase(size, {{32 * KiB, 1.3e-9}, {2 * MiB, tilted}, {32 * MiB, 22e-9}}, 90e-9);
+  });
+  EXPECT_EQ(sizes_of(name_levels(curve)), (std::array<double, 3>{32 * KiB, 2 * MiB, 32 * MiB}));
+}
+
+TEST(Ladder, ALevelBetweenL1AndL2IsNeitherOfThem) {
+  for (const double cycles : {16, 17, 18, 20}) {
+    const auto curve = curve_of([&](double size) {
+      return 0.2e-9 * staircase(size, {{48 * KiB, 4}, {192 * KiB, 9}, {3 * MiB, cycles}, {32 * MiB, 84}}, 500);
+    });
+    const Levels levels = name_levels(curve);
+    EXPECT_EQ(sizes_of(levels), (std::array<double, 3>{48 * KiB, 3 * MiB, 32 * MiB})) << cycles;
+    EXPECT_DOUBLE_EQ(levels[1].value().latency.value, 0.2e-9 * cycles);
+  }
+}
+
+TEST(Ladder, ASmallL2BeforeAQuickL3KeepsItsName) {
+  const auto curve = curve_of([](double size) {
+    return 0.3e-9 * staircase(size, {{32 * KiB, 4}, {256 * KiB, 12}, {3 * MiB, 26}}, 250);
+  });
+  EXPECT_EQ(sizes_of(name_levels(curve)), (std::array<double, 3>{32 * KiB, 256 * KiB, 3 * MiB}));
+}
+
+TEST(Ladder, FindsALargeL3) {
+  for (const Bytes l3 : {96 * MiB, 128 * MiB, 260 * MiB, 320 * MiB, 480 * MiB, 504 * MiB}) {
+    const auto latency = [&](double size) {
+      return staircase(size, {{48 * KiB, 1.2e-9}, {2 * MiB, 4e-9}, {l3, 33e-9}}, 120e-9);
+    };
+    const auto size = static_cast<double>(l3);
+    EXPECT_NEAR(sizes_of(name_levels(curve_of(latency, 4 * l3)))[2], size, 0.15 * size);
+  }
+}
+
+TEST(Ladder, ACoarseCurveGivesOnlyTheSizesThatItShows) {
+  std::vector<Point> curve;
+  for (const double kib : {32, 256, 1024, 2048, 4096, 131072, 393216, 655360, 1048576, 2097152}) {
+    const double size = kib * KiB;
+    curve.push_back(
+        {size, {.value = staircase(size, {{48 * KiB, 1.2e-9}, {2 * MiB, 4e-9}, {504 * MiB, 33e-9}}, 120e-9)}});
+  }
+  const Levels levels = name_levels(curve);
+  EXPECT_FALSE(levels[0]);
+  EXPECT_EQ(levels[1].value().capacity.value().low, 2 * MiB);
+  EXPECT_EQ(levels[1].value().capacity.value().high, 4 * MiB);
+  EXPECT_EQ(levels[2].value().capacity.value().low, 384 * MiB);
+  EXPECT_EQ(levels[2].value().capacity.value().high, 640 * MiB);
+}
+
+struct RealCurve {
+  const char* name;
+  /// 0 where there is no such level, or the curve has no point near its end.
+  std::array<double, 3> sizes;
+};
+
+TEST(Ladder, RealMachinesLevelsAreWithinAFactorOfOneAndAHalf) {
+  const char* samples = std::getenv("HWLIMITS_SAMPLES");
+  if (samples == nullptr) GTEST_SKIP() << "HWLIMITS_SAMPLES names no folder of sample curves";
+  const std::vector<RealCurve> machines{{"ryzen-9850x3d", {48 * KiB, MiB, 96 * MiB}},
+                                        {"apple-m2-pro", {128 * KiB, 16 * MiB, 0}},
+                                        {"xeon-8559c-emerald-rapids", {48 * KiB, 2 * MiB, 320 * MiB}},
+                                        // This curve leaves the L3 at a third of its 504 MiB, one die's share.
+                                        {"xeon-6985p-granite-rapids", {0, 2 * MiB, 168 * MiB}},
+                                        {"xeon-8168-skylake", {0, MiB, 33 * MiB}},
+                                        {"graviton4", {64 * KiB, 2 * MiB, 36 * MiB}}};
+  for (const auto& [name, sizes] : machines) {
+    std::vector<Point> curve;
+    for (const auto& line : split(read_setting(fmt::format("{}/curves/{}.csv", samples, name)), '\n')) {
+      if (!leading_integer(line)) continue;
+      const auto cells = split(line, ',');
+      curve.push_back({std::stod(cells[0]), {.value = 1e-9 * std::stod(cells[1])}});
+    }
+    const auto found = sizes_of(name_levels(curve));
+    for (int level = 0; level < cache_levels; ++level) {
+      EXPECT_LE(found[level], 1.5 * sizes[level]) << name << " L" << level + 1;
+      EXPECT_GE(found[level], sizes[level] / 1.5) << name << " L" << level + 1;
+    }
+  }
 }
 
 RC_GTEST_PROP(Ladder, RecoversPlateausFromNoisyRampsWithSpikes, (unsigned seed)) {

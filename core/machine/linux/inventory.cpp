@@ -126,9 +126,11 @@ std::vector<Fact> host_facts(const Topology& topology) {
   return facts;
 }
 
+std::string host_name() { return system_names().nodename; }
+
 std::string machine_name() {
   const std::string node = environment("SLURMD_NODENAME");
-  return node.empty() ? system_names().nodename : node;
+  return node.empty() ? host_name() : node;
 }
 
 std::string cpu_field(const std::string& key) {

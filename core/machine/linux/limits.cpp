@@ -48,10 +48,11 @@ std::vector<MemoryCap> memory_caps() {
   std::vector<MemoryCap> caps;
   for (const auto& folder : cgroup_folders("memory")) {
     const auto read = [&](const char* name) { return bytes_in(read_setting(folder / name)); };
-    for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
-      const auto limit = read(name);
+    const std::string statistics = read_setting(folder / "memory.stat");
+    // A version 1 container cannot see its parents' folders, but this figure is the least of their limits.
+    const auto inherited = bytes_in(keyed_value(statistics, "hierarchical_memory_limit"));
+    for (const auto limit : {read("memory.max"), read("memory.high"), read("memory.limit_in_bytes"), inherited}) {
       if (!limit || *limit >= usable_memory()) continue;
-      const std::string statistics = read_setting(folder / "memory.stat");
       Bytes reclaimable = 0;
       for (const std::string key : {"inactive_file", "active_file"}) {
         reclaimable += bytes_in(keyed_value(statistics, "total_" + key))

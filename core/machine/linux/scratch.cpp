@@ -40,14 +40,17 @@ bool is_ram_disk(const Path& folder) {
 }  // namespace
 
 Descriptor open_nameless(const Path& folder) {
-  Descriptor file(open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
+  // GPFS heeds O_DIRECT only in open(), and ignores it in fcntl().
+  Descriptor file(open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_DIRECT | O_CLOEXEC, 0600));
   if (file) return file;
   std::string name = folder / ".hwlimits-scratch-XXXXXX";
   file = Descriptor(mkostemp(name.data(), O_CLOEXEC));
   if (!file)
     throw Skip("cannot create a file in the scratch folder: {}; name another with --dir", error_text(errno));
+  // In a second call, because one that creates a file and then refuses the flag leaves the file behind.
+  Descriptor direct(open(name.c_str(), O_RDWR | O_DIRECT | O_CLOEXEC));
   unlink(name.c_str());
-  return file;
+  return direct ? std::move(direct) : std::move(file);
 }
 
 FileSystem FileSystem::at(const Path& folder) {
@@ -57,8 +60,8 @@ FileSystem FileSystem::at(const Path& folder) {
       is_ram_disk(folder) ? "a RAM disk" : type_name(static_cast<std::uint32_t>(status.f_type));
   return {.type = type,
           .in_memory = type == "tmpfs" || type == "ramfs" || type == "a RAM disk",
-          .counts_reads = type == "ext4" || type == "xfs" || type == "btrfs" || type == "f2fs" || type == "zfs" ||
-                          type == "overlay",
+          .always_caches = type == "zfs",
+          .counts_reads = contains(split("ext4 xfs btrfs f2fs overlay", ' '), type),
           .on_network = contains(split("nfs lustre gpfs beegfs ceph 9p cifs smb fuse", ' '), type),
           .writable = access(folder.c_str(), W_OK | X_OK) == 0,
           .free = status.f_bavail * static_cast<Bytes>(status.f_bsize)};

@@ -108,7 +108,7 @@ def test_an_ordinary_user_in_a_read_only_folder_still_gets_a_result():
         as_nobody = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": place, "env": {"TMPDIR": place / "tmp"}}
         done = call("run", *HOST, "--quick", program=place / "bin/hwlimits", **as_nobody)
         (file,) = (place / "tmp").iterdir()
-        result = sound(Result(file), "written")
+        result = sound(Result(file), "not writable")
     assert f"the result goes to {file.parent}" in done.stderr
     assert "ram.latency" in result.at("metrics")
     assert result.statuses()["disk-latency"] == "skipped"

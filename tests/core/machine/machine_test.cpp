@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
@@ -6,6 +7,7 @@
 
 #include "machine/files.hpp"
 #include "machine/limits.hpp"
+#include "machine/scratch.hpp"
 #include "machine/topology.hpp"
 #include "support/error.hpp"
 
@@ -41,6 +43,20 @@ TEST_F(System, InstalledMemoryIsMoreThanUsable) {
   for (int block = 0; block < 5; ++block)
     put(fmt::format("sys/devices/system/memory/memory{}/online", block), "1\n");
   EXPECT_EQ(installed_memory(), 5 * GiB);
+}
+
+TEST_F(System, ACgroupV1ContainerInheritsTheLimitOfAHiddenParent) {
+  put("proc/self/cgroup", "5:memory:/docker/abc\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/memory.usage_in_bytes", "1073741824\n");
+  put("sys/fs/cgroup/memory/memory.stat", "cache 0\nhierarchical_memory_limit 4294967296\n");
+  EXPECT_EQ(cgroup_memory_limit(), 4 * GiB);
+  EXPECT_EQ(available_memory(), 3 * GiB);
+}
+
+TEST_F(System, TheScratchFileIsDirectFromItsOpening) {
+  if (FileSystem::at(".").in_memory) GTEST_SKIP() << "the build folder is on no disk";
+  EXPECT_NE(fcntl(open_nameless(".").get(), F_GETFL) & O_DIRECT, 0);
 }
 
 TEST_F(System, CgroupV2LimitsComeFromAnyAncestor) {

@@ -89,75 +89,97 @@ std::vector<Case> cases_of_trust() {
 }
 
 std::vector<Case> cases_of_the_host() {
-  return {{"cpu.quota", "only 3.5 CPUs' worth",
-           [](Made& made, bool hit) { made.fact("cpu.threads", 4).fact("cpu.quota", hit ? 3.5 : 4); }},
-          {"cpu.governor", "powersave",
-           [](Made& made, bool hit) {
-             made.fact("cpu.governor", "powersave")
-                 .fact("cpu.frequency_driver", hit ? "acpi-cpufreq" : "amd-pstate-epp");
-           }},
-          {"cpu.scaling", "10 cores compute only 6.9 times as fast as one. The clock",
-           [](Made& made, bool hit) {
-             made.figure("cpu.core_flops.fp64", 10, unit::flops)
-                 .figure("cpu.flops.fp64", hit ? 69 : 71, unit::flops, {{"cores", 10}});
-           }},
-          {"cpu.scaling", "virtual CPUs",
-           [](Made& made, bool hit) {
-             made.fact("machine.virtual", true)
-                 .figure("cpu.core_flops.fp64", 10, unit::flops)
-                 .figure("cpu.flops.fp64", 50, unit::flops, {{"cores", 10}});
-             // A hybrid CPU's slow cores explain it.
-             if (!hit) made.figure("cpu.clock", 2e9, unit::hertz, {}, "cpukind:0");
-           }},
-          {"slurm.partial_allocation", "had only 2 of 4 CPUs",
-           [](Made& made, bool hit) { made.fact("slurm.partial", hit ? "2 of 4 CPUs" : ""); }},
-          {"cache.smaller_than_reported", "L2 behaves like 590 KiB, not the reported 1000 KiB",
-           [](Made& made, bool hit) {
-             made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590.0 : 610.0) * KiB, unit::bytes);
-           }},
-          {"ram.saturation", "already takes 80%",
-           [](Made& made, bool hit) {
-             made.curve("ram.scaling.triad", {{1, 8}, {2, 10}});
-             if (!hit) made.result.curves[0].points.pop_back();
-           }},
-          {"memory.no_huge_pages", "no huge pages",
-           [](Made& made, bool hit) {
-             made.fact("os.page_size", 4096)
-                 .figure("ram.latency", 1e-7, unit::seconds, {{"page_size", hit ? 4096 : 2 * MiB}});
-           }},
-          {"memory.tlb_cost", "135 ns on ordinary pages and 100 ns on huge",
-           [](Made& made, bool hit) {
-             made.fact("os.page_size", 4096).figure("ram.latency", 1e-7, unit::seconds, {{"page_size", 2 * MiB}});
-             made.curve("memory.latency", {{1e6, 5e-9}, {1e9, 100e-9}})
-                 .curve("memory.latency.base_pages", {{1e9, hit ? 135e-9 : 125e-9}});
-           }},
-          {"ram.loaded_latency", "from 100 ns to 185 ns",
-           [](Made& made, bool hit) {
-             made.figure("ram.loaded_latency", hit ? 185e-9 : 175e-9, unit::seconds, {{"idle", 100e-9}});
-           }},
-          {"fault.reallocation", "2.1 times slower than refilling one, on 4 threads",
-           [](Made& made, bool hit) {
-             made.curve("fault.scaling.fresh", {{1, 1}, {4, 10}})
-                 .curve("fault.scaling.reused", {{1, 9}, {4, hit ? 21 : 19}});
-           }},
-          {"numa.remote", "takes 135 ns against 100 ns",
-           [](Made& made, bool hit) {
-             made.figure("numa.latency", hit ? 135e-9 : 125e-9, unit::seconds, {{"best", 100e-9}});
-           }},
-          {"disk.not_a_device", "is on tmpfs",
-           [](Made& made, bool hit) {
-             made.fact("disk.file_system", "tmpfs").fact("disk.backing", hit ? "memory" : "device");
-           }},
-          {"disk.cached_below", "7.00 µs, sooner than most flash can, so the controller's",
-           [](Made& made, bool hit) { made.figure("disk.latency.read", hit ? 7e-6 : 9e-6, unit::seconds); }},
-          {"disk.cached_below", "45.0 µs, sooner than most flash can, so the hypervisor's",
-           [](Made& made, bool hit) {
-             made.fact("machine.virtual", true).figure("disk.latency.read", hit ? 45e-6 : 55e-6, unit::seconds);
-           }},
-          {"disk.slow_tail", "1.10 ms against a typical 100 µs", [](Made& made, bool hit) {
-             made.figure("disk.latency.read", 100e-6, unit::seconds)
-                 .figure("disk.latency.read_p99", hit ? 1.1e-3 : 0.9e-3, unit::seconds);
-           }}};
+  return {
+      {"cpu.quota", "only 3.5 CPUs' worth",
+       [](Made& made, bool hit) { made.fact("cpu.threads", 4).fact("cpu.quota", hit ? 3.5 : 4); }},
+      {"cpu.governor", "powersave",
+       [](Made& made, bool hit) {
+         made.fact("cpu.governor", "powersave")
+             .fact("cpu.frequency_driver", hit ? "acpi-cpufreq" : "amd-pstate-epp");
+       }},
+      {"cpu.scaling", "10 cores compute only 6.9 times as fast as one. The clock",
+       [](Made& made, bool hit) {
+         made.figure("cpu.core_flops.fp64", 10, unit::flops)
+             .figure("cpu.flops.fp64", hit ? 69 : 71, unit::flops, {{"cores", 10}});
+       }},
+      {"cpu.scaling", "virtual CPUs",
+       [](Made& made, bool hit) {
+         made.fact("machine.virtual", true)
+             .figure("cpu.core_flops.fp64", 10, unit::flops)
+             .figure("cpu.flops.fp64", 50, unit::flops, {{"cores", 10}});
+         // A hybrid CPU's slow cores explain it.
+         if (!hit) made.figure("cpu.clock", 2e9, unit::hertz, {}, "cpukind:0");
+       }},
+      {"slurm.partial_allocation", "had only 2 of 4 CPUs",
+       [](Made& made, bool hit) { made.fact("slurm.partial", hit ? "2 of 4 CPUs" : ""); }},
+      {"cache.smaller_than_reported", "L2 behaves like 590 KiB, not the reported 1000 KiB",
+       [](Made& made, bool hit) {
+         made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590.0 : 610.0) * KiB, unit::bytes);
+       }},
+      {"ram.saturation", "already takes 80%",
+       [](Made& made, bool hit) {
+         made.curve("ram.scaling.triad", {{1, 8}, {2, 10}});
+         if (!hit) made.result.curves[0].points.pop_back();
+       }},
+      {"memory.no_huge_pages", "pages of 64 KiB, so it includes some TLB misses. No setting",
+       [](Made& made, bool hit) {
+         made.fact("os.page_size", 64 * KiB)
+             .fact("os.huge_pages", "madvise")
+             .figure("ram.latency", 1e-7, unit::seconds, {{"page_size", hit ? 64 * KiB : 512 * MiB}});
+       }},
+      {"memory.no_huge_pages", "They are enabled",
+       [](Made& made, bool hit) {
+         made.fact("os.page_size", 4096)
+             .fact("os.huge_pages", "always")
+             .figure("ram.latency", 1e-7, unit::seconds, {{"page_size", hit ? 4096 : 2 * MiB}});
+       }},
+      {"memory.no_huge_pages", "Set transparent_hugepage to madvise",
+       [](Made& made, bool hit) {
+         made.fact("os.page_size", 4096)
+             .figure("ram.latency", 1e-7, unit::seconds, {{"page_size", hit ? 4096 : 2 * MiB}});
+       }},
+      {"memory.tlb_cost", "135 ns on ordinary pages and 100 ns on huge",
+       [](Made& made, bool hit) {
+         made.fact("os.page_size", 4096).figure("ram.latency", 1e-7, unit::seconds, {{"page_size", 2 * MiB}});
+         made.curve("memory.latency", {{1e6, 5e-9}, {1e9, 100e-9}})
+             .curve("memory.latency.base_pages", {{1e9, hit ? 135e-9 : 125e-9}});
+       }},
+      {"ram.loaded_latency", "from 100 ns to 185 ns",
+       [](Made& made, bool hit) {
+         made.figure("ram.loaded_latency", hit ? 185e-9 : 175e-9, unit::seconds, {{"idle", 100e-9}});
+       }},
+      {"fault.reallocation", "2.1 times slower than refilling one, on 4 threads",
+       [](Made& made, bool hit) {
+         made.curve("fault.scaling.fresh", {{1, 1}, {4, 10}})
+             .curve("fault.scaling.reused", {{1, 9}, {4, hit ? 21 : 19}});
+       }},
+      {"numa.remote", "takes 135 ns against 100 ns",
+       [](Made& made, bool hit) {
+         made.figure("numa.latency", 100e-9, unit::seconds, {}, "numa:0>numa:0")
+             .figure("numa.latency", hit ? 135e-9 : 125e-9, unit::seconds, {}, "numa:0>numa:1")
+             // A node whose own memory is slow is not far away.
+             .figure("numa.latency", 200e-9, unit::seconds, {}, "numa:1>numa:1");
+       }},
+      {"disk.not_a_device", "is on zfs, whose cache",
+       [](Made& made, bool hit) { made.fact("disk.file_system", "zfs").fact("disk.backing", hit ? "cache" : ""); }},
+      {"disk.on_network", "is on nfs, so the disk figures are those of a file server",
+       [](Made& made, bool hit) {
+         made.fact("disk.file_system", "nfs").fact("disk.backing", hit ? "network" : "");
+       }},
+      {"disk.not_a_device", "is on tmpfs",
+       [](Made& made, bool hit) {
+         made.fact("disk.file_system", "tmpfs").fact("disk.backing", hit ? "memory" : "device");
+       }},
+      {"disk.cached_below", "7.00 µs, sooner than most flash can, so the controller's",
+       [](Made& made, bool hit) { made.figure("disk.latency.read", hit ? 7e-6 : 9e-6, unit::seconds); }},
+      {"disk.cached_below", "45.0 µs, sooner than most flash can, so the hypervisor's",
+       [](Made& made, bool hit) {
+         made.fact("machine.virtual", true).figure("disk.latency.read", hit ? 45e-6 : 55e-6, unit::seconds);
+       }},
+      {"disk.slow_tail", "1.10 ms against a typical 100 µs", [](Made& made, bool hit) {
+         made.figure("disk.latency.read", 100e-6, unit::seconds)
+             .figure("disk.latency.read_p99", hit ? 1.1e-3 : 0.9e-3, unit::seconds);
+       }}};
 }
 
 std::vector<Case> cases_of_gpus() {
@@ -225,6 +247,11 @@ std::vector<Case> cases_of_mpi() {
              const double after = hit ? 1.3e-6 : 1.2e-6;
              made.curve("mpi.latency", {{2048, 1e-6}, {4096, 1e-6}, {8192, after}, {16384, after}},
                         {{"imported_from", "OSU"}});
+           }},
+          {"mpi.step", "Between 16 MiB and 32 MiB a message goes from 2.00 ms to 36.0 ms, but two searches",
+           [](Made& made, bool hit) {
+             made.curve(hit ? "mpi.step.1" : "mpi.other", {{16 * MiB, 2e-3}, {32 * MiB, 36e-3}},
+                        {{"unconfirmed", true}, {"size", 32 * MiB}, {"ratio", 9}});
            }},
           {"mpi.tcp", "travel by TCP over eth0", [](Made& made, bool hit) {
              made.figure("mpi.latency", 2e-5, unit::seconds,

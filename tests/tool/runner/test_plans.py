@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support import call, refusal
+from rigs import topology_xml
+from support import call, measure, refusal
 
 
 def plan(*words, **env):
@@ -31,6 +32,15 @@ def test_another_machine_can_be_planned_but_not_measured():
     assert "skip" not in steps["memory-numa"]
     assert "GPUs are not planned" in call("run", "gpu", "--dry-run", env={"HWLOC_SYNTHETIC": shape}).stdout
     assert "another machine" in refusal("run", "cpu", env={"HWLOC_SYNTHETIC": shape})
+
+
+def test_an_export_of_this_machine_is_no_other_machine():
+    def exported_on(host_name):
+        return {"HWLOC_XMLFILE": topology_xml([1 << 20], [([0], 1 << 30)], host_name)["HWLOC_XMLFILE"]}
+
+    result = measure("cpu-clock", env=exported_on(os.uname().nodename))
+    assert result.values("facts")["cpu.threads"] == len(os.sched_getaffinity(0))
+    assert "another machine" in refusal("run", "cpu-clock", env=exported_on("elsewhere"))
 
 
 @pytest.mark.parametrize(

@@ -98,15 +98,31 @@ void find_saturation(const Result& result, Findings& findings) {
        {{"one_core_share", share}, {"threads", enough.x}, {"saturated", saturated}}});
 }
 
+Finding explain_base_pages(const Result& result) {
+  const char* id = "memory.no_huge_pages";
+  // With 64 KiB pages, as on Grace, a huge page has 512 MiB and does not fit the buffer.
+  if (const double page = result.fact_number("os.page_size").value_or(0); page >= 64 * KiB) {
+    return {id, host, note,
+            fmt::format("RAM latency was measured on this kernel's ordinary pages of {}, so it includes some TLB "
+                        "misses. No setting changes that; compare only with results taken on the same page size.",
+                        format_quantity(page, unit::bytes))};
+  }
+  const std::string setting = result.fact_text("os.huge_pages");
+  const char* advice = setting == "always" || setting == "madvise"
+                           ? "They are enabled, so memory is fragmented or the job forbids them. Try after a reboot"
+                           : "Set transparent_hugepage to madvise";
+  return {id, host, warning,
+          fmt::format("The kernel granted no huge pages, so RAM latency includes TLB misses and reads high. {}, or "
+                      "compare only with results taken on the same page size.",
+                      advice)};
+}
+
 void find_in_pages(const Result& result, Findings& findings) {
   const Metric* latency = result.metric("ram.latency");
   if (latency == nullptr) return;
   const Curve* base = result.curve("memory.latency.base_pages");
   if (number_in(latency->conditions, "page_size") == result.fact_number("os.page_size")) {
-    findings.push_back(
-        {"memory.no_huge_pages", host, warning,
-         "The kernel granted no huge pages, so RAM latency includes TLB misses and reads high. Set "
-         "transparent_hugepage to madvise, or compare only with results taken on the same page size."});
+    findings.push_back(explain_base_pages(result));
     return;
   }
   const Curve* huge = result.curve("memory.latency");
@@ -152,31 +168,54 @@ void find_in_memory(const Result& result, Findings& findings) {
            {{"slowdown", slowdown}}});
     }
   }
-  const Metric* farthest = result.metric("numa.latency");
-  if (const auto local = farthest != nullptr ? number_in(farthest->conditions, "best") : std::nullopt;
-      local && farthest->figure.value > 1.3 * *local) {
-    findings.push_back(
-        {"numa.remote", host, note,
-         fmt::format(
-             "Memory on the farthest NUMA node takes {} against {} on the nearest. Pin threads, and let each "
-             "first touch its own data.",
-             shown(*farthest), format_quantity(*local, unit::seconds))});
+}
+
+/// Each node's own memory against the other nodes', as its cores see them.
+void find_in_numa(const Result& result, Findings& findings) {
+  const Metric* local = nullptr;
+  const Metric* remote = nullptr;
+  double worst = 1.3;
+  for (const auto& pair : result.metrics) {
+    const auto nodes = split(pair.on, '>');
+    if (pair.id != "numa.latency" || nodes.size() != 2) continue;
+    const Metric* own = result.metric(pair.id, nodes[0] + ">" + nodes[0]);
+    if (own == nullptr || pair.figure.low.value_or(0) <= own->figure.high.value_or(0)) continue;
+    if (ratio(pair, *own) <= worst) continue;
+    worst = ratio(pair, *own);
+    local = own;
+    remote = &pair;
   }
+  if (remote == nullptr) return;
+  findings.push_back(
+      {"numa.remote",
+       host,
+       note,
+       fmt::format("Memory on the farthest NUMA node takes {} against {} on a core's own. Pin threads, "
+                   "and let each first touch its own data.",
+                   shown(*remote), shown(*local)),
+       {{"pair", remote->on}}});
+}
+
+void find_in_scratch_folder(const Result& result, Findings& findings) {
+  const std::string file_system = result.fact_text("disk.file_system");
+  const std::string backing = result.fact_text("disk.backing");
+  const auto warn = [&](const char* id, const char* consequence) {
+    findings.push_back({id,
+                        host,
+                        warning,
+                        fmt::format("The scratch folder is on {}, {}. Name a folder on the disk with --dir.",
+                                    file_system, consequence),
+                        {{"file_system", file_system}}});
+  };
+  if (backing == "memory") warn("disk.not_a_device", "which keeps files in memory, so no disk was measured");
+  if (backing == "cache")
+    warn("disk.not_a_device", "whose cache answers even direct reads, so no disk was measured");
+  if (backing == "network")
+    warn("disk.on_network",
+         "so the disk figures are those of a file server and the way to it, not of a local disk");
 }
 
 void find_in_disk(const Result& result, Findings& findings) {
-  const std::string file_system = result.fact_text("disk.file_system");
-  if (result.fact_text("disk.backing") == "memory") {
-    findings.push_back(
-        {"disk.not_a_device",
-         host,
-         warning,
-         fmt::format(
-             "The scratch folder is on {}, which keeps files in memory, so no disk was measured. Name a folder "
-             "on the disk with --dir.",
-             file_system),
-         {{"file_system", file_system}}});
-  }
   const Metric* typical = result.metric("disk.latency.read");
   const Metric* tail = result.metric("disk.latency.read_p99");
   if (typical == nullptr) return;
@@ -202,7 +241,7 @@ void find_in_disk(const Result& result, Findings& findings) {
 
 void find_in_host(const Result& result, Findings& findings) {
   for (const auto rule : {find_in_cpu, find_in_allocation, find_in_caches, find_saturation, find_in_pages,
-                          find_in_memory, find_in_disk}) {
+                          find_in_memory, find_in_numa, find_in_scratch_folder, find_in_disk}) {
     rule(result, findings);
   }
 }
