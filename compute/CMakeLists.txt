@@ -9,5 +9,6 @@ hwlimits_benchmark(gpu-intensity gpu/gpu_intensity.cpp KERNELS gpu/intensity.ker
 hwlimits_benchmark(gpu-launch gpu/gpu_launch.cpp KERNELS gpu/launch.kernels.h)
 hwlimits_benchmark(gpu-matrix gpu/gpu_matrix.cpp KERNELS gpu/mma.cu gpu/wgmma.cu gpu/amdmatrix.hip)
 hwlimits_benchmark(gpu-warp gpu/gpu_warp.cpp KERNELS gpu/diverge.kernels.h gpu/lanes.cu gpu/lanes.hip gpu/lanes.cl)
+hwlimits_benchmark(os-jitter cpu/os_jitter.cpp)
 hwlimits_benchmark(sustain-cpu cpu/sustain_cpu.cpp)
 hwlimits_benchmark(sustain-gpu gpu/sustain_gpu.cpp KERNELS gpu/intensity.kernels.h)

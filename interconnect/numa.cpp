@@ -2,6 +2,7 @@
 // threads, and one without room gets no buffers.
 #include <map>
 
+#include "interconnect/node_pairs.hpp"
 #include "workloads/chain.hpp"
 #include "workloads/streamer.hpp"
 #include "workloads/working_set.hpp"
@@ -29,9 +30,17 @@ std::map<int, Cpus> cores_by_node(const Lab& lab) {
   return nodes;
 }
 
+std::set<NumaPair> chosen_pairs(const Lab& lab) {
+  std::set<int> sources;
+  for (const auto& cpu : lab.topology.busy_cores()) sources.insert(cpu.numa_node);
+  const std::size_t nodes = lab.topology.nodes.size();
+  const bool takes_all = nodes <= 4 || lab.options.effort == Effort::full;
+  return sample_pairs(lab.topology.nodes, sources, takes_all ? nodes * nodes : 3);
+}
+
 using Cell = std::function<Figure(const Cpus& from, int to, const WorkingSet& ram)>;
 
-/// Records every pair, and the worst of them as the headline.
+/// Records the chosen pairs, and the worst of them as the headline.
 void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(const Cpus&)>& working_set,
                     const Cell& measure) {
   std::vector<Metric> cells;
@@ -40,10 +49,12 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
     if (!sources.contains(node.id))
       lab.unmeasured(id, "the node has no CPU that this run may use", fmt::format("numa:{}", node.id));
   }
+  const auto pairs = chosen_pairs(lab);
   bool any_remote = false;
   for (const auto& [from, cores] : sources) {
     const WorkingSet ram = working_set(cores);
     for (const auto& to : lab.topology.nodes) {
+      if (!pairs.contains({from, to.id})) continue;
       const std::string place = fmt::format("numa:{}>numa:{}", from, to.id);
       try {
         if (to.memory && *to.memory < 4 * ram.size) throw Skip("the node has too little memory");
@@ -62,6 +73,7 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
   });
   Metric& headline = lab.record(id, cells.back().figure, cells.back().conditions);
   headline.conditions["pair"] = cells.back().on;
+  headline.conditions["pairs"] = cells.size();
   headline.conditions["best"] = cells.front().figure.value;
 }
 
@@ -97,9 +109,9 @@ Plan plan(const Lab& lab) {
     memory = std::max({memory, stream_working_set(lab, entry.second, 1).size,
                        scaled(chain_working_set(lab, entry.second.front()).size, chain_copies)});
   }
-  const double seconds = (0.2 + in_gib(memory)) * static_cast<double>(sources.size() * lab.topology.nodes.size());
-  // Many nodes make too many pairs to repeat.
-  return {.seconds = 0.3 + seconds, .repeat_seconds = seconds < 8 ? seconds : 0, .memory = memory};
+  const double seconds = (0.15 + 0.25 * in_gib(memory)) * static_cast<double>(chosen_pairs(lab).size());
+  // Many pairs check each other, and take too long to repeat.
+  return {.seconds = 0.3 + seconds, .repeat_seconds = seconds < 3 ? seconds : 0, .memory = memory};
 }
 
 }  // namespace
@@ -112,7 +124,8 @@ Benchmark define_benchmark() {
       .method =
           "Binds a buffer to each node in turn. One core of each node follows the chain of ram.latency through it, "
           "then "
-          "all that node's cores read it. The headline is the worst pair.",
+          "all that node's cores read it. With more than four nodes, only three pairs of each kind are measured "
+          "beside the local ones, unless the run is --full. The headline is the worst pair.",
       .plan = plan,
       .experiments = {{"latency", measure_latency, {numa_latency}},
                       {"bandwidth", measure_bandwidth, {numa_bandwidth}}}};

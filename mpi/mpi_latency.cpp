@@ -35,15 +35,13 @@ struct Sweep {
 Sweep sweep(Lab& lab, Exchange exchange, const char* id, const char* label, const std::vector<Bytes>& sizes) {
   auto& ranks = lab.shared<Ranks>();
   std::vector<Order> orders;
-  for (const Bytes size : sizes) orders.push_back(ranks.lasting(lab.sample_seconds(2e-3), {exchange, size}));
-  Sweep swept{.medians = {}, .trips = std::vector<std::vector<double>>(sizes.size())};
-  const auto figures = interleave(sizes.size(), lab.point_samples(), [&](std::size_t i) {
-    const Timing timing = ranks.run(orders[i]);
-    append(swept.trips[i], timing.trips);
-    return timing.seconds;
-  });
-  for (std::size_t i = 0; i < sizes.size(); ++i)
-    swept.medians.push_back({static_cast<double>(sizes[i]), figures[i]});
+  for (const Bytes size : sizes) orders.push_back(ranks.lasting(lab.sample_seconds(1e-3), {exchange, size}));
+  const auto series = ranks.alternate(orders, lab.point_samples());
+  Sweep swept;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    swept.medians.push_back({static_cast<double>(sizes[i]), series[i].figure});
+    swept.trips.push_back(series[i].trips);
+  }
   lab.record({.id = id,
               .label = label,
               .x_unit = unit::bytes,

@@ -17,6 +17,8 @@ namespace {
 constexpr int order_tag = 100;
 /// The send and receive buffers, and one from malloc.
 constexpr int buffer_copies = 3;
+/// One such message outlasts a sample.
+constexpr Bytes long_message = 16 * MiB;
 
 std::string library_name() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
@@ -169,7 +171,10 @@ Ranks& Ranks::leading(Lab& lab) {
   auto& ranks = lab.shared<Ranks>();
   ranks.seating.require_usable();
   ranks.seating.record_facts(lab);
-  if (ranks.transport_.empty()) ranks.transport_ = ranks.find_transport();
+  if (ranks.transport_.empty()) {
+    ranks.transport_ = ranks.find_transport();
+    ranks.fit_capacity_to_link();
+  }
   lab.fact("mpi.transport", ranks.transport_);
   lab.fact("mpi.binding", fmt::format("rank 0 on CPU {}, rank {} on CPU {}", ranks.seating.cpu_of(0),
                                       ranks.partner_, ranks.seating.cpu_of(ranks.partner_)));
@@ -194,8 +199,7 @@ Timing Ranks::run(const Order& order) {
 
 Order Ranks::lasting(double seconds, Order order) {
   const int legs = order.exchange == Exchange::stream || order.exchange == Exchange::duplex ? order.window : 2;
-  // One such message outlasts any sample, and trying it would only cost time.
-  if (order.size >= 16 * MiB) return order;
+  if (order.size >= long_message) return order;
   order.repeats = calibrate(
       [&](std::uint64_t repeats) {
         order.repeats = repeats;
@@ -203,6 +207,25 @@ Order Ranks::lasting(double seconds, Order order) {
       },
       seconds, 1U << 20U);
   return order;
+}
+
+std::vector<Series> Ranks::alternate(const std::vector<Order>& orders, std::size_t samples) {
+  std::vector<Series> series(orders.size());
+  std::vector<std::vector<double>> times(orders.size());
+  for (std::size_t round = 0; round < samples; ++round) {
+    for (std::size_t i = 0; i < orders.size(); ++i) {
+      if (times[i].size() > round) continue;
+      Order order = orders[i];
+      // Each of its trips is a sample, and three share one warm-up and one check.
+      const bool is_long = order.size >= long_message && order.exchange != Exchange::local_copy;
+      if (is_long) order.repeats = std::min<std::size_t>(3, samples - round);
+      const Timing timing = run(order);
+      append(times[i], is_long ? timing.trips : std::vector{timing.seconds});
+      append(series[i].trips, timing.trips);
+    }
+  }
+  for (std::size_t i = 0; i < orders.size(); ++i) series[i].figure = median_of(times[i]);
+  return series;
 }
 
 Fields Ranks::pair_conditions() const {
@@ -222,6 +245,15 @@ std::string Ranks::find_transport() {
   }
   if (!used.empty()) return join(used, " and ");
   return seating.node_of(0) == seating.node_of(partner_) ? "shared memory" : "unknown: no port counted it";
+}
+
+/// The sweeps move about a hundred times the largest message, which would take minutes on gigabit Ethernet.
+void Ranks::fit_capacity_to_link() {
+  constexpr double longest_message = 0.1;
+  const Order order{Exchange::ping_pong, 4 * MiB, 3};
+  const auto trips = run(order).trips;
+  const double rate = static_cast<double>(order.size) / *std::min_element(trips.begin(), trips.end());
+  capacity_ = std::clamp(std::bit_floor(static_cast<Bytes>(rate * longest_message)), order.size, capacity_);
 }
 
 Plan plan_for_ranks(const Lab& lab, double seconds, int copies, double repeat_seconds) {

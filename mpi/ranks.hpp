@@ -57,6 +57,12 @@ class Seating {
 
 inline constexpr Bytes largest_message = 128 * MiB;
 
+/// What one order of round trips took: for a message, sample by sample, and in each single trip.
+struct Series {
+  Figure figure;
+  std::vector<double> trips;
+};
+
 /// Rank 0's handle on the others. Point-to-point orders go to the first rank on another node, else to rank 1.
 class Ranks {
  public:
@@ -74,7 +80,10 @@ class Ranks {
   Timing run(const Order& order);
   /// The order with as many repeats as last about `seconds`.
   Order lasting(double seconds, Order order);
+  /// Takes `samples` of each order, in alternation.
+  std::vector<Series> alternate(const std::vector<Order>& orders, std::size_t samples);
 
+  /// The largest message that memory and the link's rate allow.
   Bytes capacity() const { return capacity_; }
   Fields pair_conditions() const;
   const Seating seating;
@@ -82,6 +91,7 @@ class Ranks {
  private:
   Timing take_part(const Order& order);
   std::string find_transport();
+  void fit_capacity_to_link();
 
   int partner_ = 1;
   Bytes capacity_;

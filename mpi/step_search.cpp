@@ -14,6 +14,8 @@ struct Contrast {
 
   double added() const { return points[1].figure.value - points[0].figure.value; }
 
+  SizeRange range() const { return {points[0].x, points[1].x, ratio.value}; }
+
   bool steps() const {
     const double sure = std::sqrt(least_step);
     // Of six rounds the interval is the whole range, so a step this clear may have one stalled round against it.
@@ -21,6 +23,10 @@ struct Contrast {
            (ratio.value * least_step < 1 && *ratio.high * sure < 1);
   }
 };
+
+bool is_explained_by(const std::vector<SizeRange>& steps, const SizeRange& jump) {
+  return std::any_of(steps.begin(), steps.end(), [&](const SizeRange& step) { return accounts_for(step, jump); });
+}
 
 class StepSearch {
  public:
@@ -56,27 +62,33 @@ class StepSearch {
           name.find("rndv") == std::string::npos)
         seen.insert({{"setting", name}, {"setting_value", value}});
     }
-    write_down(contrast(Exchange::ping_pong, {size - 1, size}), size, seen);
+    const Contrast found = contrast(Exchange::ping_pong, {size - 1, size});
+    sharp_.push_back(found.range());
+    write_down(found, size, seen);
   }
 
   void follow_jumps(Exchange exchange, const std::vector<Point>& curve) {
     for (const auto& jump : find_jumps(curve)) {
-      if (is_known(jump) || (exchange == Exchange::allocating && jump.above < 64 * KiB)) continue;
-      const SizeRange range = narrow(jump, [&](const auto& sizes) {
-        std::vector<double> times;
-        for (const auto& figure : time(exchange, sizes, sizes.back() > 4 * MiB ? 1 : 5))
-          times.push_back(figure.value);
-        return times;
-      });
-      const Contrast found = contrast(exchange, range);
-      if (!found.steps() || found.added() == 0) continue;
-      Fields seen{{"copy_share", contrast(Exchange::local_copy, range, 3).added() / found.added()}};
-      if (exchange == Exchange::allocating) {
-        seen["reused_ratio"] = contrast(Exchange::ping_pong, range, 3).ratio.value;
-        seen["faults_below"] = ranks_.run({exchange, static_cast<Bytes>(range.below)}).faults;
-        seen["faults_above"] = ranks_.run({exchange, static_cast<Bytes>(range.above)}).faults;
-      }
-      write_down(found, range.above, seen);
+      // Small blocks come from the heap, so their steps are those of the other curve.
+      if (exchange == Exchange::allocating && jump.above < 64 * KiB) continue;
+      if (is_explained_by(sharp_, jump)) continue;
+      const std::size_t rounds = jump.above > 4 * MiB ? 1 : 5;
+      // One stall can send a bisection into the wrong half, so a search that ends on no step is made again.
+      if (pin_down(exchange, jump, rounds) || pin_down(exchange, jump, 3 * rounds)) continue;
+      Contrast loose{.points = {}, .ratio = {.value = jump.ratio}};
+      std::copy_if(curve.begin(), curve.end(), std::back_inserter(loose.points),
+                   [&](const Point& point) { return point.x == jump.below || point.x == jump.above; });
+      loose_.push_back(loose);
+    }
+  }
+
+  /// A jump that a curve shows is never dropped in silence.
+  void record_loose_jumps() {
+    for (const auto& jump : loose_) {
+      if (is_explained_by(gradual_, jump.range())) continue;
+      write_down(jump, jump.range().above, {{"unconfirmed", true}});
+      // The other curve may show it too.
+      gradual_.push_back(jump.range());
     }
   }
 
@@ -92,17 +104,42 @@ class StepSearch {
     const Order lap{Exchange::rotating, static_cast<Bytes>(range.below),
                     ranks_.capacity() / static_cast<Bytes>(range.below)};
     const double rotating = lab_.sample([&] { return ranks_.run(lap).seconds; }, 3).value;
+    gradual_.push_back(found.range());
     write_down(found, std::round(slump->size.value),
                {{"gradual", true}, {"rotating_ratio", found.points[1].figure.value / rotating / sizes}});
   }
 
  private:
-  std::vector<Figure> time(Exchange exchange, const std::vector<double>& sizes, std::size_t rounds) {
-    Order order = ranks_.lasting(lab_.sample_seconds(1e-3), {exchange, static_cast<Bytes>(sizes.back())});
-    return interleave(sizes.size(), rounds, [&](std::size_t i) {
-      order.size = static_cast<Bytes>(sizes[i]);
-      return ranks_.run(order).seconds;
+  /// Narrows the jump and runs the controls on it. False where no step is left at the end.
+  bool pin_down(Exchange exchange, const SizeRange& jump, std::size_t rounds) {
+    const SizeRange range = narrow(jump, [&](const auto& sizes) {
+      std::vector<double> times;
+      // Noise only ever slows a message.
+      for (const auto& figure : time(exchange, sizes, rounds))
+        times.push_back(*std::min_element(figure.samples.begin(), figure.samples.end()));
+      return times;
     });
+    if (is_known(range) && (exchange != Exchange::allocating || range.above < MiB)) return true;
+    const Contrast found = contrast(exchange, range);
+    if (!found.steps() || found.added() == 0) return false;
+    Fields seen{{"copy_share", contrast(Exchange::local_copy, range, 3).added() / found.added()}};
+    if (exchange == Exchange::allocating) {
+      seen["reused_ratio"] = contrast(Exchange::ping_pong, range, 3).ratio.value;
+      seen["faults_below"] = ranks_.run({exchange, static_cast<Bytes>(range.below)}).faults;
+      seen["faults_above"] = ranks_.run({exchange, static_cast<Bytes>(range.above)}).faults;
+    }
+    sharp_.push_back(found.range());
+    write_down(found, range.above, seen);
+    return true;
+  }
+
+  std::vector<Figure> time(Exchange exchange, const std::vector<double>& sizes, std::size_t rounds) {
+    const Order largest = ranks_.lasting(lab_.sample_seconds(1e-3), {exchange, static_cast<Bytes>(sizes.back())});
+    std::vector<Order> orders;
+    for (const double size : sizes) orders.push_back({exchange, static_cast<Bytes>(size), largest.repeats});
+    std::vector<Figure> figures;
+    for (const auto& series : ranks_.alternate(orders, rounds)) figures.push_back(series.figure);
+    return figures;
   }
 
   Contrast contrast(Exchange exchange, const SizeRange& range, std::size_t rounds = 0) {
@@ -114,14 +151,13 @@ class StepSearch {
   }
 
   bool is_known(const SizeRange& range) const {
-    return std::any_of(sizes_.begin(), sizes_.end(),
-                       [&](double size) { return range.below < size && size <= range.above; });
+    return std::any_of(sharp_.begin(), sharp_.end(),
+                       [&](const SizeRange& step) { return step.below < range.above && range.below < step.above; });
   }
 
   void write_down(const Contrast& found, double size, Fields seen) {
-    sizes_.push_back(size);
     seen.insert({{"size", size}, {"ratio", found.ratio.value}});
-    lab_.record({.id = fmt::format("mpi.step.{}", sizes_.size()),
+    lab_.record({.id = fmt::format("mpi.step.{}", ++written_),
                  .label = "Either side of a step",
                  .x_unit = unit::bytes,
                  .unit = unit::seconds,
@@ -131,7 +167,11 @@ class StepSearch {
 
   Lab& lab_;
   Ranks& ranks_;
-  std::vector<double> sizes_;
+  std::vector<SizeRange> sharp_;
+  std::vector<SizeRange> gradual_;
+  /// Jumps in which no search found a sharp step.
+  std::vector<Contrast> loose_;
+  int written_ = 0;
 };
 
 }  // namespace
@@ -143,6 +183,7 @@ void search_for_steps(Lab& lab, Ranks& ranks, const std::vector<Point>& reused,
   search.follow_jumps(Exchange::ping_pong, reused);
   search.follow_slump(reused);
   search.follow_jumps(Exchange::allocating, allocating);
+  search.record_loose_jumps();
 }
 
 }  // namespace hwlimits

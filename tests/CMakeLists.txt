@@ -57,8 +57,22 @@ target_compile_options(hwlimits-fake PRIVATE -O2 -fno-strict-aliasing)
 add_library(odd-disk MODULE rigs/odd_disk.cpp)
 
 if(MPI_CXX_FOUND)
-  add_library(spoilt-mpi MODULE rigs/spoilt_mpi.cpp)
-  target_link_libraries(spoilt-mpi PRIVATE MPI::MPI_CXX)
+  foreach(kind spoilt paced)
+    add_library(${kind}-mpi MODULE rigs/${kind}_mpi.cpp)
+    target_link_libraries(${kind}-mpi PRIVATE MPI::MPI_CXX)
+  endforeach()
+endif()
+
+# One benchmark again, against a second MPI library.
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+if(MPI_CXX_FOUND AND mpich_FOUND)
+  get_target_property(sources hwlimits_mpi SOURCES)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/mpi/)
+  hwlimits_benchmark_program(mpich-latency "${sources};${PROJECT_SOURCE_DIR}/mpi/mpi_latency.cpp" harness)
+  target_include_directories(hwlimits-mpich-latency PRIVATE ${PROJECT_BINARY_DIR}/include/mpi)
+  target_compile_definitions(hwlimits-mpich-latency PRIVATE MPICH_SKIP_MPICXX)
+  target_link_libraries(hwlimits-mpich-latency PRIVATE PkgConfig::mpich)
+  set_target_properties(hwlimits-mpich-latency PROPERTIES UNITY_BUILD ${HWLIMITS_UNITY} EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 # The manual's example, as it stands there.

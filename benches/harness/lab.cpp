@@ -56,7 +56,9 @@ Lab::Lab(Options options, Topology topology, std::string benchmark, std::vector<
 }
 
 std::size_t Lab::samples() const {
-  if (options.pass > 0) return by_effort<std::size_t>(min_samples, min_samples, 9);
+  // The passes give the interval, so all but the first need only enough to outvote a stall.
+  if (options.pass > 1) return by_effort<std::size_t>(3, 3, 7);
+  if (options.pass == 1) return by_effort<std::size_t>(min_samples, min_samples, 9);
   return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51);
 }
 std::size_t Lab::point_samples() const {
@@ -119,7 +121,8 @@ Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, con
   const auto spec =
       std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
   if (spec == declared_.end()) throw Error("{} records {} without declaring it", benchmark_, id);
-  if (std::exchange(figure.disturbed, false)) conditions["disturbed"] = true;
+  if (const auto seen = std::exchange(figure.disturbed, {}))
+    conditions.insert({{"disturbed", true}, {"lost_time", seen->lost_time}, {"lost_slots", seen->lost_slots}});
   metrics_.push_back({id, on.empty() ? place : on, std::move(figure), spec->unit, spec->better, spec->label,
                       benchmark_, std::move(conditions)});
   return metrics_.back();

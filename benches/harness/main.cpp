@@ -36,9 +36,7 @@ Plan plan_of(const Benchmark& definition, const Lab& lab) {
   try {
     Plan plan = definition.plan(lab);
     if (definition.topic == sustain_topic) return plan;
-    // Huge caches make for huge buffers, which each pass must fill anew.
-    const bool costly = plan.repeat_seconds > 2;
-    if (plan.repeat_seconds > 0) plan.passes = lab.by_effort(1U, costly ? 3U : 5U, 9U);
+    if (plan.repeat_seconds > 0) plan.passes = lab.by_effort(1U, 12U, 15U);
     plan.seconds *= plan.repeat_seconds > 0 ? lab.by_effort(0.7, 1.0, 3.0) : lab.by_effort(0.35, 1.0, 4.0);
     plan.repeat_seconds *= lab.by_effort(1.0, 1.0, 2.0);
     return plan;

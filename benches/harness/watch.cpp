@@ -33,6 +33,7 @@ struct Taken {
   double clock = 0;
   double seconds = 0;
   double lost = 0;
+  double slots_lost = 0;
   std::vector<double> issue_rates;
   /// Above 1 is disturbed.
   double disturbance = 0;
@@ -77,14 +78,14 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
     for (auto& sample : taken) {
       const double least = sample.seconds < brief_seconds ? shared_below_when_brief : shared_below;
       double shared = 0;
-      double slots_lost = 0;
+      sample.slots_lost = 0;
       for (std::size_t i = 0; probes_count && i < cpus.size(); ++i) {
         const double calm_rate = calm_rates[cpus[i].kind];
         if (sample.issue_rates[i] >= least * calm_rate) continue;
         shared += 1 / members;
-        slots_lost += (1 - sample.issue_rates[i] / calm_rate) / members;
+        sample.slots_lost += (1 - sample.issue_rates[i] / calm_rate) / members;
       }
-      sample.disturbance = shared > shared_cores_allowed ? 1 + slots_lost : 0;
+      sample.disturbance = shared > shared_cores_allowed ? 1 + sample.slots_lost : 0;
       // Lost time costs more than a shared core does, so it ranks worse.
       if (sample.lost > lost_time_allowed) sample.disturbance = 3 + sample.lost;
       calm += sample.disturbance <= 1 ? 1 : 0;
@@ -121,7 +122,9 @@ Figure Watch::sample(const std::function<double()>& measure, std::size_t count, 
   }
   clock_ = median(clocks);
   Figure figure = median_of(values);
-  figure.disturbed = disturbed;
+  // They are in order, so this is the typical one.
+  const Taken& typical = taken[count / 2];
+  if (disturbed) figure.disturbed = {std::max(0.0, typical.lost), typical.slots_lost};
   return figure;
 }
 

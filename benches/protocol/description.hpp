@@ -25,7 +25,7 @@ struct Plan {
   std::string skip{};
   /// Host facts that the planning turned up. They reach the result even when the benchmark is skipped.
   std::map<std::string, std::string> facts{};
-  /// The harness fills this in.
+  /// The harness puts the most that are of use here, and the runner then those that it expects to have time for.
   unsigned passes = 1;
 
   double total_seconds() const { return seconds + repeat_seconds * (passes - 1); }

@@ -10,11 +10,14 @@
 #include "machine/clock.hpp"
 #include "machine/topology.hpp"
 #include "support/error.hpp"
+#include "workloads/scramble.hpp"
 
 namespace hwlimits {
 namespace {
 
 constexpr std::uint64_t unrolled = 8;
+/// Enough for a tenth of a second of one walk, and for a sample of 32 walks side by side.
+constexpr std::size_t lines_in_ram = 1U << 20U;
 using Cursors = std::array<void**, max_parallel_walks>;
 
 /// SplitMix64's finaliser: several times faster than the standard library's generators, which millions of lines
@@ -70,8 +73,17 @@ void Chain::link_random(Bytes size) {
 }
 
 void Chain::link_in_ram() {
-  link_random(memory_.size());
-  evict_from_caches(memory_.data(), memory_.size());
+  const std::size_t lines = memory_.size() / line_size_;
+  order_.resize(std::min(lines, lines_in_ram));
+  for (std::size_t i = 0; i < nodes(); ++i) order_[i] = static_cast<std::uint32_t>(scrambled(i, lines));
+  write_links();
+  starts_laps_cold_ = true;
+  start_cold_lap();
+}
+
+void Chain::start_cold_lap() {
+  evict_from_caches(nodes(), [&](std::size_t position) { return line(position); });
+  position_ = 0;
 }
 
 void Chain::link_in_groups(Bytes size, Bytes group) {
@@ -95,8 +107,9 @@ void Chain::link_spaced(std::size_t count, Bytes spacing) {
   link();
 }
 
-void Chain::link() {
+void Chain::write_links() {
   fully_random_ = false;
+  starts_laps_cold_ = false;
   position_ = 0;
   const std::size_t count = nodes();
   // Linking each line to its successor in a list makes one cycle; a shuffled table of pointers would make many.
@@ -105,6 +118,11 @@ void Chain::link() {
     *line(i) = line(i + 1);
   }
   *line(count - 1) = line(0);
+}
+
+void Chain::link() {
+  write_links();
+  const std::size_t count = nodes();
   // These loads do not wait for each other, so they are a lap at a tenth of the time, and they flush the stores. In
   // a buffer for RAM a quarter of the lines does that, and this quarter is far from where the walk starts.
   const bool is_huge = count * line_size_ >= 256 * MiB;
@@ -120,6 +138,7 @@ void Chain::link() {
 double Chain::seconds_per_load(std::uint64_t loads, std::size_t walks) {
   static constexpr auto walk_with = walkers(std::make_index_sequence<max_parallel_walks>());
   const std::uint64_t hops = (loads / walks / unrolled + 1) * unrolled;
+  if (starts_laps_cold_ && position_ + hops * walks >= nodes()) start_cold_lap();
   Cursors cursors{};
   for (std::size_t i = 0; i < walks; ++i) cursors.at(i) = line((position_ + i * hops) % nodes());
   const double seconds = seconds_for([&] { walk_with.at(walks - 1)(cursors, hops); });

@@ -17,15 +17,15 @@ class Chain {
   /// Touches all of the buffer, so call it on the CPU that will walk, or name the NUMA node.
   Chain(Bytes capacity, Bytes line_size, Pages pages, std::optional<int> numa_node = {});
 
-  /// Each of these replaces the cycle, and leaves the caches as a lap of it would.
+  /// Each of these replaces the cycle. The first three leave the caches as a lap of it would.
   /// Every line of the first `size` bytes, in random order.
   void link_random(Bytes size);
   /// The same lines, but each run of `group` bytes is finished before the next, so that few TLB entries serve.
   void link_in_groups(Bytes size, Bytes group);
   /// One line of each of the first `count` runs of `spacing` bytes, at offsets that spread over the cache's sets.
   void link_spaced(std::size_t count, Bytes spacing);
-  /// Every line of the buffer in random order, and none of them cached. A cache may keep its part of a cycle that
-  /// is four times its size, and those hits would flatter RAM.
+  /// A random choice of lines from all over the buffer, which are dropped from the caches before each lap. A cache
+  /// may keep its part of a cycle that is four times its size, and those hits would flatter RAM.
   void link_in_ram();
 
   /// Goes on from where the last walk stopped, because a fresh start would find its first lines cached. Several
@@ -38,7 +38,10 @@ class Chain {
   std::size_t nodes() const { return order_.size(); }
 
  private:
+  void write_links();
+  /// That, and then a lap's worth of warming.
   void link();
+  void start_cold_lap();
   void** line(std::uint64_t position) const {
     return reinterpret_cast<void**>(memory_.data() + order_[position] * line_size_);
   }
@@ -48,6 +51,7 @@ class Chain {
   /// Line numbers, in the order of the cycle.
   std::vector<std::uint32_t> order_;
   bool fully_random_ = false;
+  bool starts_laps_cold_ = false;
   std::mt19937_64 random_{1};
   std::uint64_t position_ = 0;
 };

@@ -7,65 +7,23 @@
 
 #include "harness/lab.hpp"
 #include "harness/team.hpp"
-#include "machine/pages.hpp"
-#include "workloads/stream_kernels.hpp"
+#include "workloads/arrays.hpp"
 
 namespace hwlimits {
 
-struct Variant {
-  Operation operation;
-  StreamKernel kernel;
-  std::size_t streams = 1;
-  Bytes prefetch = 0;
-
-  std::string describe() const;
-};
-
-/// How many arrays' worth of useful bytes an operation moves.
-int arrays_moved(Operation operation);
-
-/// One thread's arrays. They are streamed one window at a time, round and round, so that a sample can be brief
-/// while each byte still waits a whole lap for its next use.
-class Slice {
- public:
-  /// `size` is for each array, rounded up to whole windows. Touches everything, on the calling thread's NUMA node
-  /// unless another is named. Without `writable` there is only the array to read.
-  Slice(Bytes size, Bytes largest_window, bool writable, std::optional<int> numa_node = {});
-
-  /// Streams the next `windows`, and returns the useful bytes. Throws if a read's checksum is wrong.
-  Bytes stream(const Variant& variant, std::uint64_t windows);
-  /// Changes what the operations write, so that earlier output cannot pass for theirs.
-  void renew();
-  /// Throws unless the operation's result fills every window streamed since renew().
-  void verify(Operation operation) const;
-
-  std::uint64_t windows() const { return sums_.size(); }
-  Bytes size() const { return count_ * sizeof(double); }
-  Bytes window_size() const { return window_ * sizeof(double); }
-  Bytes page_size() const { return memory_.page_size_obtained(); }
-
- private:
-  std::size_t window_;
-  std::size_t count_;
-  Mapping memory_;
-  double* b_;
-  double* c_ = nullptr;
-  double* a_ = nullptr;
-  std::vector<std::uint64_t> sums_;
-  std::uint64_t next_ = 0;
-  std::uint64_t streamed_ = 0;
-  double scalar_ = 3;
-  bool copies_c_ = false;
-};
+/// Streaming stores pass the caches by, so they cannot measure one.
+enum class Stores { any, ordinary };
 
 class Streamer {
  public:
   /// `size` is that of one array, over all threads together.
   Streamer(const Lab& lab, const Cpus& cpus, Bytes size, bool writable, std::optional<int> numa_node = {});
+  /// The same on arrays that are there already, and that can lend so much.
+  Streamer(const Lab& lab, const Cpus& cpus, Bytes size, std::shared_ptr<Arrays> arrays);
 
   /// Tries streams and prefetch distances, then the vector widths and library routines, with ordinary stores and
-  /// with streaming ones. Later passes try only the first one's leaders.
-  Variant search(Operation operation);
+  /// with streaming ones. The second pass tries the first one's leaders again, and later ones keep its winner.
+  Variant search(Operation operation, Stores stores = Stores::any);
   /// One unverified sample of about that length, in useful bytes a second.
   double rate(const Variant& variant, double seconds);
   /// Fresh samples, with the output verified.
@@ -78,13 +36,23 @@ class Streamer {
   Team& team() { return team_; }
 
  private:
+  /// One thread's slices, which it streams in turn.
+  struct alignas(128) Share {
+    std::vector<Slice*> slices;
+    std::size_t turn = 0;
+  };
+
+  static std::vector<Share> shares_of(const std::vector<std::vector<Slice*>>& lent);
+  const Slice& first_slice() const { return *shares_.front().slices.front(); }
+  Bytes working_set() const;
   /// Indices into `variants`, best first.
   std::vector<std::uint64_t> leaders(const std::vector<Variant>& variants, const std::vector<std::uint64_t>& among);
   std::vector<std::uint64_t> shortlist(const std::vector<Variant>& variants, bool streaming_stores);
 
   const Lab& lab_;
+  std::shared_ptr<Arrays> arrays_;
+  std::vector<Share> shares_;
   Team team_;
-  std::vector<std::unique_ptr<Slice>> slices_;
 };
 
 }  // namespace hwlimits

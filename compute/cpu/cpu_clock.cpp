@@ -10,7 +10,6 @@ const MetricSpec cpu_clock{.id = "cpu.clock",
                            .better = Better::higher,
                            .label = "Core clock",
                            .headline = Headline::on_pages,
-                           .scatter = Scatter::steady,
                            .remedy = remedy::slow_cpu};
 
 void measure(Lab& lab) {

@@ -74,6 +74,11 @@ std::vector<SizeRange> find_jumps(const std::vector<Point>& curve) {
   return jumps;
 }
 
+bool accounts_for(const SizeRange& step, const SizeRange& jump) {
+  const bool overlaps = step.below < jump.above && jump.below < step.above;
+  return overlaps && std::log(step.ratio) / std::log(jump.ratio) >= 0.5;
+}
+
 std::optional<Slump> find_slump(const std::vector<Point>& curve) {
   std::vector<Point> per_byte;
   const auto cost = [&](std::size_t i) { return curve[i].figure.value / curve[i].x; };

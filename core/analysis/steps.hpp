@@ -22,6 +22,9 @@ struct SizeRange {
 /// Neighbouring points between which the time jumps and stays there. No line with a positive intercept has any.
 std::vector<SizeRange> find_jumps(const std::vector<Point>& curve);
 
+/// Whether a step that is already known lies in the jump's range, and makes up at least half of it on a log scale.
+bool accounts_for(const SizeRange& step, const SizeRange& jump);
+
 /// Where large messages' time per byte is halfway through a lasting rise, as when they outgrow a cache. `below` and
 /// `above` are points on the levels before and after it.
 struct Slump {

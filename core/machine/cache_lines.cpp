@@ -5,27 +5,42 @@
 #endif
 
 namespace hwlimits {
+namespace {
 
 #ifdef __x86_64__
-void evict_from_caches(std::byte* data, Bytes size) {
+bool has_clflushopt() {
   unsigned features = 0;
   unsigned unused = 0;
   __get_cpuid_count(7, 0, &unused, &features, &unused, &unused);
-  for (std::byte* line = data; line < data + size; line += 64) {
-    // On Intel's cores the older instruction waits for each line, and takes ten times as long.
-    if ((features & bit_CLFLUSHOPT) != 0) {
-      asm volatile("clflushopt %0" : "+m"(*line));
-    } else {
-      asm volatile("clflush %0" : "+m"(*line));
-    }
+  return (features & bit_CLFLUSHOPT) != 0;
+}
+
+void start_eviction(void* line) {
+  static const bool is_unordered = has_clflushopt();
+  // On Intel's cores the older instruction waits for each line, and takes ten times as long.
+  if (is_unordered) {
+    asm volatile("clflushopt (%0)" ::"r"(line) : "memory");
+  } else {
+    asm volatile("clflush (%0)" ::"r"(line) : "memory");
   }
-  asm volatile("mfence" ::: "memory");
 }
+
+void finish_evictions() { asm volatile("mfence" ::: "memory"); }
 #else
-void evict_from_caches(std::byte* data, Bytes size) {
-  for (std::byte* line = data; line < data + size; line += 64) asm volatile("dc civac, %0" ::"r"(line) : "memory");
-  asm volatile("dsb ish" ::: "memory");
-}
+void start_eviction(void* line) { asm volatile("dc civac, %0" ::"r"(line) : "memory"); }
+void finish_evictions() { asm volatile("dsb ish" ::: "memory"); }
 #endif
+
+}  // namespace
+
+void evict_from_caches(std::byte* data, Bytes size) {
+  for (Bytes offset = 0; offset < size; offset += 64) start_eviction(data + offset);
+  finish_evictions();
+}
+
+void evict_from_caches(std::size_t count, const std::function<void*(std::size_t)>& line_at) {
+  for (std::size_t i = 0; i < count; ++i) start_eviction(line_at(i));
+  finish_evictions();
+}
 
 }  // namespace hwlimits

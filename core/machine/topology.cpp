@@ -108,6 +108,30 @@ Cpu describe(hwloc_obj_t unit, Bytes& line_size) {
   return cpu;
 }
 
+std::vector<NumaNode> numa_nodes() {
+  unsigned count = 1;
+  hwloc_distances_s* matrix = nullptr;
+  hwloc_distances_get_by_type(machine(), HWLOC_OBJ_NUMANODE, &count, &matrix, HWLOC_DISTANCES_KIND_MEANS_LATENCY,
+                              0);
+  const bool sizes_known = hwloc_get_root_obj(machine())->total_memory > 0;
+  const auto all = objects(HWLOC_OBJ_NUMANODE);
+  std::vector<NumaNode> nodes;
+  for (hwloc_obj_t object : all) {
+    NumaNode& node = nodes.emplace_back(NumaNode{static_cast<int>(object->os_index), {}});
+    if (sizes_known) node.memory = object->attr->numanode.local_memory;
+    if (const auto* package = hwloc_get_ancestor_obj_by_type(machine(), HWLOC_OBJ_PACKAGE, object))
+      node.package = static_cast<int>(package->logical_index);
+    for (hwloc_obj_t other : all) {
+      hwloc_uint64_t there = 0;
+      hwloc_uint64_t back = 0;
+      if (matrix != nullptr && hwloc_distances_obj_pair_values(matrix, object, other, &there, &back) == 0)
+        node.distances[static_cast<int>(other->os_index)] = there;
+    }
+  }
+  if (matrix != nullptr) hwloc_distances_release(machine(), matrix);
+  return nodes;
+}
+
 template <class Key>
 Cpus first_per(const Cpus& cpus, Key Cpu::*key) {
   std::set<Key> seen;
@@ -139,12 +163,7 @@ Topology Topology::detect() {
   assign_kinds(topology.cpus, traits);
   sort_for_threads(topology.cpus);
 
-  const bool sizes_known = hwloc_get_root_obj(machine())->total_memory > 0;
-  for (hwloc_obj_t node : objects(HWLOC_OBJ_NUMANODE)) {
-    topology.nodes.push_back(
-        {static_cast<int>(node->os_index),
-         sizes_known ? std::optional<Bytes>(node->attr->numanode.local_memory) : std::nullopt});
-  }
+  topology.nodes = numa_nodes();
   if (const auto quota = topology.is_this_machine ? cpu_quota() : std::nullopt) {
     const auto whole = std::max<std::size_t>(1, static_cast<std::size_t>(*quota));
     if (whole < topology.cpus.size()) topology.quota = whole;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ struct NumaNode {
   int id = 0;
   /// Absent where the OS does not say.
   std::optional<Bytes> memory;
+  /// -1 for a node that lies in none.
+  int package = -1;
+  /// The firmware's relative distance to each other node, by its number. Empty where it gives none.
+  std::map<int, std::uint64_t> distances{};
 };
 
 /// The part of the machine that this process may use.

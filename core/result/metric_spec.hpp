@@ -20,14 +20,12 @@ enum class Headline {
   in_specs
 };
 
-/// How far a figure moves between runs of a virtual machine, beyond its own interval.
+/// What else moves a figure, beside the hardware that it measures.
 enum class Scatter {
   usual,
-  /// Neighbours hardly move it.
-  steady,
-  /// Many guests share the part, as they do a disk.
-  storage,
-  /// It depends on where the hypervisor puts the virtual CPUs and their pages that minute.
+  /// The core itself is the limit, so other work on the core's second hardware thread slows it.
+  core,
+  /// In a virtual machine it depends on where the hypervisor puts the virtual CPUs, which outlasts a run.
   placement
 };
 
@@ -51,7 +49,8 @@ struct SummaryCell {
   bool operator==(const SummaryCell&) const = default;
 };
 
-enum class RoofKind { none, compute, cache, memory, link };
+/// The last two are those of one core.
+enum class RoofKind { none, compute, cache, memory, link, core_compute, core_memory };
 
 /// A line of the roofline. Of the metrics that share one, the highest gives it.
 struct Roof {
@@ -74,6 +73,8 @@ struct MetricSpec {
   Scatter scatter = Scatter::usual;
   /// A smaller difference does not matter, as a share.
   double least_difference = usual_least_difference;
+  /// For a cost: all figures under this are as good as each other.
+  double harmless_below = 0;
   Remedy remedy{};
 
   SummaryCell cell{};

@@ -10,8 +10,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Headline, {{Headline::no, "no"},
                                         {Headline::on_pages, "on_pages"},
                                         {Headline::in_specs, "in_specs"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Scatter, {{Scatter::usual, "usual"},
-                                       {Scatter::steady, "steady"},
-                                       {Scatter::storage, "storage"},
+                                       {Scatter::core, "core"},
                                        {Scatter::placement, "placement"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Subject, {{Subject::machine, "machine"},
                                        {Subject::each_gpu, "each_gpu"},
@@ -20,7 +19,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(RoofKind, {{RoofKind::none, "none"},
                                         {RoofKind::compute, "compute"},
                                         {RoofKind::cache, "cache"},
                                         {RoofKind::memory, "memory"},
-                                        {RoofKind::link, "link"}})
+                                        {RoofKind::link, "link"},
+                                        {RoofKind::core_compute, "core_compute"},
+                                        {RoofKind::core_memory, "core_memory"}})
 // NOLINTEND
 
 namespace {
@@ -34,6 +35,7 @@ void for_each_optional_key(Spec& spec, Visit visit) {
   visit("meaning", spec.meaning, usual.meaning);
   visit("scatter", spec.scatter, usual.scatter);
   visit("least_difference", spec.least_difference, usual.least_difference);
+  visit("harmless_below", spec.harmless_below, usual.harmless_below);
   visit("remedy", spec.remedy.text, usual.remedy.text);
   visit("remedy_causes", spec.remedy.causes, usual.remedy.causes);
   visit("remedy_needs", spec.remedy.needs, usual.remedy.needs);

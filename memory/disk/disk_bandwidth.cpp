@@ -11,7 +11,6 @@ const MetricSpec disk_bandwidth_read{.id = "disk.bandwidth.read",
                                      .label = "Disk read",
                                      .headline = Headline::in_specs,
                                      .meaning = {"storage"},
-                                     .scatter = Scatter::storage,
                                      .remedy = remedy::slow_disk};
 const MetricSpec disk_iops_read{.id = "disk.iops.read",
                                 .unit = unit::rate,
@@ -19,7 +18,6 @@ const MetricSpec disk_iops_read{.id = "disk.iops.read",
                                 .label = "Disk random reads",
                                 .headline = Headline::in_specs,
                                 .meaning = {"storage"},
-                                .scatter = Scatter::storage,
                                 .remedy = remedy::slow_disk,
                                 .column = "Disk reads"};
 const MetricSpec disk_bandwidth_write{.id = "disk.bandwidth.write",
@@ -27,7 +25,6 @@ const MetricSpec disk_bandwidth_write{.id = "disk.bandwidth.write",
                                       .better = Better::higher,
                                       .label = "Disk write",
                                       .meaning = {"storage"},
-                                      .scatter = Scatter::storage,
                                       .remedy = remedy::slow_disk};
 
 struct Workload {

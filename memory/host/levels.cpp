@@ -89,4 +89,26 @@ Levels name_levels(const std::vector<Point>& curve) {
   return levels;
 }
 
+std::optional<Plateau> narrow_last_level(const std::vector<Point>& curve, const Levels& levels, Bytes reported) {
+  if (!levels[1] || !levels[1]->capacity) return {};
+  // At twice its size, the L2 holds at most half.
+  const double past_l2 = 2 * levels[1]->capacity->value;
+  const auto shoulder =
+      std::find_if(curve.begin(), curve.end(), [&](const Point& point) { return point.x >= past_l2; });
+  if (shoulder == curve.end() || static_cast<double>(reported) < 2 * past_l2) return {};
+  const double latency = shoulder->figure.value;
+  const double ram = curve.back().figure.value;
+  // So without an L3, at least half the loads there would take as long as RAM.
+  const bool lies_between =
+      latency > min_rise * levels[1]->latency.value && latency < std::min(slowest_cache, ram / 3);
+  if (!lies_between) return {};
+  const std::vector beyond(shoulder, curve.end());
+  const auto few_miss = first_crossing(beyond, std::lerp(latency, ram, 0.15));
+  const auto many_miss = first_crossing(beyond, std::lerp(latency, ram, 0.4));
+  if (!few_miss || !many_miss) return {};
+  const Figure size = bracketed(few_miss->low.value_or(0), std::sqrt(few_miss->value * many_miss->value),
+                                many_miss->high.value_or(0));
+  return Plateau{shoulder->x, shoulder->x, shoulder->figure, size};
+}
+
 }  // namespace hwlimits

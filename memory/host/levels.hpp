@@ -19,4 +19,8 @@ using Levels = std::array<std::optional<Plateau>, cache_levels>;
 /// absent.
 Levels name_levels(const std::vector<Point>& curve);
 
+/// An L3 of which other guests leave only a few times the L2 shows as a shoulder, too short for a plateau. On its
+/// own that proves no cache, so this needs the size that the OS reports.
+std::optional<Plateau> narrow_last_level(const std::vector<Point>& curve, const Levels& levels, Bytes reported);
+
 }  // namespace hwlimits

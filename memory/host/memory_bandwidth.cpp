@@ -2,6 +2,7 @@
 // the best kernel differs from machine to machine and is searched for.
 #include <map>
 
+#include "support/text.hpp"
 #include "workloads/streamer.hpp"
 #include "workloads/working_set.hpp"
 
@@ -18,60 +19,101 @@ struct Best {
 };
 using Bests = std::map<Operation, Best>;
 
-Bests best_on(const Lab& lab, const Cpus& cpus) {
-  const WorkingSet ram = stream_working_set(lab, cpus, 3);
-  Streamer streamer(lab, cpus, ram.size, true);
+/// Filling arrays takes longer than measuring them, so one set serves as many teams as it can.
+class RamArrays {
+ public:
+  explicit RamArrays(Lab& lab) : lab_(lab) {}
+
+  Streamer streamer_for(const Cpus& cpus) {
+    const Bytes size = stream_working_set(lab_, cpus, 3).size;
+    if (!arrays_ || !arrays_->can_lend(cpus, size)) {
+      arrays_.reset();
+      arrays_ = std::make_shared<Arrays>(on_nodes_of(cpus), size, true);
+    }
+    return {lab_, cpus, size, arrays_};
+  }
+
+ private:
+  Cpus on_nodes_of(const Cpus& cpus) const {
+    Cpus near = lab_.topology.busy_threads();
+    std::erase_if(near, [&](const Cpu& one) {
+      return std::none_of(cpus.begin(), cpus.end(), [&](const Cpu& cpu) { return cpu.numa_node == one.numa_node; });
+    });
+    return near;
+  }
+
+  Lab& lab_;
+  std::shared_ptr<Arrays> arrays_;
+};
+
+Bests best_on(Lab& lab, const Cpus& cpus, const std::vector<Operation>& operations) {
+  if (operations.empty()) return {};
+  Streamer streamer = lab.shared<RamArrays>().streamer_for(cpus);
   Bests bests;
-  for (const auto& entry : names) {
-    const Variant winner = streamer.search(entry.first);
+  for (const Operation operation : operations) {
+    const Variant winner = streamer.search(operation);
     Best best{winner, streamer.measure(winner, lab.samples()), streamer.conditions(winner)};
-    best.conditions.merge(ram.conditions());
-    bests.emplace(entry.first, best);
+    best.conditions.merge(stream_working_set(lab, cpus, 3).conditions());
+    bests.emplace(operation, best);
   }
   return bests;
 }
 
+const std::vector<Operation> all_operations{Operation::read, Operation::write, Operation::copy, Operation::triad};
+
 struct OneCore {
-  explicit OneCore(Lab& lab) : bests(best_on(lab, first_of(lab.topology.cpus, 1))) {}
+  explicit OneCore(Lab& lab) : bests(best_on(lab, first_of(lab.topology.cpus, 1), all_operations)) {}
   Bests bests;
 };
 
-/// Second hardware threads add misses in flight, which helps until the memory itself is the limit.
+/// Second hardware threads add misses in flight, which helps until the memory itself is the limit. The first pass
+/// finds out for which operations, and later ones keep to that.
 struct AllCores {
   explicit AllCores(Lab& lab) {
-    for (const Cpus& cpus : {lab.topology.busy_cores(), lab.topology.busy_threads()}) {
-      if (!by_threads.contains(cpus.size()))
-        by_threads[cpus.size()] = cpus.size() == 1 ? lab.shared<OneCore>().bests : best_on(lab, cpus);
+    const Cpus cores = lab.topology.busy_cores();
+    const Cpus threads = lab.topology.busy_threads();
+    const auto threads_won = lab.recall("threads_won");
+    std::vector<Operation> for_cores;
+    std::vector<Operation> for_threads;
+    for (const Operation operation : all_operations) {
+      const bool won = contains(threads_won, static_cast<std::uint64_t>(operation));
+      if (!won) for_cores.push_back(operation);
+      if (won || (lab.first_pass() && threads.size() > cores.size())) for_threads.push_back(operation);
     }
+    on_cores = cores.size() == 1 ? lab.shared<OneCore>().bests : best_on(lab, cores, for_cores);
+    bests = on_cores;
+    std::vector<std::uint64_t> wins;
+    for (const auto& [operation, best] : best_on(lab, threads, for_threads)) {
+      // Only a clear win counts, or the choice would favour the luckier of two equal runs.
+      if (lab.first_pass() && best.figure.low <= on_cores.at(operation).figure.high) continue;
+      bests.insert_or_assign(operation, best);
+      wins.push_back(static_cast<std::uint64_t>(operation));
+    }
+    if (!wins.empty()) lab.remember("threads_won", wins);
   }
-  std::map<std::size_t, Bests> by_threads;
+
+  Bests on_cores;
+  Bests bests;
 };
 
-void measure_one_core(Lab& lab) {
-  for (const auto& [operation, best] : lab.shared<OneCore>().bests) {
-    lab.record("ram.core_bandwidth." + names.at(operation), best.figure, best.conditions);
-  }
+void record(Lab& lab, const std::string& stem, const Bests& bests) {
+  for (const auto& [operation, best] : bests) lab.record(stem + names.at(operation), best.figure, best.conditions);
 }
 
-void measure_all_cores(Lab& lab) {
-  const auto& by_threads = lab.shared<AllCores>().by_threads;
-  for (const auto& [operation, name] : names) {
-    const Best& cores = by_threads.begin()->second.at(operation);
-    const Best& threads = by_threads.rbegin()->second.at(operation);
-    // Only a clear win counts, or the choice would favour the luckier of two equal runs.
-    const Best& best = threads.figure.low > cores.figure.high ? threads : cores;
-    lab.record("ram.bandwidth." + name, best.figure, best.conditions);
-  }
-}
+void measure_one_core(Lab& lab) { record(lab, "ram.core_bandwidth.", lab.shared<OneCore>().bests); }
+void measure_all_cores(Lab& lab) { record(lab, "ram.bandwidth.", lab.shared<AllCores>().bests); }
 
 void measure_scaling(Lab& lab) {
-  auto by_threads = lab.shared<AllCores>().by_threads;
-  const Bests many = by_threads.begin()->second;
-  const Bests& one = by_threads[1] = lab.shared<OneCore>().bests;
-  for (const std::size_t count : count_sweep(lab.topology.busy_cores().size())) {
+  const Bests& one = lab.shared<OneCore>().bests;
+  const Bests& many = lab.shared<AllCores>().on_cores;
+  const std::size_t cores = lab.topology.busy_cores().size();
+  std::map<std::size_t, Bests> by_threads{{1, one}, {cores, many}};
+  auto counts = count_sweep(cores);
+  // Downwards, while the arrays of all cores are still there.
+  std::reverse(counts.begin(), counts.end());
+  for (const std::size_t count : counts) {
     if (by_threads.contains(count)) continue;
-    const Cpus cpus = first_of(lab.topology.cpus, count);
-    Streamer streamer(lab, cpus, stream_working_set(lab, cpus, 3).size, true);
+    Streamer streamer = lab.shared<RamArrays>().streamer_for(first_of(lab.topology.cpus, count));
     for (const Operation operation : {Operation::read, Operation::triad}) {
       const Variant winner = fastest<Variant>({one.at(operation).variant, many.at(operation).variant},
                                               [&](const Variant& variant) { return streamer.rate(variant, 3e-3); });
@@ -105,6 +147,7 @@ std::vector<MetricSpec> one_core_metrics() {
   std::vector<MetricSpec> specs;
   for (const auto& [operation, name] : names) {
     MetricSpec& spec = specs.emplace_back(bandwidth("ram.core_bandwidth.", name, "one core"));
+    spec.roof = {RoofKind::core_memory, "RAM"};
     if (operation == Operation::read) spec.headline = Headline::on_pages;
   }
   return specs;
@@ -126,11 +169,13 @@ Plan plan(const Lab& lab) {
   const Bytes size = stream_working_set(lab, lab.topology.busy_threads(), 3).size;
   const auto counts = static_cast<double>(count_sweep(lab.topology.busy_cores().size()).size());
   const double searches = lab.topology.busy_threads().size() > lab.topology.busy_cores().size() ? 3 : 2;
-  // Many threads fill their arrays side by side.
-  const double filling = in_gib(size) / std::sqrt(static_cast<double>(lab.topology.busy_cores().size()));
-  const double each = 0.33 + filling;
-  return {.seconds = (each + 0.55) * searches + (0.2 + 0.8 * in_gib(size)) * std::max(0.0, counts - 2),
-          .repeat_seconds = each * searches,
+  // The cores fill, evict and warm up their arrays side by side, until the memory itself is the limit.
+  const double filling =
+      in_gib(3 * size) / std::min(24.0, 1.5 * static_cast<double>(lab.topology.busy_cores().size()));
+  const double warming_one_core = 0.25 * in_gib(stream_working_set(lab, first_of(lab.topology.cpus, 1), 3).size);
+  const double pass = 0.3 + filling + warming_one_core;
+  return {.seconds = pass + 0.6 * searches + (0.15 + filling / 3) * std::max(0.0, counts - 2),
+          .repeat_seconds = pass,
           .memory = 3 * size};
 }
 

@@ -1,6 +1,5 @@
-// Read bandwidth of each cache level, and against the working set.
-#include "memory/host/cache_sizes.hpp"
-#include "memory/host/ladder.hpp"
+// Read and write bandwidth of each cache level, and reads against the working set.
+#include "memory/host/sized_cpus.hpp"
 #include "workloads/streamer.hpp"
 #include "workloads/working_set.hpp"
 
@@ -9,61 +8,44 @@ namespace {
 
 Bytes largest_size(const Lab& lab) { return chain_working_set(lab, lab.topology.cpus.front()).size; }
 
-/// The CPUs, with cache sizes from a latency sweep where the OS reports none, as many Arm machines do.
-struct SizedCpus {
-  explicit SizedCpus(Lab& lab) : cores(lab.topology.busy_cores()) {
-    if (cores.front().caches[0].size > 0) return;
-    const Pin pin(cores.front());
-    Chain chain(largest_size(lab), lab.topology.line_size, Pages::huge);
-    const Levels levels = name_levels(climb_ladder(lab, chain, largest_size(lab)));
-    for (auto& cpu : cores) {
-      for (int level = 0; level < cache_levels; ++level) {
-        // Taking the L3 as shared by all errs towards a working set that fits.
-        const auto size = levels[level] ? levels[level]->capacity.value_or(Figure{}).value : 0;
-        cpu.caches[level] = {static_cast<Bytes>(size), level == 2 ? 0 : cpu.core};
-      }
-    }
-  }
-  Cpus cores;
-};
-
-void measure_on(Lab& lab, const Cpus& cpus, int level, const std::string& id) {
+void measure_on(Lab& lab, const Cpus& cpus, int level, Operation operation, const std::string& id) {
   const auto size = size_served_by(level, cpus);
-  if (!size) {
-    return lab.unmeasured(id, cpus.front().caches[level].size == 0
-                                  ? "neither the OS nor the curve shows this level"
-                                  : "no working set fits this cache without fitting the one below");
-  }
+  if (!size) return lab.unmeasured(id, why_unserved(level, cpus.front()));
+  const bool writes = operation == Operation::write;
   // Each thread's buffer takes whole huge pages.
-  if ((*size + 2 * MiB) * cpus.size() > lab.memory_budget)
+  if ((*size * (writes ? 3 : 1) + 2 * MiB) * cpus.size() > lab.memory_budget)
     return lab.unmeasured(id, "the memory limit is too low for its buffers");
-  Streamer streamer(lab, cpus, *size * cpus.size(), false);
-  const Variant winner = streamer.search(Operation::read);
+  Streamer streamer(lab, cpus, *size * cpus.size(), writes);
+  const Variant winner = streamer.search(operation, Stores::ordinary);
   lab.record(id, streamer.measure(winner, lab.samples(), 2e-3), streamer.conditions(winner));
 }
 
-MetricSpec read_bandwidth(int level, const char* kind, const std::string& cores) {
+MetricSpec bandwidth(int level, const char* kind, const std::string& operation, const std::string& cores) {
   const std::string cache = fmt::format("L{}", level + 1);
-  return {.id = fmt::format("l{}.{}.read", level + 1, kind),
+  return {.id = fmt::format("l{}.{}.{}", level + 1, kind, operation),
           .unit = unit::bandwidth,
           .better = Better::higher,
-          .label = fmt::format("{} read, {}", cache, cores),
+          .label = fmt::format("{} {}, {}", cache, operation, cores),
           .meaning = {"page_size"},
+          .scatter = Scatter::core,
           .remedy = remedy::slow_caches,
-          .cell = {"Memory", cache, "read, " + cores}};
+          .cell = {operation == "read" ? "Memory" : "Stores", cache, operation + ", " + cores}};
 }
 
 Experiment level_experiment(int level) {
-  const MetricSpec one = read_bandwidth(level, "core_bandwidth", "one core");
-  MetricSpec all = read_bandwidth(level, "bandwidth", "all cores");
+  const MetricSpec one = bandwidth(level, "core_bandwidth", "read", "one core");
+  const MetricSpec written = bandwidth(level, "core_bandwidth", "write", "one core");
+  MetricSpec all = bandwidth(level, "bandwidth", "read", "all cores");
   all.roof = {RoofKind::cache, all.cell.row};
   const auto measure = [=](Lab& lab) {
-    const Cpus& cores = lab.shared<SizedCpus>().cores;
-    lab.on_each_core_kind(
-        [&](const Cpu& cpu) { measure_on(lab, {cpu.caches[0].size > 0 ? cpu : cores.front()}, level, one.id); });
-    measure_on(lab, cores, level, all.id);
+    const auto& cpus = lab.shared<SizedCpus>();
+    lab.on_each_core_kind([&](const Cpu& cpu) {
+      measure_on(lab, {cpus.sized(cpu)}, level, Operation::read, one.id);
+      measure_on(lab, {cpus.sized(cpu)}, level, Operation::write, written.id);
+    });
+    measure_on(lab, cpus.cores, level, Operation::read, all.id);
   };
-  return {fmt::format("l{}", level + 1), measure, {one, all}};
+  return {fmt::format("l{}", level + 1), measure, {one, all, written}};
 }
 
 void measure_sweep(Lab& lab) {
@@ -87,17 +69,19 @@ void measure_sweep(Lab& lab) {
 Benchmark define_benchmark() {
   return {.id = "memory-cache-bandwidth",
           .topic = "memory",
-          .summary = "Read bandwidth of L1, L2 and L3, on one core and on all",
+          .summary = "Read bandwidth of L1, L2 and L3, on one core and on all, and one core's write bandwidth",
           .method =
-              "Each pinned thread rereads an array that overflows the level below and fits well inside its share "
+              "Each pinned thread rereads or rewrites an array that overflows the level below and fits well inside "
+              "its share "
               "of the "
               "level measured. Vector width, streams and prefetch are searched, then the winner is measured "
               "afresh. Every "
-              "pass is verified by checksum.",
+              "read is verified by checksum, and the writes are read back.",
           .plan =
               [](const Lab& lab) {
-                return Plan{.seconds = 0.9 + 2 * in_gib(largest_size(lab)),
-                            .repeat_seconds = 0.25,
+                const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
+                return Plan{.seconds = 0.5 + 0.4 * kinds + 1.5 * in_gib(largest_size(lab)),
+                            .repeat_seconds = 0.05 + 0.1 * kinds,
                             .memory = scaled(largest_size(lab), chain_copies)};
               },
           .experiments = {level_experiment(0), level_experiment(1), level_experiment(2), {"sweep", measure_sweep}}};

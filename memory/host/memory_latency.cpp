@@ -30,9 +30,10 @@ void record_level(Lab& lab, const std::string& name, const Plateau& plateau, con
                   Chain& chain) {
   Figure size = plateau.capacity.value_or(Figure{});
   // Whoever shares the core also shares its caches.
-  size.disturbed = std::any_of(curve.begin(), curve.end(), [&](const Point& point) {
-    return point.figure.disturbed && point.x >= plateau.middle && point.x <= size.high;
-  });
+  for (const auto& point : curve) {
+    if (point.figure.disturbed && point.x >= plateau.middle && point.x <= size.high)
+      size.disturbed = point.figure.disturbed;
+  }
   lab.record(name + ".size", size, {{"page_size", chain.memory().page_size_obtained()}});
   const auto middle = static_cast<Bytes>(plateau.middle);
   chain.link_random(middle);
@@ -76,7 +77,8 @@ void measure_ladder(Lab& lab) {
                 .unit = unit::seconds,
                 .conditions = {{"page_size", chain.memory().page_size_obtained()}, {"clock", lab.watch().clock()}},
                 .points = curve});
-    const Levels levels = name_levels(curve);
+    Levels levels = name_levels(curve);
+    if (!levels[2]) levels[2] = narrow_last_level(curve, levels, cpu.caches[2].size);
     for (int level = 0; level < cache_levels; ++level) {
       const std::string name = fmt::format("l{}", level + 1);
       if (const auto& plateau = levels[level]) record_level(lab, name, *plateau, curve, chain);
@@ -126,6 +128,7 @@ std::vector<MetricSpec> ladder_metrics() {
                        .better = Better::higher,
                        .label = cache + " size",
                        .meaning = {"page_size"},
+                       .scatter = level == 3 ? Scatter::placement : Scatter::core,
                        .remedy = remedy::slow_caches,
                        .cell = {"Memory", cache, "size"}});
     metrics.push_back({.id = fmt::format("l{}.latency", level),
@@ -133,6 +136,7 @@ std::vector<MetricSpec> ladder_metrics() {
                        .better = Better::lower,
                        .label = cache + " latency",
                        .meaning = {"page_size"},
+                       .scatter = Scatter::core,
                        .remedy = remedy::slow_caches,
                        .cell = {"Memory", cache, "latency"},
                        .rung = cache});
@@ -143,8 +147,8 @@ std::vector<MetricSpec> ladder_metrics() {
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
   const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
-  return {.seconds = (0.5 + 3 * in_gib(size)) * kinds + 0.8,
-          .repeat_seconds = (0.35 + in_gib(size)) * kinds,
+  return {.seconds = (0.3 + 2 * in_gib(size)) * kinds + 0.3,
+          .repeat_seconds = (0.2 + 0.5 * in_gib(size)) * kinds,
           .memory = scaled(size, chain_copies)};
 }
 

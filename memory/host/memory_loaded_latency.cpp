@@ -3,8 +3,9 @@
 #include <atomic>
 
 #include "analysis/statistics.hpp"
+#include "harness/team.hpp"
 #include "workloads/chain.hpp"
-#include "workloads/streamer.hpp"
+#include "workloads/slice.hpp"
 #include "workloads/working_set.hpp"
 
 namespace hwlimits {
@@ -139,8 +140,8 @@ Plan plan(const Lab& lab) {
   const Cpus cores = lab.topology.busy_cores();
   if (cores.size() < 2) throw Skip("needs two cores");
   const Bytes chain = chain_working_set(lab, cores.front(), copies).size;
-  return {.seconds = 0.25 + in_gib(chain),
-          .repeat_seconds = 0.05 + in_gib(chain),
+  return {.seconds = 0.3 + 0.25 * in_gib(chain),
+          .repeat_seconds = 0.1 + 0.25 * in_gib(chain),
           .memory = scaled(chain, chain_copies) + stream_working_set(lab, cores, copies).size};
 }
 

@@ -13,9 +13,9 @@ const MetricSpec ram_parallelism{.id = "ram.parallelism",
                                  .meaning = {"page_size"},
                                  .remedy = remedy::slow_ram};
 
-/// Records the curve, and returns the three best numbers of chains.
-std::vector<std::uint64_t> best_counts(Lab& lab, const std::function<double(std::size_t)>& speedup) {
-  if (auto known = lab.recall("chains"); !known.empty()) return known;
+/// Records the curve, and returns the best number of chains.
+std::size_t best_count(Lab& lab, const std::function<double(std::size_t)>& speedup) {
+  if (const auto known = lab.recall("chains"); !known.empty()) return known.front();
   const auto counts = count_sweep(max_parallel_walks);
   const auto figures =
       interleave(counts.size(), lab.point_samples(), [&](std::size_t i) { return speedup(counts[i]); });
@@ -28,8 +28,9 @@ std::vector<std::uint64_t> best_counts(Lab& lab, const std::function<double(std:
   std::vector<std::uint64_t> best;
   for (const std::size_t i : leaders_among(counts.size(), [&](std::size_t i) { return figures[i].value; }))
     best.push_back(counts[i]);
-  lab.remember("chains", best);
-  return best;
+  const std::size_t fastest_count = fastest(best, speedup);
+  lab.remember("chains", {fastest_count});
+  return fastest_count;
 }
 
 void measure(Lab& lab) {
@@ -43,7 +44,7 @@ void measure(Lab& lab) {
     const double alone = chain.seconds_per_load(loads);
     return alone / chain.seconds_per_load(std::min<std::uint64_t>(loads * walks, chain.nodes() / 2), walks);
   };
-  const std::size_t chains = fastest(best_counts(lab, speedup), speedup);
+  const std::size_t chains = best_count(lab, speedup);
   Metric& metric =
       lab.record(ram_parallelism.id, lab.calm_sample([&] { return speedup(chains); }), ram.conditions());
   metric.conditions["chains"] = chains;
@@ -53,8 +54,9 @@ void measure(Lab& lab) {
 
 Plan plan(const Lab& lab) {
   const Bytes size = chain_working_set(lab, lab.topology.cpus.front()).size;
-  return {
-      .seconds = 0.25 + in_gib(size), .repeat_seconds = 0.06 + in_gib(size), .memory = scaled(size, chain_copies)};
+  return {.seconds = 0.3 + 0.25 * in_gib(size),
+          .repeat_seconds = 0.08 + 0.25 * in_gib(size),
+          .memory = scaled(size, chain_copies)};
 }
 
 }  // namespace

@@ -24,6 +24,9 @@ class Place:
     # The roofline's bandwidths, from the fastest cache down, and its peaks, from the lowest.
     slopes: list[Record]
     roofs: list[Record]
+    # The same for one core: main memory's slope, and the scalar and vector peaks.
+    core_slopes: list[Record]
+    core_roofs: list[Record]
     # The size and the cause of each step in the MPI curves, by size.
     steps: list[Record]
 

@@ -8,6 +8,8 @@ from .names import short
 from .result import Place, Record
 from .units import PLAIN
 
+_ONE_CORE = "#6b6b6b"
+
 
 def _named(line: Record) -> str:
     return f"{short(line['name'])} {line['text']}"
@@ -37,6 +39,22 @@ def _label_roofs(axes: Axes, roofs: list[Record], bandwidth: float) -> None:
         axes.annotate(text, ridge, xytext=(2, -4), textcoords="offset points", va="top", size=8.5, weight="bold")
 
 
+def _draw_one_core(axes: Axes, slope: Record, roofs: list[Record]) -> None:
+    left, right = axes.get_xlim()
+    bandwidth, highest = slope["value"], roofs[-1]["value"]
+    label = f"One core: {_named(slope)}"
+    axes.plot([left, highest / bandwidth], [left * bandwidth, highest], color=_ONE_CORE, lw=1.2, label=label)
+    for roof in roofs:
+        peak = roof["value"]
+        axes.plot([peak / bandwidth, right], [peak, peak], color=_ONE_CORE, lw=1.2)
+        # Under its line, since on few cores the all-core roofs lie just above.
+        text = f"One core, {_named(roof)}"
+        corner = (right, peak)
+        axes.annotate(
+            text, corner, xytext=(0, -2), textcoords="offset points", ha="right", va="top", size=8.5, color=_ONE_CORE
+        )
+
+
 def roofline(place: Place, kernels: list[Record]) -> Picture | None:
     slopes, roofs = place.slopes, place.roofs
     if not slopes or not roofs:
@@ -48,9 +66,16 @@ def roofline(place: Place, kernels: list[Record]) -> Picture | None:
     # The right end leaves room for the roofs' names beyond the last labelled ridge point.
     left, right = peaks[0] / max(rates) / 6, max(peaks[-1] / min(rates) * 12, peaks[-1] / bandwidth * 150)
 
+    has_one_core = bool(place.core_slopes and place.core_roofs)
+    floor = peaks[0] / 25
+    if has_one_core:
+        lowest = place.core_roofs[0]["value"]
+        floor = min(floor, lowest / 4)
+        left = min(left, lowest / place.core_slopes[0]["value"] / 4)
+
     points = plottable(kernels)
     left, right = widened((left, right), [point["intensity"] for point in points])
-    heights = widened((peaks[0] / 25, peaks[-1] * 2), [point["rate"] for point in points])
+    heights = widened((floor, peaks[-1] * 2), [point["rate"] for point in points])
 
     figure, axes = new_axes(5.2)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=heights)
@@ -72,6 +97,8 @@ def roofline(place: Place, kernels: list[Record]) -> Picture | None:
     if sweep := place.curves.get("gpu.intensity"):
         xs, ys = zip(*((point["x"], point["value"]) for point in sweep["points"]), strict=True)
         axes.plot(xs, ys, "x", color=COLOURS[4], ms=5, label="Measured FP32 sweep")
+    if has_one_core:
+        _draw_one_core(axes, place.core_slopes[0], place.core_roofs)
     _label_roofs(axes, roofs, bandwidth)
     draw_kernels(axes, points)
     label_axis(axes, "x", "Arithmetic intensity (FLOP/B)", PLAIN, "log")
@@ -79,4 +106,6 @@ def roofline(place: Place, kernels: list[Record]) -> Picture | None:
     legend_below(axes, 2)
     ridges = ", ".join(f"{roof['ridge_text']} in {roof['name']}" for roof in roofs)
     scope = "" if place.is_device else " All cores."
+    if has_one_core:
+        scope = " The grey lines are for one core, with and without vectors; the others are for all cores."
     return Picture("Roofline", f"{main['name']} limits code with fewer FLOP per byte than {ridges}.{scope}", figure)

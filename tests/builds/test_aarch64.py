@@ -2,6 +2,8 @@
 
 import json
 import platform
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -75,3 +77,35 @@ def test_the_kernels_are_right_with_neon_and_each_width_of_sve(arm, cpu, widest)
 def test_a_benchmark_runs_and_verifies_its_output(arm, name):
     printed = arm("neoverse-n1", f"bin/hwlimits-{name}", "--quick", "--result", "--benchmark_filter=clock|l1")
     assert json.loads(printed)["benchmarks"][0]["status"] == "ok"
+
+
+def multiply_add_loops(folder):
+    """The innermost loops of the multiply-add kernels, as the cross compiler wrote them."""
+    (command,) = [
+        entry["command"]
+        for entry in json.loads((folder / "compile_commands.json").read_text())
+        if entry["file"].endswith("/fma_kernels.cpp")
+    ]
+    words = shlex.split(command)
+    words[words.index("-o") + 1] = "-"
+    listing = call(*words[1:], "-S", program=words[0], cwd=folder).stdout
+    loops = re.findall(r"^(\.L\d+):\n((?:\t.*\n)+?)\tb\.?\w+\t\1$", listing, re.MULTILINE)
+    return [body for _, body in loops if re.search(r"\tfm(la|ad)\t", body)]
+
+
+@pytest.mark.usefixtures("arm")
+@pytest.mark.parametrize(
+    ("core", "neon_pipes", "sve_pipes"), [("n1", 2, None), ("n2", 2, 2), ("v1", 4, 2), ("v2", 4, 4)]
+)
+def test_the_multiply_add_loops_fill_a_neoverse_cores_pipes(core, neon_pipes, sve_pipes):
+    """By llvm-mca's model of the core. A copy between registers would take a pipe's turn."""
+    loops = multiply_add_loops(ROOT / "build/aarch64")
+    for registers, pipes in ((r"\tv\d+\.", neon_pipes), (r"\tz\d+\.", sve_pipes)):
+        own = {loop for loop in loops if re.search(registers, loop)}
+        assert len(own) >= 2
+        for loop in own if pipes else []:
+            assert "mov" not in loop
+            flags = ["-mtriple=aarch64", f"-mcpu=neoverse-{core}", "-iterations=1000"]
+            report = call(*flags, program="llvm-mca-19", input=loop).stdout
+            cycles = int(re.search(r"Total Cycles: +(\d+)", report)[1])
+            assert 1000 * loop.count("\tfm") / cycles > 0.99 * pipes

@@ -96,6 +96,23 @@ TEST(Ladder, ASmallL2BeforeAQuickL3KeepsItsName) {
   EXPECT_EQ(sizes_of(name_levels(curve)), (std::array<double, 3>{32 * KiB, 256 * KiB, 3 * MiB}));
 }
 
+TEST(Ladder, AGuestsSliverOfTheL3ShowsAsAShoulder) {
+  const auto with_l3_up_to = [](Bytes last, Bytes reported) {
+    const auto curve = curve_of([&](double size) {
+      const double beyond_l2 = size <= static_cast<double>(last) ? 24e-9 : 110e-9;
+      // The L2 still holds its share of a larger buffer.
+      if (size > MiB) return std::lerp(beyond_l2, 4.5e-9, MiB / size);
+      return staircase(size, {{32 * KiB, 1.3e-9}}, 4.5e-9);
+    });
+    const Levels levels = name_levels(curve);
+    EXPECT_FALSE(levels[2]);
+    return narrow_last_level(curve, levels, reported);
+  };
+  EXPECT_NEAR(with_l3_up_to(3 * MiB, 36 * MiB).value().capacity.value().value, 3 * MiB, 0.5 * MiB);
+  EXPECT_FALSE(with_l3_up_to(3 * MiB, 0));
+  EXPECT_FALSE(with_l3_up_to(0, 36 * MiB));
+}
+
 TEST(Ladder, FindsALargeL3) {
   for (const Bytes l3 : {96 * MiB, 128 * MiB, 260 * MiB, 320 * MiB, 480 * MiB, 504 * MiB}) {
     const auto latency = [&](double size) {

@@ -20,14 +20,16 @@ ALWAYS = [
     "cpu.clock",
     *(f"cpu.{scope}.{precision}" for scope in ("flops", "core_flops") for precision in ("fp64", "fp32")),
     *(f"ram.{scope}.{operation}" for scope in ("bandwidth", "core_bandwidth") for operation in OPERATIONS),
-    *("ram.latency", "ram.parallelism"),
+    *("ram.latency", "ram.parallelism", "ram.store.scattered", "ram.store.fenced"),
+    *("cpu.core_flops.scalar", "os.jitter.share", "os.jitter.worst"),
 ]
 WHERE_THE_HARDWARE_HAS_THEM = [
     *(
         f"l{level}.{name}"
         for level in (1, 2, 3)
-        for name in ("size", "latency", "bandwidth.read", "core_bandwidth.read")
+        for name in ("size", "latency", "bandwidth.read", "core_bandwidth.read", "core_bandwidth.write")
     ),
+    *(f"l{level}.store.{kind}" for level in (1, 2, 3) for kind in ("scattered", "fenced")),
     *("cpu.flops.matrix.bf16", "cpu.core_to_core.latency", "ram.loaded_latency", "tlb.miss.latency"),
     *("fault.minor.latency", "fault.major.latency", "disk.iops.read", "disk.bandwidth.read", "disk.bandwidth.write"),
     *(f"disk.latency.{name}" for name in ("read", "read_p99", "sync")),
@@ -60,9 +62,8 @@ def test_a_quick_run_gives_every_metric_or_a_reason_and_a_report():
         conditions = metrics[name]["conditions"]
         assert conditions["working_set"] >= max(256 << 20, 4 * last_cache) or conditions["short_working_set"]
     assert call("show", "r.json").stdout == summary
-    assert all(
-        title in Path("r.html").read_text() for title in ("Roofline", "Latency ladder", "RAM bandwidth by threads")
-    )
+    titles = ("Roofline", "Latency ladder", "Stores by working set", "RAM bandwidth by threads")
+    assert [title for title in titles if title not in Path("r.html").read_text()] == []
 
 
 def test_no_metric_name_is_a_dotted_prefix_of_another():

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pages import assert_labels_are_clear, pictures_of
+from rigs import needs_root
 from support import BUILD, Result, call, measure, refusal, require
 
 pytestmark = pytest.mark.alone
@@ -63,6 +64,54 @@ def test_a_changed_payload_fails_every_benchmark_and_leaves_no_figure():
     assert [run["reason"].endswith("arrived changed") for run in result.data["benchmarks"]] == [True] * 4
 
 
+def on_gigabit_ethernet(name, effort):
+    """On the clock of tests/rigs/paced_mpi.cpp."""
+    launch = ["-np", 2, "--oversubscribe", "-x", f"LD_PRELOAD={BUILD}/tests/libpaced-mpi.so"]
+    printed = call(*launch, BUILD / f"bin/hwlimits-{name}", "--result", *effort, program="mpirun", env=AS_ROOT).stdout
+    result = json.loads(printed)
+    return result, {metric["id"]: metric for metric in result["metrics"]}
+
+
+def test_rates_are_counted_right_on_a_link_of_known_speed():
+    _, metrics = on_gigabit_ethernet("mpi-bandwidth", ["--quick"])
+    assert metrics["mpi.message_rate"]["value"] == pytest.approx(1 / (25e-6 + 8 / 116e6), rel=1e-3)
+    for name, directions in (("mpi.bandwidth", 1), ("mpi.duplex", 2)):
+        size = metrics[name]["conditions"]["size"]
+        assert metrics[name]["value"] == pytest.approx(directions * size / (25e-6 + size / 116e6), rel=1e-3)
+        assert metrics[name]["value"] > directions * 115e6
+
+
+@pytest.mark.parametrize(("effort", "most_seconds"), [([], 20), (["--full"], 120)])
+def test_a_slow_link_gets_shorter_sweeps_and_its_line_is_found(effort, most_seconds):
+    result, metrics = on_gigabit_ethernet("mpi-latency", effort)
+    assert result["benchmarks"][0]["seconds"] < most_seconds
+    assert metrics["mpi.latency"]["value"] == pytest.approx(25e-6 + 8 / 116e6, rel=1e-3)
+    assert metrics["mpi.fit.bandwidth"]["value"] == pytest.approx(116e6, rel=1e-3)
+
+
+def test_mpich_works_with_its_own_launcher_and_the_other_is_refused(suite):
+    require((BUILD / "tests/hwlimits-mpich-latency").exists() and shutil.which("mpiexec.hydra"), "MPICH")
+    needs_root()
+    program = suite()
+    program.with_name("hwlimits-mpi-latency").symlink_to(BUILD / "tests/hwlimits-mpich-latency")
+    # MPICH has no setting that keeps it to loopback, so it gets a network that has nothing else.
+    alone = ["--net", "--uts", "sh", "-ec", 'ip link set lo up; hostname localhost; exec "$@"', "sh", program]
+
+    def run(launcher, status):
+        words = ["run", "mpi-latency", "--quick", "--launcher", launcher, "-o", "r.json"]
+        call(*alone, *words, program="unshare", status=status)
+        return Result("r.json")
+
+    result = run("mpiexec.hydra -np 2", 0)
+    facts = result.values("facts")
+    assert facts["mpi.library"].startswith("MPICH")
+    assert len(steps(result, "eager_limit")) == 1
+    if facts["os.huge_pages"] != "always":
+        assert [step for step in steps(result, "allocation") if 31 << 20 < step["size"] <= 33 << 20]
+    (refused,) = run("mpirun.openmpi --oversubscribe -np 2", 4).data["benchmarks"]
+    assert "does not match the MPI library" in refused["reason"]
+
+
 def test_a_binary_works_alone_under_mpirun():
     binary = BUILD / "bin/hwlimits-mpi-collectives"
     flags = ["--quick", "--benchmark_format=json", "--benchmark_filter=barrier"]
@@ -88,6 +137,12 @@ def test_what_cannot_run_says_why():
     assert "not enough slots" in reason_for("--launcher", "mpirun -np 5000", status=4)[1]
     assert "no program mpiwalk" in refusal("run", "mpi", "--launcher", "mpiwalk -np 2")
     assert "quote is never closed" in refusal("run", "mpi", "--launcher", "mpirun 'a")
+
+
+def test_a_launcher_of_another_library_is_named_as_the_cause():
+    # Such a launcher's ranks each believe that they are alone.
+    status, reason = reason_for("--launcher", """sh -c '"$@"; "$@"' sh""", status=4)
+    assert (status, "does not match the MPI library" in reason) == ("failed", True)
 
 
 def test_a_deadline_leaves_no_rank_behind():

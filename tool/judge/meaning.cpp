@@ -53,8 +53,4 @@ bool has_finding(const Result& result, std::string_view id) {
                      [&](const Finding& finding) { return finding.id == id; });
 }
 
-bool was_disturbed(const Metric& metric, const Result& result) {
-  return metric.conditions.contains("disturbed") || has_finding(result, "machine.noisy");
-}
-
 }  // namespace hwlimits

@@ -15,7 +15,5 @@ Fields setup_of(const Metric& metric, const MetricSpec& spec, const Result& resu
 std::vector<std::string> differences(const Fields& own, const Fields& other);
 
 bool has_finding(const Result& result, std::string_view id);
-/// Whether other work may have made this figure worse than the hardware is.
-bool was_disturbed(const Metric& metric, const Result& result);
 
 }  // namespace hwlimits

@@ -1,10 +1,10 @@
 #include "judge/passes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 
+#include "analysis/noise.hpp"
 #include "analysis/statistics.hpp"
 #include "judge/meaning.hpp"
 #include "support/text.hpp"
@@ -64,6 +64,14 @@ Figure figure_of(const std::vector<const Metric*>& passes) {
   return pool_figures(figures);
 }
 
+std::optional<double> median_condition(const std::vector<const Metric*>& passes, const char* key) {
+  std::vector<double> values;
+  for (const Metric* pass : passes) {
+    if (const auto value = number_in(pass->conditions, key)) values.push_back(*value);
+  }
+  return values.empty() ? std::nullopt : std::optional(median(values));
+}
+
 /// Two calm passes give the value, but only three give an interval; till then that comes from all.
 Metric pool_metrics(std::vector<const Metric*> all, const std::vector<MetricSpec>& specs) {
   const auto spec =
@@ -88,15 +96,15 @@ Metric pool_metrics(std::vector<const Metric*> all, const std::vector<MetricSpec
   pooled.figure = figure;
   if (!limits.empty()) pooled.limit = median(limits);
   for (const char* measured : {"clock", "cycles", "flop_per_cycle"}) {
-    std::vector<double> values;
-    for (const Metric* pass : passes) {
-      if (const auto value = number_in(pass->conditions, measured)) values.push_back(*value);
-    }
-    if (!values.empty()) pooled.conditions[measured] = median(values);
+    if (const auto value = median_condition(passes, measured)) pooled.conditions[measured] = *value;
   }
   pooled.conditions["passes"] = passes.size();
-  pooled.conditions.erase("disturbed");
-  if (!enough) pooled.conditions["disturbed"] = true;
+  for (const char* key : {"disturbed", "lost_time", "lost_slots"}) pooled.conditions.erase(key);
+  if (enough) return pooled;
+  pooled.conditions["disturbed"] = true;
+  for (const char* loss : {"lost_time", "lost_slots"}) {
+    if (const auto share = median_condition(passes, loss)) pooled.conditions[loss] = *share;
+  }
   return pooled;
 }
 
@@ -131,19 +139,8 @@ Figure pool_figures(const std::vector<Figure>& passes) {
     values.push_back(pass.value);
     append(samples, pass.samples);
   }
-  Figure pooled = median_of(values);
+  Figure pooled = median_of_passes(values);
   pooled.statistic = passes.front().statistic;
-  if (!pooled.low) {
-    // Under six values have no interval by rank. Their range, stretched by this much either way, covers 95% of
-    // normal data, as passes_test.cpp confirms; two would need a stretch that says nothing.
-    constexpr std::array stretch{0.8, 0.8, 0.24, 0.02};
-    const auto [low, high] = std::minmax_element(values.begin(), values.end());
-    const double share = stretch.at(values.size() - 2);
-    const double factor = *low > 0 ? std::pow(*high / *low, share) : 1;
-    pooled.low = *low / factor;
-    pooled.high = *high * factor;
-  }
-  pooled.samples.clear();
   if (pooled.statistic != "median" || samples.empty()) return pooled;
   const Figure together = median_of(samples);
   pooled.low = std::min(pooled.low.value_or(pooled.value), together.low.value_or(pooled.value));
@@ -174,14 +171,6 @@ Result pool_passes(const std::vector<Result>& passes, const std::vector<MetricSp
     if (!seen.empty()) pooled.curves.push_back(pool_curves(seen));
   }
   return pooled;
-}
-
-bool is_settled(const Result& pooled, std::size_t wanted) {
-  return std::all_of(pooled.metrics.begin(), pooled.metrics.end(), [&](const Metric& metric) {
-    const auto passes = static_cast<std::size_t>(number_in(metric.conditions, "passes").value_or(1));
-    const bool tight = passes >= min_passes && metric.figure.spread() < 0.01;
-    return !is_disturbed(&metric) && (passes >= wanted || tight);
-  });
 }
 
 }  // namespace hwlimits

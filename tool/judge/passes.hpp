@@ -17,7 +17,4 @@ Figure pool_figures(const std::vector<Figure>& passes);
 /// Each pass is the result that a benchmark's binary printed. Disturbed passes count only where too few are calm.
 Result pool_passes(const std::vector<Result>& passes, const std::vector<MetricSpec>& specs);
 
-/// Whether another pass would tell little: every figure has `wanted` calm passes, or an interval within 1% already.
-bool is_settled(const Result& pooled, std::size_t wanted);
-
 }  // namespace hwlimits

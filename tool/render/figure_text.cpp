@@ -5,23 +5,39 @@
 #include "support/text.hpp"
 
 namespace hwlimits {
+namespace {
+
+std::string number_text(double value, const Metric& metric, const MetricSpec& spec) {
+  return spec.is_share ? share_text(value) : format_quantity(value, metric.unit);
+}
+
+/// Whether one number can stand for both sides of the interval, within five points of each.
+bool is_even(const Figure& figure) {
+  if (figure.statistic == "estimate" || figure.value <= 0) return false;
+  const double below = 1 - figure.low.value_or(figure.value) / figure.value;
+  const double above = figure.high.value_or(figure.value) / figure.value - 1;
+  return std::abs(above - below) <= 0.1 && figure.spread() <= 0.5;
+}
+
+}  // namespace
 
 std::string value_text(const Metric& metric, const MetricSpec& spec) {
-  const double value = metric.figure.value;
-  const std::string text = spec.is_share ? format_percent(value) : format_quantity(value, metric.unit);
+  const std::string text = number_text(metric.figure.value, metric, spec);
   return metric.conditions.contains("lower_bound") ? "≥ " + text : text;
 }
 
-std::string spread_text(const Figure& figure) {
-  if (figure.spread() < 0.0095) return fmt::format("±{:.1f}%", std::max(0.1, 100 * figure.spread()));
-  return "±" + format_percent(figure.spread());
-}
-
-std::string interval_text(const Metric& metric) {
+std::string interval_text(const Metric& metric, const MetricSpec& spec) {
   const Figure& figure = metric.figure;
   if (!figure.low || !figure.high) return {};
-  if (figure.statistic != "estimate" && figure.value != 0) return spread_text(figure);
-  return format_quantity(*figure.low, metric.unit) + " to " + format_quantity(*figure.high, metric.unit);
+  if (is_even(figure) && !spec.is_share) {
+    if (figure.spread() < 0.0095) return fmt::format("±{:.1f}%", std::max(0.1, 100 * figure.spread()));
+    return "±" + format_percent(figure.spread());
+  }
+  std::string low = number_text(*figure.low, metric, spec);
+  const std::string high = number_text(*figure.high, metric, spec);
+  const std::size_t space = high.find(' ');
+  if (space != std::string::npos && low.ends_with(high.substr(space))) low.resize(low.find(' '));
+  return low + " to " + high;
 }
 
 std::string ratio_text(const Ratio& ratio) {

@@ -13,10 +13,8 @@ const std::string& label_of(const Record& record) {
 
 /// Such as "37.0 GB/s", "≥ 28" or "95%".
 std::string value_text(const Metric& metric, const MetricSpec& spec);
-/// Such as "±3%".
-std::string spread_text(const Figure& figure);
-/// The spread, or for an estimate its bracket; empty for a figure without an interval.
-std::string interval_text(const Metric& metric);
+/// Such as "±3%", or "52.1 to 80.3 GB/s" for a bracket or a skewed interval. Empty for a figure without one.
+std::string interval_text(const Metric& metric, const MetricSpec& spec);
 /// Such as "×1.30 (1.21–1.40)".
 std::string ratio_text(const Ratio& ratio);
 /// A percentage that keeps two digits when it is small.

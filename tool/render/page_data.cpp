@@ -97,7 +97,7 @@ Json comparison_page_data(const Comparison& comparison) {
       if (!row.cells[m]) continue;
       const Cell& cell = *row.cells[m];
       entry["values"][m]["text"] = value_text(cell.metric, row.spec);
-      entry["values"][m]["interval"] = interval_text(cell.metric);
+      entry["values"][m]["interval"] = interval_text(cell.metric, row.spec);
       if (cell.ratio) entry["values"][m]["ratio_text"] = ratio_text(*cell.ratio);
     }
   }

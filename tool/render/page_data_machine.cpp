@@ -91,6 +91,8 @@ class PlaceData {
             {"curves", curves},
             {"slopes", all_slopes},
             {"roofs", roofs(all_slopes)},
+            {"core_slopes", named_roofs(RoofKind::core_memory)},
+            {"core_roofs", named_roofs(RoofKind::core_compute)},
             {"steps", steps()}};
   }
 
@@ -111,7 +113,7 @@ class PlaceData {
     json["benchmark"] = metric.benchmark;
     json["unit"] = unit_data(metric.unit);
     json["text"] = value_text(metric, spec);
-    json["interval"] = interval_text(metric);
+    json["interval"] = interval_text(metric, spec);
     json["limit"] = metric.limit.value_or(0);
     json["of_limit"] = metric.limit ? format_percent(metric.figure.value / *metric.limit) : "";
     json["conditions"] = join(conditions, "; ");
@@ -140,14 +142,18 @@ class PlaceData {
   Json roofs(const Json& slopes) const {
     const auto memory =
         std::find_if(slopes.begin(), slopes.end(), [](const Json& slope) { return slope["is_memory"] == true; });
+    Json roofs = named_roofs(RoofKind::compute);
+    if (slopes.empty()) return roofs;
+    const double bandwidth = (memory != slopes.end() ? *memory : slopes.back())["value"];
+    for (Json& peak : roofs)
+      peak["ridge_text"] = format_quantity(peak["value"].get<double>() / bandwidth, unit::number);
+    return roofs;
+  }
+
+  Json named_roofs(RoofKind kind) const {
     Json roofs = Json::array();
-    for (const auto& [roof, metric] : roofs_of(result_, place_, RoofKind::compute, vocabulary_)) {
-      Json& peak = roofs.emplace_back(metric_data(*metric));
-      peak["name"] = roof.name;
-      if (slopes.empty()) continue;
-      const double bandwidth = (memory != slopes.end() ? *memory : slopes.back())["value"];
-      peak["ridge_text"] = format_quantity(metric->figure.value / bandwidth, unit::number);
-    }
+    for (const auto& [roof, metric] : roofs_of(result_, place_, kind, vocabulary_))
+      roofs.emplace_back(metric_data(*metric))["name"] = roof.name;
     return roofs;
   }
 

@@ -50,8 +50,9 @@ struct Grid {
 /// Only their order. A table, a row or a column that is not named here follows these.
 std::vector<Grid> usual_grids() {
   return {
-      {"Compute", {"FP64", "FP32"}, {"one core", "all cores"}},
+      {"Compute", {"FP64", "FP32", "scalar"}, {"one core", "all cores"}},
       {"Memory", {"L1", "L2", "L3", "RAM"}, {"size", "OS says", "latency", "read, one core", "read, all cores"}},
+      {"Stores", {"L1", "L2", "L3", "RAM"}, {"scattered", "fenced", "write, one core"}},
       {"RAM", {"one core", "all cores"}, {"write", "copy", "triad"}},
       {"Copies", {"to device", "to host"}, {"pinned", "pageable", "1 byte", "half rate at"}},
       {"Device", {}, {"read", "write", "copy", "triad"}},
@@ -83,7 +84,8 @@ void add_reported(const Result& result, const std::string& place, std::vector<Gr
 std::string cell_text(const Metric& metric, const MetricSpec& spec) {
   const Figure& figure = metric.figure;
   std::string text = value_text(metric, spec);
-  if (figure.low && figure.statistic != "estimate") text += " " + spread_text(figure);
+  if (const std::string interval = interval_text(metric, spec); !interval.empty() && figure.statistic != "estimate")
+    text += interval.starts_with("±") ? " " + interval : " (" + interval + ")";
   if (metric.limit) text += " [" + format_percent(figure.value / *metric.limit) + "]";
   if (const auto cycles = number_in(metric.conditions, "cycles"))
     text += fmt::format(", {:.{}f} cycles", *cycles, *cycles < 19.95 ? 1 : 0);

@@ -80,7 +80,7 @@ std::string summary_of(const Result& result, const Vocabulary& vocabulary, const
   std::string text = title(result, style);
   if (std::any_of(result.metrics.begin(), result.metrics.end(),
                   [](const Metric& metric) { return metric.figure.low || metric.limit; }))
-    text += "± spans the 95% interval; [n%] is the share of the theoretical limit.\n";
+    text += "± or a range is the 95% interval; [n%] is the share of the theoretical limit.\n";
   if (const auto figures = place_tables(result, host, vocabulary, style); !figures.empty()) text += "\n" + figures;
   const auto devices = result.devices();
   std::set<std::string> others;

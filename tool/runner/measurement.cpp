@@ -14,6 +14,12 @@ namespace {
 
 /// Throws unless the child reported a status of its own.
 Result part_in(const Outcome& outcome, const std::string& benchmark) {
+  const std::string_view heading = R"("hwlimits-result")";
+  if (outcome.output.find(heading) != outcome.output.rfind(heading)) {
+    throw Error(
+        "the launcher started separate jobs of one rank each, so it does not match the MPI library that this "
+        "was built with. Put that library's mpirun first on PATH, or name it with --launcher");
+  }
   try {
     Result part = result_in(outcome.output, benchmark);
     if (part.benchmarks.at(0).status == Status::failed || outcome.succeeded()) return part;
@@ -35,13 +41,12 @@ Measurement::Measurement(const Step& step, const Topology& topology, std::option
            .passes = 0} {}
 
 StepState Measurement::state() const {
-  return {.plan = step.plan(),
-          .is_long_load = step.is_long_load(),
-          .passes = static_cast<unsigned>(run_.passes),
-          .seconds = run_.seconds,
-          .last_seconds = last_seconds_,
-          .has_ended = run_.status != Status::ok,
-          .is_settled = is_settled(pooled_, step.plan().passes)};
+  StepState state = step.state();
+  state.passes = static_cast<unsigned>(run_.passes);
+  state.seconds = run_.seconds;
+  state.last_seconds = last_seconds_;
+  state.has_ended = run_.status != Status::ok;
+  return state;
 }
 
 Command Measurement::command_for(SharedState& shared) const {

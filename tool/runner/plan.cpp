@@ -27,6 +27,22 @@ void add_launcher(Step& step, const RunRequest& request, const Topology& topolog
   }
 }
 
+/// So that `run cpu memory disk` ends within half a minute, and `run mpi` within 20 s.
+double budget_for(Scope scope, Effort effort) {
+  const double seconds = scope == Scope::ranks ? 18.5 : 28;
+  return effort == Effort::full ? 6 * seconds : seconds;
+}
+
+void plan_passes(std::vector<Step>& steps) {
+  std::vector<StepState> states;
+  for (auto& step : steps) {
+    step.most_passes = step.plan().passes;
+    states.push_back(step.state());
+  }
+  const auto passes = expected_passes(states);
+  for (std::size_t i = 0; i < steps.size(); ++i) steps[i].entry.description.plan.passes = passes[i];
+}
+
 }  // namespace
 
 RunPlan plan_run(RunRequest request, const std::vector<Entry>& benchmarks) {
@@ -38,6 +54,7 @@ RunPlan plan_run(RunRequest request, const std::vector<Entry>& benchmarks) {
   for (auto& step : steps) {
     if (step.entry.description.scope == Scope::ranks) add_launcher(step, request, topology);
   }
+  plan_passes(steps);
   return {topology, inventory, steps, request.timeout};
 }
 
@@ -47,6 +64,14 @@ bool any_needs_device(const std::vector<Entry>& entries) {
 }
 
 std::string Step::title() const { return on == host ? entry.description.id : entry.description.id + " on " + on; }
+
+StepState Step::state() const {
+  return {.plan = plan(),
+          .most_passes = most_passes,
+          .budget = budget_for(entry.description.scope, options.effort),
+          .scope = entry.description.scope,
+          .is_long_load = is_long_load()};
+}
 
 std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& options, const Result& inventory) {
   std::vector<Step> steps;

@@ -8,6 +8,7 @@
 #include "runner/catalog.hpp"
 #include "runner/launcher.hpp"
 #include "runner/request.hpp"
+#include "runner/schedule.hpp"
 
 namespace hwlimits {
 
@@ -19,6 +20,7 @@ struct Step {
   Launcher launcher{};
   /// The cases to run; none means all.
   std::vector<std::string> experiments{};
+  unsigned most_passes = 1;
 
   const Plan& plan() const { return entry.description.plan; }
   /// Why it will not run; empty when it will.
@@ -26,6 +28,8 @@ struct Step {
   /// A long load waits for all other steps' passes, which its heat would spoil.
   bool is_long_load() const { return entry.description.topic == sustain_topic; }
   std::string title() const;
+  /// Before its first pass.
+  StepState state() const;
 };
 
 struct RunPlan {

@@ -7,44 +7,46 @@
 namespace hwlimits {
 namespace {
 
-/// Beyond the planned ones, for figures whose passes were disturbed.
-constexpr unsigned spare_passes = 2;
-/// Nothing is gained by leaving out a pass that is this short.
-constexpr double cheap_seconds = 0.35;
+/// Nothing is gained by leaving out the passes of a step that takes less in all.
+constexpr double negligible_seconds = 1;
 
 double next_seconds(const StepState& step) {
   if (step.passes == 0) return step.plan.seconds;
   return step.passes == 1 ? step.plan.repeat_seconds : step.last_seconds;
 }
 
-bool has_cheap_pass_left(const StepState& step) {
-  return step.passes < step.plan.passes && next_seconds(step) < cheap_seconds;
-}
-
-bool wants_pass(const StepState& step) {
+bool goes_on(const StepState& step, const std::vector<StepState>& all) {
   if (step.passes == 0) return true;
-  if (step.has_ended || step.plan.passes == 1 || step.passes >= step.plan.passes + spare_passes) return false;
-  return has_cheap_pass_left(step) || !step.is_settled;
-}
-
-/// A costly benchmark's passes beyond the fewest, and all spare ones, are taken only while the repeated benchmarks
-/// together keep to their planned time.
-bool has_time_for(const StepState& step, const std::vector<StepState>& all) {
-  if (step.passes < min_passes || has_cheap_pass_left(step)) return true;
-  double seconds_left = 0;
+  if (step.has_ended || step.passes >= step.most_passes) return false;
+  if (step.passes < min_passes || step.seconds + next_seconds(step) < negligible_seconds) return true;
+  double seconds = next_seconds(step);
   for (const auto& other : all) {
-    if (other.plan.passes > 1) seconds_left += other.plan.total_seconds() - other.seconds;
+    if (other.most_passes > 1 && other.scope == step.scope) seconds += other.seconds;
   }
-  return next_seconds(step) < seconds_left;
+  return seconds <= step.budget;
 }
 
 }  // namespace
 
 bool is_due(const StepState& step, const std::vector<StepState>& all) {
-  const auto goes_on = [&](const StepState& one) { return wants_pass(one) && has_time_for(one, all); };
-  const auto comes_first = [&](const StepState& one) { return !one.is_long_load && goes_on(one); };
+  const auto comes_first = [&](const StepState& one) { return !one.is_long_load && goes_on(one, all); };
   if (step.is_long_load && std::any_of(all.begin(), all.end(), comes_first)) return false;
-  return goes_on(step);
+  return goes_on(step, all);
+}
+
+std::vector<unsigned> expected_passes(std::vector<StepState> steps) {
+  const auto due = [&](const StepState& step) { return is_due(step, steps); };
+  while (std::any_of(steps.begin(), steps.end(), due)) {
+    for (auto& step : steps) {
+      if (!due(step)) continue;
+      step.last_seconds = step.passes == 0 ? step.plan.seconds : step.plan.repeat_seconds;
+      step.seconds += step.last_seconds;
+      ++step.passes;
+    }
+  }
+  std::vector<unsigned> passes(steps.size());
+  std::transform(steps.begin(), steps.end(), passes.begin(), [](const StepState& step) { return step.passes; });
+  return passes;
 }
 
 }  // namespace hwlimits

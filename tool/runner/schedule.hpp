@@ -1,4 +1,5 @@
-// Which step gets another pass.
+// Which step gets another pass. That goes by the time that its passes really took, so a run keeps to its budget on
+// a machine for which the plans are wrong.
 #pragma once
 
 #include <vector>
@@ -10,6 +11,10 @@ namespace hwlimits {
 /// How far one step has come.
 struct StepState {
   Plan plan;
+  unsigned most_passes = 1;
+  /// The seconds that the repeated steps of its scope may take together.
+  double budget = 0;
+  Scope scope = Scope::whole_host;
   bool is_long_load = false;
   unsigned passes = 0;
   /// Of all its passes, and of the last.
@@ -17,11 +22,12 @@ struct StepState {
   double last_seconds = 0;
   /// It was skipped or has failed.
   bool has_ended = false;
-  /// Another pass would tell little.
-  bool is_settled = false;
 };
 
 /// `all` holds every step of the run, `step` too.
 bool is_due(const StepState& step, const std::vector<StepState>& all);
+
+/// How many passes each would get, if every pass took as long as its plan says.
+std::vector<unsigned> expected_passes(std::vector<StepState> steps);
 
 }  // namespace hwlimits

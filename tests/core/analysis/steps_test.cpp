@@ -50,6 +50,14 @@ RC_GTEST_PROP(Steps, APlantedStepIsFoundAndNarrowed, ()) {
   RC_ASSERT(range.above - range.below <= std::max(1.0, at / 64));
 }
 
+TEST(Steps, ASmallStepDoesNotHideALargeJumpNearIt) {
+  const SizeRange jump{16.0 * MiB, 32.0 * MiB, 9};
+  EXPECT_FALSE(accounts_for({20.0 * MiB, 21.0 * MiB, 1.6}, jump));
+  EXPECT_FALSE(accounts_for({20.0 * MiB, 21.0 * MiB, 0.1}, jump));
+  EXPECT_FALSE(accounts_for({32.0 * MiB, 33.0 * MiB, 9}, jump));
+  EXPECT_TRUE(accounts_for({31.0 * MiB, 32.0 * MiB, 7}, jump));
+}
+
 TEST(Steps, AGradualFallIsASlumpAndNoJump) {
   const auto curve =
       sweep_of([](double size) { return line(size) * (1 + 1 / (1 + std::pow(4.0 * MiB / size, 1.5))); });

@@ -38,7 +38,7 @@ RC_GTEST_PROP(ResultFile, RoundTrips, (bool complete, std::int64_t count)) {
   described.is_share = described.is_round_trip = described.fills_link = complete;
   described.rung = text();
   described.column = text();
-  described.scatter = Scatter::storage;
+  described.scatter = Scatter::core;
   described.subject = Subject::all_gpus;
   result.descriptions = {described, {"b", unit::bytes, Better::lower, text()}};
   RC_ASSERT(parse_result(to_json(result), "test") == result);

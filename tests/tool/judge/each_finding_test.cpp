@@ -116,10 +116,21 @@ std::vector<Case> cases_of_the_host() {
        [](Made& made, bool hit) {
          made.fact("l2.reported_size", 1000 * KiB).figure("l2.size", (hit ? 590.0 : 610.0) * KiB, unit::bytes);
        }},
-      {"ram.saturation", "already takes 80%",
+      {"ram.saturation", "One core takes 80% of RAM bandwidth. Memory-bound code won't scale far past 1 thread",
        [](Made& made, bool hit) {
          made.curve("ram.scaling.triad", {{1, 8}, {2, 10}});
          if (!hit) made.result.curves[0].points.pop_back();
+       }},
+      {"os.jitter", "take 6% of the time of CPU 3, against 1% on a typical core",
+       [](Made& made, bool hit) {
+         made.figure("os.jitter.share", 0.06, unit::number, {{"cpu", 3}, {"typical_core", 0.01}});
+         // Its interval does not bear the figure out.
+         if (!hit) made.result.metrics[0].figure.low = 0.04;
+       }},
+      {"memory.store_cost", "RAM costs 7.00 ns, where a load takes 100 ns",
+       [](Made& made, bool hit) {
+         made.figure("ram.store.scattered", 7e-9, unit::seconds).figure("ram.latency", 1e-7, unit::seconds);
+         if (hit) made.figure("ram.store.fenced", 1e-7, unit::seconds);
        }},
       {"memory.no_huge_pages", "pages of 64 KiB, so it includes some TLB misses. No setting",
        [](Made& made, bool hit) {
@@ -273,6 +284,21 @@ TEST(Findings, EachIsRaisedByItsCaseAndNotByANearMiss) {
       EXPECT_EQ(message(false), "") << one.id;
     }
   }
+}
+
+TEST(Findings, NoiseCannotTurnTheAdviceOnSaturationIntoItsOpposite) {
+  const auto advice = [](double both_cores, double low, double high) {
+    Made made;
+    made.curve("ram.scaling.triad", {{1, 10}, {2, both_cores}});
+    made.result.curves[0].points[1].figure = {both_cores, low, high};
+    const Fields seen = findings_for(made.result).at(0).evidence;
+    return std::pair(seen.at("saturated") == Value(true), seen.at("grows") == Value(true));
+  };
+  EXPECT_EQ(advice(12, 11, 13), std::pair(true, false));
+  EXPECT_EQ(advice(19, 18, 20), std::pair(false, true));
+  EXPECT_EQ(advice(14, 13.9, 14.1), std::pair(false, false));
+  EXPECT_EQ(advice(12, 11, 19), std::pair(false, false));
+  EXPECT_EQ(advice(19, 12, 20), std::pair(false, false));
 }
 
 }  // namespace

@@ -56,7 +56,6 @@ TEST(Passes, TheFigureIsTheMedianPassAndNotTheBest) {
 TEST(Passes, DisturbedOnesCountOnlyWhereTooFewAreCalm) {
   std::vector passes{pass_with(5, disturbed), pass_with(6, disturbed), pass_with(5, disturbed), pass_with(10)};
   EXPECT_TRUE(pooled_of(passes).metrics.at(0).conditions.contains("disturbed"));
-  EXPECT_FALSE(is_settled(pooled_of(passes), 4));
   passes.push_back(pass_with(10));
   Metric metric = pooled_of(passes).metrics.at(0);
   EXPECT_EQ(metric.figure.value, 10);
@@ -65,7 +64,6 @@ TEST(Passes, DisturbedOnesCountOnlyWhereTooFewAreCalm) {
   metric = pooled_of(passes).metrics.at(0);
   EXPECT_EQ(metric.figure.low, 10);
   EXPECT_FALSE(metric.conditions.contains("disturbed"));
-  EXPECT_TRUE(is_settled(pooled_of(passes), 5));
 }
 
 TEST(Passes, UnlikeOnesAreNotMixed) {

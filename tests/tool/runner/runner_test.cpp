@@ -8,43 +8,46 @@
 namespace hwlimits {
 namespace {
 
-StepState after_passes(unsigned passes, double seconds_each) {
-  return {.plan = {.seconds = 2, .repeat_seconds = 1, .passes = 5},
+/// Of at most six, each planned at one second, within a budget of six.
+StepState after_passes(unsigned passes, double each) {
+  return {.plan = {.seconds = 1, .repeat_seconds = 1},
+          .most_passes = 6,
+          .budget = 6,
           .passes = passes,
-          .seconds = passes * seconds_each,
-          .last_seconds = seconds_each};
+          .seconds = passes * each,
+          .last_seconds = each};
 }
 
 bool is_due_alone(const StepState& step) { return is_due(step, {step}); }
 
-TEST(Schedule, AStepGetsThreePassesHoweverSlowAndMoreOnlyWithinItsTime) {
+TEST(Schedule, AStepGetsThreePassesHoweverSlowAndMoreOnlyWithinTheBudget) {
   EXPECT_TRUE(is_due_alone(after_passes(2, 50)));
   EXPECT_FALSE(is_due_alone(after_passes(3, 50)));
   EXPECT_TRUE(is_due_alone(after_passes(3, 1.4)));
   EXPECT_FALSE(is_due_alone(after_passes(3, 1.6)));
 }
 
-TEST(Schedule, TimeThatOneStepSavedGoesToAnother) {
-  const StepState slow = after_passes(3, 1.6);
-  EXPECT_TRUE(is_due(slow, {slow, after_passes(5, 0.5)}));
+TEST(Schedule, StepsOfOneScopeShareTheBudgetButANegligibleOneGoesOn) {
+  const StepState step = after_passes(3, 1);
+  StepState slow = after_passes(3, 2);
+  EXPECT_FALSE(is_due(step, {step, slow}));
+  EXPECT_TRUE(is_due(after_passes(3, 0.1), {after_passes(3, 0.1), slow}));
+  slow.scope = Scope::ranks;
+  EXPECT_TRUE(is_due(step, {step, slow}));
 }
 
-TEST(Schedule, ASettledStepStopsUnlessItsPassesAreCheap) {
-  StepState step = after_passes(3, 0.5);
-  step.is_settled = true;
-  EXPECT_FALSE(is_due_alone(step));
-  step.last_seconds = 0.1;
-  EXPECT_TRUE(is_due_alone(step));
-  step.passes = 5;
-  EXPECT_FALSE(is_due_alone(step));
-}
-
-TEST(Schedule, AnUnsettledStepGetsTwoSparePassesAndAnEndedOneNone) {
-  EXPECT_TRUE(is_due_alone(after_passes(6, 0.1)));
-  EXPECT_FALSE(is_due_alone(after_passes(7, 0.1)));
+TEST(Schedule, AStepEndsWithItsLastPassOrItsFailure) {
+  EXPECT_TRUE(is_due_alone(after_passes(5, 0.1)));
+  EXPECT_FALSE(is_due_alone(after_passes(6, 0.1)));
   StepState failed = after_passes(1, 0.1);
   failed.has_ended = true;
   EXPECT_FALSE(is_due_alone(failed));
+}
+
+TEST(Schedule, ThePlanExpectsWhatTheRunWouldDo) {
+  StepState step = after_passes(0, 0);
+  step.budget = 9;
+  EXPECT_EQ(expected_passes({step, step}), (std::vector{5U, 4U}));
 }
 
 TEST(Schedule, ALongLoadWaitsForEveryOtherPass) {

@@ -60,8 +60,30 @@ def test_real_topologies_get_a_plan(name, cpus):
     steps = {step["id"]: step for step in planned["benchmarks"]}
     assert len(planned["cpus"]) == cpus
     assert "skip" not in steps["memory-bandwidth"]
-    assert steps["cpu-clock"]["seconds"] == pytest.approx(0.8 if "hybrid" in name else 0.4)
-    assert planned["seconds"] <= 180
+    assert planned["seconds"] <= 60
+
+
+def test_every_real_topology_is_planned_within_a_minute():
+    if "HWLIMITS_SAMPLES" not in os.environ:
+        pytest.skip("HWLIMITS_SAMPLES names no folder of sample topologies")
+    files = Path(os.environ["HWLIMITS_SAMPLES"]).glob("topologies/*.xml")
+    seconds = {file.stem: plan(HWLOC_XMLFILE=file)["seconds"] for file in files}
+    assert max(seconds.values()) <= 60, seconds
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "pack:2 l3:12(size=32MiB) [numa(memory=32GiB)] l2:8(size=1MiB)",
+        "pack:2 l3:1(size=504MiB) group:3 [numa(memory=256GiB)] l2:32(size=2MiB)",
+    ],
+    ids=["24 nodes", "a huge L3"],
+)
+def test_the_largest_servers_are_planned_within_a_minute(shape):
+    planned = plan(HWLOC_SYNTHETIC=shape + " l1d:1(size=32KiB) core:1 pu:2")
+    assert len(planned["cpus"]) == 384
+    assert [step["id"] for step in planned["benchmarks"] if "skip" in step and "memory" in step["id"]] == []
+    assert planned["seconds"] <= 60
 
 
 @pytest.mark.parametrize(
@@ -86,4 +108,4 @@ def test_other_shapes_get_a_plan_that_fits_them(shape, cpus):
     assert cpus > 3 or planned["cpus"] == [1, 4, 9]
     assert "skip" not in steps["memory-bandwidth"]
     assert planned["memory"] <= (1 << 28 if cpus == 3 else 1 << 35)
-    assert planned["seconds"] <= 600
+    assert planned["seconds"] <= 90

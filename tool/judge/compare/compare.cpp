@@ -2,11 +2,9 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 #include <set>
 
-#include "analysis/distributions.hpp"
-#include "analysis/drift.hpp"
+#include "analysis/noise.hpp"
 #include "analysis/statistics.hpp"
 #include "judge/facts.hpp"
 #include "judge/findings/rules.hpp"
@@ -32,72 +30,85 @@ struct Sighting {
 /// By place and id, then by machine.
 using Sightings = std::map<std::pair<std::string, std::string>, std::vector<std::vector<Sighting>>>;
 
-/// A figure with how far, as logarithms, the truth may lie below and above it.
+/// One machine's figure over all its runs.
 struct Estimate {
   Cell cell;
   Sighting first;
-  double below = 0;
-  double above = 0;
-  double drift = 0;
-  bool disturbed = true;
+  /// The same, allowing for disturbance.
+  Figure possible{};
+  /// Fewer than three runs, so nothing shows how far the figure moves from one run to the next.
+  bool has_few_runs = true;
+
+  bool lacks_passes() const { return has_few_runs && is_single_pass(cell.metric); }
 };
 
-Estimate estimate(const std::vector<Sighting>& sightings, const MetricSpec& spec) {
-  Estimate pooled{{*sightings.front().metric, sightings.size()}, sightings.front()};
+/// The runs count as passes do, but no interval is narrower than the runs' own allow.
+Figure pool_runs(const std::vector<Figure>& runs) {
+  if (runs.size() == 1) return runs.front();
   std::vector<double> values;
-  for (const auto& [metric, result] : sightings) {
-    values.push_back(metric->figure.value);
-    pooled.disturbed = pooled.disturbed && was_disturbed(*metric, *result);
+  std::vector<double> below;
+  std::vector<double> above;
+  for (const auto& run : runs) {
+    values.push_back(run.value);
+    below.push_back(margins_of(run).below);
+    above.push_back(margins_of(run).above);
   }
-  Figure& figure = pooled.cell.metric.figure;
-  figure.samples.clear();
-  const auto count = static_cast<double>(values.size());
-  const double usual = usual_drift(*pooled.first.metric, spec.scatter, *pooled.first.result);
-  pooled.drift = usual / std::sqrt(count);
-  if (figure.value <= 0 || *std::min_element(values.begin(), values.end()) <= 0) return pooled;
-  pooled.below = std::log(figure.value / std::max(figure.low.value_or(figure.value), figure.value / 100));
-  pooled.above = std::log(figure.high.value_or(figure.value) / figure.value);
-  if (values.size() == 1) return pooled;
+  Figure pooled = median_of_passes(values);
+  pooled.statistic = runs.front().statistic;
+  const double shrink = pooled.statistic == "estimate" ? 1 : std::sqrt(static_cast<double>(runs.size()));
+  const Margins between = margins_of(pooled);
+  return with_margins(
+      pooled, {std::max(between.below, median(below) / shrink), std::max(between.above, median(above) / shrink)});
+}
 
-  figure.value = median(values);
-  const double squares = std::accumulate(values.begin(), values.end(), 0.0, [&](double sum, double value) {
-    return sum + std::pow(std::log(value / figure.value), 2);
-  });
-  // For two runs Student's t is 12.7. They say so little of the spread that the usual drift stands in for the rest.
-  const double errors = values.size() == 2 ? 3 : student_t_95(values.size() - 1);
-  const double between = errors * std::sqrt(squares / (count - 1) / count);
-  const double shrink = figure.statistic == "estimate" ? 1 : std::sqrt(count);
-  pooled.below = std::max(between, pooled.below / shrink);
-  pooled.above = std::max(between, pooled.above / shrink);
-  // A few runs in a row can all meet the same neighbours, so a guest keeps its allowance.
-  if (values.size() >= 3 && !is_shared(*pooled.first.metric, *pooled.first.result))
-    pooled.drift = std::min(pooled.drift, 0.02);
-  figure.low = figure.value * std::exp(-pooled.below);
-  figure.high = figure.value * std::exp(pooled.above);
+Estimate estimate(const std::vector<Sighting>& sightings, const MetricSpec& spec) {
+  std::vector<Figure> measured;
+  std::vector<Figure> possible;
+  for (const auto& [metric, result] : sightings) {
+    measured.push_back(metric->figure);
+    possible.push_back(allowing_for_disturbance(*metric, spec, *result));
+  }
+  Estimate pooled{
+      {*sightings.front().metric, sightings.size()}, sightings.front(), pool_runs(possible), sightings.size() < 3};
+  pooled.cell.metric.figure = pool_runs(measured);
+  pooled.cell.metric.figure.samples.clear();
   return pooled;
 }
 
-std::optional<Ratio> ratio_of(const Estimate& own, const Estimate& base, double extra_drift, double threshold) {
-  const double value = own.cell.metric.figure.value / base.cell.metric.figure.value;
-  if (!(value > 1e-30 && value < 1e30)) return {};
-  const double drift = std::hypot(own.drift, base.drift, extra_drift);
-  const double low = value * std::exp(-std::hypot(own.below, base.above, drift));
-  const double high = value * std::exp(std::hypot(own.above, base.below, drift));
-  Ratio ratio{{.value = value, .low = low, .high = high}};
-  const Better better = base.cell.metric.better;
-  if ((low > 1 || high < 1) && std::abs(value - 1) > threshold) {
-    const bool gains = (value > 1) == (better == Better::higher);
-    ratio.change = gains ? Change::better : Change::worse;
-    if (better == Better::neither) ratio.change = Change::different;
-    // A disturbance only slows a machine, so it can explain only the slower side.
-    if (better != Better::neither && (gains ? base : own).disturbed) ratio.change = Change::too_noisy;
-    return ratio;
+bool has_same_cpu(const Result& a, const Result& b) {
+  return a.fact_text("cpu.model") == b.fact_text("cpu.model") &&
+         a.fact_number("cpu.cores") == b.fact_number("cpu.cores");
+}
+
+/// A guest's CPUs stay where they are for longer than a run, so no interval within one covers the next placement.
+bool hangs_on_placement(const Estimate& one, const MetricSpec& spec) {
+  const bool is_placed =
+      spec.scatter == Scatter::placement || text_in(one.cell.metric.conditions, "placement") == "same-node";
+  return is_placed && one.has_few_runs && is_virtual(*one.first.result);
+}
+
+Change change_of(const Figure& ratio, Better better, double threshold) {
+  if ((ratio.low > 1 || ratio.high < 1) && std::abs(ratio.value - 1) > threshold) {
+    if (better == Better::neither) return Change::different;
+    return (ratio.value > 1) == (better == Better::higher) ? Change::better : Change::worse;
   }
-  // A size's bracket is wide by nature, so there the estimates decide.
-  const bool is_bracket = own.cell.metric.figure.statistic == "estimate";
   const double least = 1 - std::clamp(1.5 * threshold, gross_change, 0.9);
-  if ((is_bracket ? value : low) < least || (is_bracket ? value : high) * least > 1)
-    ratio.change = Change::too_noisy;
+  return ratio.low < least || ratio.high > 1 / least ? Change::too_noisy : Change::same;
+}
+
+/// `drift` is what the pair's single-pass figures show.
+std::optional<Ratio> judge(const Estimate& own, const Estimate& base, const MetricSpec& spec, double drift,
+                           double threshold) {
+  const double value = own.possible.value / base.possible.value;
+  if (!(value > 1e-30 && value < 1e30)) return {};
+  // Without passes, a change must also clear by itself what sound parts differ by.
+  const double allowance =
+      own.lacks_passes() || base.lacks_passes() ? std::hypot(drift, 2 * spec.least_difference) : 0;
+  Ratio ratio{ratio_of(own.possible, base.possible, allowance)};
+  ratio.change = change_of(ratio.figure, spec.better, threshold);
+  const bool is_harmless = std::max(own.possible.value, base.possible.value) < spec.harmless_below;
+  const bool may_have_moved = hangs_on_placement(own, spec) || hangs_on_placement(base, spec);
+  if ((is_harmless || may_have_moved) && ratio.change != Change::same) ratio.change = Change::too_noisy;
   return ratio;
 }
 
@@ -124,7 +135,7 @@ class Comparer {
     std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) {
       return std::pair(a.first != host, a.first) < std::pair(b.first != host, b.first);
     });
-    for (std::size_t m = 0; m < machines_.size(); ++m) scatters_.push_back(scatter_against_first(table, m));
+    for (std::size_t m = 0; m < machines_.size(); ++m) drifts_.push_back(drift_against_first(table, m));
     for (const auto& key : order) add_row(key.first, table[key]);
     for (std::size_t m = 0; m < machines_.size(); ++m) warn_of_machine(m);
     for (const auto& [reason, ids] : caveats_)
@@ -135,28 +146,29 @@ class Comparer {
   }
 
  private:
-  double scatter_against_first(const Sightings& table, std::size_t m) {
-    // From three runs a side, each figure's own spread is known.
-    if (m == 0 || std::min(machines_[0].runs.size(), machines_[m].runs.size()) >= 3 ||
-        !is_same_guest(machines_[0].runs.front(), machines_[m].runs.front()))
-      return 0;
+  double drift_against_first(const Sightings& table, std::size_t m) {
+    // Different CPUs differ unevenly without any drift.
+    if (m == 0 || !has_same_cpu(machines_[0].runs.front(), machines_[m].runs.front())) return 0;
     std::vector<double> gains;
+    bool is_needed = false;
     for (const auto& [key, sightings] : table) {
       if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
       const MetricSpec& spec = vocabulary_.spec_of(key.second);
-      const Metric base = estimate(sightings[0], spec).cell.metric;
-      const double change = std::log(ratio(estimate(sightings[m], spec).cell.metric, base));
-      if (base.figure.statistic == "median" && !spans_passes(base) && std::isfinite(change))
-        gains.push_back(base.better == Better::lower ? -change : change);
+      const Estimate base = estimate(sightings[0], spec);
+      const Estimate own = estimate(sightings[m], spec);
+      const double change = std::log(own.possible.value / base.possible.value);
+      if (base.possible.statistic != "median" || !std::isfinite(change)) continue;
+      gains.push_back(base.cell.metric.better == Better::lower ? -change : change);
+      is_needed = is_needed || own.lacks_passes() || base.lacks_passes();
     }
-    const double scatter = scatter_of(gains);
-    if (scatter > 0.04) {
+    const double drift = drift_among(gains);
+    if (is_needed && drift > gross_change / 2) {
       comparison_.warnings.push_back(
-          fmt::format("The figures of {} and {} scatter by {} either way, as on a busy host, which widens the "
+          fmt::format("The figures of {} and {} drift by up to {} either way, as on a busy host, which widens the "
                       "intervals. Pool more runs to see smaller changes.",
-                      machines_[0].name, machines_[m].name, format_percent(scatter)));
+                      machines_[0].name, machines_[m].name, format_percent(drift)));
     }
-    return scatter;
+    return drift;
   }
 
   void add_row(const std::string& on, std::vector<std::vector<Sighting>>& sightings) {
@@ -179,8 +191,8 @@ class Comparer {
       Cell& cell = row.cells[m].emplace(own.cell);
       if (m == 0) base = own;
       if (m == 0 || !base) continue;
-      const double extra_drift = drift_from_scatter(own.cell.metric, row.spec.scatter, scatters_[m]);
-      cell.ratio = ratio_of(own, *base, extra_drift, threshold_.value_or(row.spec.least_difference));
+      cell.ratio =
+          judge(own, *base, row.spec, on == host ? drifts_[m] : 0, threshold_.value_or(row.spec.least_difference));
       if (const auto found = obstacles(own.first, base->first); !found.empty()) {
         caveats_[fmt::format("{} is not comparable with {}: {}", machines_[m].name, machines_[0].name,
                              join(found, ", "))]
@@ -281,7 +293,7 @@ class Comparer {
   const Vocabulary& vocabulary_;
   std::optional<double> threshold_;
   Comparison comparison_;
-  std::vector<double> scatters_;
+  std::vector<double> drifts_;
   std::map<std::string, std::vector<std::string>> caveats_;
 };
 

@@ -160,6 +160,7 @@ std::vector<Finding> findings_for(const Result& result) {
   find_throttling(result, findings);
   find_short_working_sets(result, findings);
   find_in_host(result, findings);
+  find_in_memory(result, findings);
   find_in_gpus(result, findings);
   find_in_mpi(result, findings);
   std::stable_partition(findings.begin(), findings.end(),

@@ -61,6 +61,13 @@ Explanation explain(const Curve& step) {
                   format_quantity(step.points.back().figure.value, unit::seconds));
   if (seen.contains("starts_waiting")) return explain_eager_limit(seen, change, ratio);
   if (seen.contains("gradual")) return explain_slump(seen, step, ratio);
+  if (seen.contains("unconfirmed")) {
+    return {
+        "unexplained",
+        fmt::format("Between {} and {} a message goes {}, but two searches found no sharp step there. It may be "
+                    "gradual, or noise; measure again on an idle machine.",
+                    size_text(step.points.front().x), size_text(step.points.back().x), change)};
+  }
   const std::string jump = fmt::format("At {} a message goes {}", size_text(*number_in(seen, "size")), change);
   if (removed_by(number_in(seen, "reused_ratio"), ratio)) {
     const double below = number_in(seen, "faults_below").value_or(0);

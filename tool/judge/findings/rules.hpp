@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/noise.hpp"
 #include "result/result.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -20,6 +21,8 @@ inline constexpr const char* note = "info";
 inline std::string shown(const Metric& metric) { return format_quantity(metric.figure.value, metric.unit); }
 inline double ratio(const Metric& a, const Metric& b) { return a.figure.value / b.figure.value; }
 
+inline bool is_virtual(const Result& result) { return result.fact_text("machine.virtual") == "yes"; }
+
 inline std::string generation_name(int generation) {
   return generation == 1 ? "1.1" : fmt::format("{}.0", generation);
 }
@@ -30,6 +33,7 @@ inline bool above_limit(const Metric& metric) {
 }
 
 void find_in_host(const Result& result, Findings& findings);
+void find_in_memory(const Result& result, Findings& findings);
 void find_in_gpus(const Result& result, Findings& findings);
 void find_in_mpi(const Result& result, Findings& findings);
 

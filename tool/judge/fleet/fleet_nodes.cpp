@@ -1,6 +1,7 @@
 // Groups like nodes and finds those that fall behind their group.
 #include <fmt/format.h>
 
+#include "analysis/noise.hpp"
 #include "judge/facts.hpp"
 #include "judge/fleet/fleet.hpp"
 #include "judge/meaning.hpp"
@@ -30,22 +31,19 @@ bool is_judged(const Metric& metric) {
 }
 
 /// Why a slow figure need not be the node's own fault; empty when it must.
-std::string excuse_of(const std::vector<Result>& results, const Metric& like) {
-  const auto all_have = [&](const char* finding) {
-    return std::all_of(results.begin(), results.end(),
-                       [&](const Result& result) { return has_finding(result, finding); });
-  };
-  if (all_have("slurm.partial_allocation")) return "slow, but the job had only a part of the node";
-  const bool always_disturbed = std::all_of(results.begin(), results.end(), [&](const Result& result) {
-    const Metric* metric = result.metric(like.id, like.on);
-    return metric == nullptr || was_disturbed(*metric, result);
-  });
-  return always_disturbed ? "slow, but disturbed while it was measured; measure it again when it is idle" : "";
+std::string excuse_of(const std::vector<Result>& results, const Readings& allowing_disturbance, const Norm& norm) {
+  const auto is_partial = [](const Result& result) { return has_finding(result, "slurm.partial_allocation"); };
+  if (std::all_of(results.begin(), results.end(), is_partial))
+    return "slow, but the job had only a part of the node";
+  if (!norm.is_slow(allowing_disturbance))
+    return "slow, but disturbed while it was measured; measure it again when it is idle";
+  return {};
 }
 
 struct Column {
   const Metric* example = nullptr;
   std::map<std::string, Readings> by_node;
+  std::map<std::string, Readings> allowing_disturbance;
   /// The nodes whose figure is only a lower bound.
   std::set<std::string> lower_bounds;
 
@@ -66,11 +64,13 @@ class GroupJudge {
       for (const auto& result : fleet_.nodes.at(node)) {
         for (const auto& metric : result.metrics) {
           if (!is_judged(metric)) continue;
-          const Fields setup = setup_of(metric, fleet_.vocabulary.spec_of(metric.id), result);
-          Column& column = table[{metric.on, metric.id}][setup];
+          const MetricSpec& spec = fleet_.vocabulary.spec_of(metric.id);
+          Column& column = table[{metric.on, metric.id}][setup_of(metric, spec, result)];
           if (metric.conditions.contains("lower_bound")) column.lower_bounds.insert(node);
           if (column.example == nullptr) column.example = &metric;
           column.by_node[node].add(metric.figure, column.example->better);
+          column.allowing_disturbance[node].add(allowing_for_disturbance(metric, spec, result),
+                                                column.example->better);
         }
       }
     }
@@ -134,13 +134,15 @@ class GroupJudge {
       values.push_back(readings.best);
       spread.values.emplace_back(node, readings.best);
     }
-    spread.norm =
-        norm_of(values, metric.better, comparisons, fleet_.vocabulary.spec_of(metric.id).least_difference);
+    const MetricSpec& spec = fleet_.vocabulary.spec_of(metric.id);
+    spread.norm = norm_of(values, metric.better, comparisons, spec.least_difference);
     if (!(spread.norm.typical > 0)) return;
     for (const auto& [node, readings] : column.by_node) {
-      if (!spread.norm.is_slow(readings)) continue;
+      if (!spread.norm.is_slow(readings) || readings.best < spec.harmless_below) continue;
       if (readings.count == 1) verdict_.nodes_to_repeat[node].insert(metric.benchmark);
-      if (const std::string excuse = excuse_of(fleet_.nodes.at(node), metric); !excuse.empty()) {
+      const std::string excuse =
+          excuse_of(fleet_.nodes.at(node), column.allowing_disturbance.at(node), spread.norm);
+      if (!excuse.empty()) {
         verdict_.doubt(excuse, node);
       } else if (column.is_odd_lower_bound(node)) {
         verdict_.doubt(fmt::format("slow, but its {} is only a lower bound", metric.id), node);

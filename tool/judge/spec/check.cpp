@@ -3,6 +3,7 @@
 #include <cmath>
 #include <compare>
 
+#include "analysis/noise.hpp"
 #include "judge/facts.hpp"
 #include "judge/findings/findings.hpp"
 #include "judge/findings/rules.hpp"
@@ -102,13 +103,13 @@ std::string doubt_about(const Metric& metric, const Requirement& line, bool pass
   if (passes && above_limit(metric)) return "The figure lies above its theoretical limit, so it cannot be trusted.";
   if (!passes && metric.conditions.contains("lower_bound"))
     return "The figure is only a lower bound for this hardware.";
-  if (!passes && metric.figure.statistic != "exact" && has_finding(result, "machine.noisy"))
+  const Figure possible = allowing_for_disturbance(metric, line.term.spec, result);
+  const bool could_pass =
+      meets(line, possible.low.value_or(possible.value)) || meets(line, possible.high.value_or(possible.value));
+  if (passes || !could_pass) return {};
+  if (has_finding(result, "machine.noisy"))
     return "Something else was using the machine, which may be the cause. Close other programs and check again.";
-  // A shared core costs at most half.
-  const double undisturbed = metric.figure.value * (metric.better == Better::lower ? 0.5 : 2);
-  if (!passes && metric.conditions.contains("disturbed") && meets(line, undisturbed))
-    return "Other work shared the cores while this was measured, which may be the cause. Check again later.";
-  return {};
+  return "Other work shared the cores while this was measured, which may be the cause. Check again later.";
 }
 
 void check_metric(LineCheck& check, const Metric& metric, const Result& result) {

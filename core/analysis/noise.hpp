@@ -1,0 +1,37 @@
+// The one answer to "is this difference real?". It works from the intervals, passes and runs at hand; docs/noise.md
+// has the reasons.
+#pragma once
+
+#include <vector>
+
+#include "result/result.hpp"
+
+namespace hwlimits {
+
+/// How far the truth may lie below and above a value, as logarithms.
+struct Margins {
+  double below = 0;
+  double above = 0;
+};
+
+Margins margins_of(const Figure& figure);
+Figure with_margins(Figure figure, Margins margins);
+
+/// Their median, with a 95% interval for it, from two or more observations that were taken apart in time.
+Figure median_of_passes(const std::vector<double>& values);
+
+/// The figure, with its good side widened by as much as the other work that the run saw can explain.
+Figure allowing_for_disturbance(const Metric& metric, const MetricSpec& spec, const Result& result);
+
+/// Whether its samples were taken back to back, so that its interval says nothing of the next minute.
+bool is_single_pass(const Metric& metric);
+/// How far such figures drift between two runs of one machine, judged by how unevenly they all moved. A real change
+/// moves a few related figures, or all alike. `gains` are logarithms, positive for better.
+double drift_among(std::vector<double> gains);
+
+/// `a` over `b`, with its interval. `drift` is a logarithm that widens it either way.
+Figure ratio_of(const Figure& a, const Figure& b, double drift = 0);
+/// Whether `a` is more than `factor` times `b`, beyond the noise of both.
+bool clearly_exceeds(const Figure& a, const Figure& b, double factor = 1);
+
+}  // namespace hwlimits
