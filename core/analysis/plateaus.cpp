@@ -71,17 +71,33 @@ Figure interior_latency(const std::vector<Point>& curve, Stretch stretch) {
   return median_of(samples);
 }
 
+/// Over the two steps from `from`. Doubling a full cache's working set at least doubles the latency, which is a
+/// slope of 1 on log scales.
+bool rises_gently(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t from) {
+  constexpr double gentle = 0.6;
+  return std::log(fit[from + 2] / fit[from]) <= gentle * std::log(curve[from + 2].x / curve[from].x);
+}
+
 /// TLB misses tilt a level long before its cache is full, so follow a gentle rise, up to `ceiling`, to the foot of
 /// the cliff.
 std::size_t foot_of_cliff(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t from,
                           double ceiling) {
-  // Doubling a full cache's working set at least doubles the latency, which is a slope of 1 on log scales.
-  constexpr double gentle = 0.6;
   std::size_t foot = from;
-  for (; foot + 2 < curve.size() && fit[foot + 1] < ceiling; ++foot) {
-    if (std::log(fit[foot + 2] / fit[foot]) > gentle * std::log(curve[foot + 2].x / curve[foot].x)) break;
-  }
+  while (foot + 2 < curve.size() && fit[foot + 1] < ceiling && rises_gently(curve, fit, foot)) ++foot;
   return foot;
+}
+
+/// A level too narrow for a plateau may hide in the rise. So a cliff ends two octaves past its foot, or sooner at a
+/// shoulder before a second cliff.
+std::size_t top_of_cliff(const std::vector<Point>& curve, const std::vector<double>& fit, std::size_t foot,
+                         double min_rise) {
+  std::size_t top = foot;
+  while (top + 1 < curve.size() && curve[top + 1].x <= 4 * curve[foot].x) ++top;
+  for (std::size_t i = top; i >= foot + 2; --i) {
+    const bool lies_between = fit[i] >= min_rise * fit[foot] && min_rise * fit[i] <= fit[top];
+    if (lies_between && rises_gently(curve, fit, i - 2)) return i;
+  }
+  return top;
 }
 
 /// The bracket runs from the last size at which at most 15% of the loads miss to the first at which 40% do. A cache
@@ -126,11 +142,9 @@ std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_r
     const std::size_t edge = extents[i].last;
     if (edge + 3 >= curve.size() || next_level < level * min_rise) continue;
     const std::size_t foot = foot_of_cliff(curve, fit, edge, std::min(level * min_rise, next_level / min_rise));
-    // A level too narrow to show may hide in the rise, so look no further than two octaves past its foot.
-    std::size_t beyond = foot;
-    while (beyond + 1 < curve.size() && curve[beyond + 1].x <= 4 * curve[foot].x) ++beyond;
+    const std::size_t top = top_of_cliff(curve, fit, foot, min_rise);
     const double tilted_level = foot == edge ? level : fit[foot];
-    plateaus[i].capacity = capacity(curve, fit, foot, tilted_level, std::min(next_level, fit[beyond]));
+    plateaus[i].capacity = capacity(curve, fit, foot, tilted_level, std::min(next_level, fit[top]));
   }
   return plateaus;
 }

@@ -105,6 +105,7 @@ TEST(Ladder, AGuestsSliverOfTheL3ShowsAsAShoulder) {
       return staircase(size, {{32 * KiB, 1.3e-9}}, 4.5e-9);
     });
     const Levels levels = name_levels(curve);
+    EXPECT_NEAR(sizes_of(levels)[1], 1.2 * MiB, 0.35 * MiB);
     EXPECT_FALSE(levels[2]);
     return narrow_last_level(curve, levels, reported);
   };

@@ -2,7 +2,7 @@
 """A private Slurm cluster on this machine, with a host name for each node. It needs root.
 
 Run as a program, it puts four nodes in network namespaces, slows or cuts links between them, and runs
-`hwlimits slurm --wait` on them:  tests/commands/cluster.py DIR [delay | cut | deaf]
+`hwlimits slurm --wait` on them:  tests/rigs/cluster.py DIR [delay | cut | deaf]
 """
 
 import contextlib

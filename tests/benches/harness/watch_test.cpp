@@ -49,6 +49,13 @@ TEST(Watch, ASharedCoreIsRetakenAndMarkedWhenItStaysShared) {
   EXPECT_EQ(figure.samples.size(), 6);
 }
 
+TEST(Watch, SaysHowMuchALastingDisturbanceTook) {
+  Watch watch;
+  watch.calm_rates[0] = 6;
+  EXPECT_EQ(watched(watch, {{6, 4.5}}, 12).disturbed, (Disturbance{.lost_slots = 0.25}));
+  EXPECT_EQ(watched(watch, {{6, 6, 0.5}}, 12).disturbed, Disturbance{.lost_time = 0.5});
+}
+
 TEST(Watch, OneHighProbeDoesNotMakeEveryCoreLookShared) {
   Watch watch;
   EXPECT_FALSE(watched(watch, {{10}, {10, 9}, {10}, {10, 11}, {10}}, 12).disturbed);

@@ -6,11 +6,16 @@ namespace hwlimits {
 namespace {
 
 Metric rate_with(Fields conditions) {
-  return {.id = "a", .figure = {100, 99, 101}, .better = Better::higher, .conditions = std::move(conditions)};
+  return {.id = "a",
+          .on = host,
+          .figure = {100, 99, 101},
+          .unit = "B/s",
+          .better = Better::higher,
+          .conditions = std::move(conditions)};
 }
 
 TEST(Noise, DisturbanceWidensTheGoodSideByWhatItCanExplain) {
-  const MetricSpec of_the_core{.scatter = Scatter::core};
+  const MetricSpec of_the_core{.id = "a", .unit = "B/s", .scatter = Scatter::core};
   const Metric shared = rate_with({{"disturbed", true}, {"lost_time", 0.1}, {"lost_slots", 0.5}});
   const Figure core = allowing_for_disturbance(shared, of_the_core, {});
   EXPECT_NEAR(core.low.value_or(0), 99, 1e-9);

@@ -33,10 +33,9 @@ TEST(Findings, AnEmptyResultHasNone) { EXPECT_TRUE(findings_for({}).empty()); }
 TEST(Findings, SayWhereBandwidthSaturates) {
   EXPECT_TRUE(
       said(with_scaling({7, 9.5, 10, 10}), "ram.saturation")
-          .starts_with(
-              "One core already takes 70% of RAM bandwidth, so memory-bound code won't scale past 2 threads."));
-  EXPECT_TRUE(
-      said(with_scaling({1, 2, 3, 4}), "ram.saturation").starts_with("RAM bandwidth still grows at 4 threads"));
+          .starts_with("One core takes 70% of RAM bandwidth. Memory-bound code won't scale far past 2 threads"));
+  EXPECT_TRUE(said(with_scaling({1, 2, 3, 4}), "ram.saturation")
+                  .starts_with("One core takes 25% of RAM bandwidth. It still grows at 4 threads"));
   EXPECT_EQ(said(with_scaling({1}), "ram.saturation"), "");
 }
 

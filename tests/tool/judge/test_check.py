@@ -228,6 +228,6 @@ def test_a_spec_applies_to_a_cluster_of_any_size():
 def test_a_shared_core_excuses_a_near_miss_and_no_other():
     shared = workstation()
     (metric,) = (metric for metric in shared["metrics"] if metric["id"] == "ram.latency")
-    metric["conditions"] = {"disturbed": True}
+    metric["conditions"] = {"disturbed": True, "lost_time": 0.4}
     judged("INCONCLUSIVE", shared, f'ram.latency = "{0.7e9 * metric["value"]:.0f} ns"')
     judged("FAIL", shared, f'ram.latency = "{0.3e9 * metric["value"]:.0f} ns"')

@@ -142,4 +142,43 @@ def test_figures_from_several_passes_show_a_smaller_loss_unless_they_were_distur
 
     assert verdict() == "same"
     assert verdict(passes=5) == "worse"
-    assert verdict(passes=5, disturbed=True) == "too noisy"
+    assert verdict(passes=5, disturbed=True, lost_time=0.3) == "too noisy"
+
+
+def with_metric(result, name, low, value, high, **conditions):
+    (metric,) = (metric for metric in result["metrics"] if (metric["id"], metric["on"]) == (name, "host"))
+    metric.update(low=low, value=value, high=high, conditions=metric.get("conditions", {}) | conditions)
+    return result
+
+
+@pytest.mark.parametrize(
+    ("name", "lost", "verdict"),
+    [
+        ("ram.bandwidth.triad", {}, "worse"),
+        ("ram.bandwidth.triad", {"lost_time": 0.08, "lost_slots": 0.5}, "worse"),
+        ("ram.bandwidth.triad", {"lost_time": 0.35}, "too noisy"),
+        ("cpu.flops.fp64", {"lost_time": 0, "lost_slots": 0.1}, "worse"),
+        ("cpu.flops.fp64", {"lost_time": 0, "lost_slots": 0.4}, "too noisy"),
+    ],
+)
+def test_a_disturbance_excuses_only_the_loss_that_it_can_explain(name, lost, verdict):
+    before = with_metric(machine("a"), name, 99e9, 100e9, 101e9, passes=9)
+    after = with_metric(machine("b"), name, 69.3e9, 70e9, 70.7e9, passes=9, disturbed=True, **lost)
+    _, cells = compared(before, after, flags=["--fail-on-regression"], status=int(verdict == "worse"))
+    assert cells[name]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("name", ["ram.latency", "cpu.core_to_core.latency"])
+def test_a_ratio_that_could_be_anything_is_never_the_same(name):
+    before = with_metric(machine("a"), name, 99e-9, 100e-9, 101e-9, passes=3)
+    after = with_metric(machine("b"), name, 8e-9, 100e-9, 2200e-9, passes=3)
+    assert compared(before, after)[1][name]["verdict"] == "too noisy"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [(94, 106, "100 ns ±6%"), (97, 213, "100 ns (97.0 to 213 ns)"), (30, 170, "100 ns (30.0 to 170 ns)")],
+)
+def test_a_skewed_or_wide_interval_is_shown_as_a_range(low, high, text):
+    result = with_metric(machine("a"), "ram.latency", low * 1e-9, 100e-9, high * 1e-9)
+    assert text in call("show", save("a.json", result)).stdout
