@@ -26,7 +26,7 @@ Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const std::string& i
     return ranks.lasting(lab.sample_seconds(2e-3), {exchange, size, 1, window});
   };
 
-  const Bytes room = std::min(ranks.capacity(), lab.by_effort(8 * MiB, 32 * MiB, largest_message));
+  const Bytes room = std::min(ranks.capacity(), lab.by_effort(8 * MiB, 16 * MiB, largest_message));
   std::vector<Order> orders;
   for (const Bytes size : size_sweep(8, room, 1)) orders.push_back(timed(size, window_for(size, room)));
   const auto figures =
@@ -76,7 +76,7 @@ Benchmark define_benchmark() {
       .method =
           "Windows of up to 64 nonblocking sends, each acknowledged and verified. The best size and depth are "
           "measured afresh. The sender's data does not change, so on one node the peak may come from a cache.",
-      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 4, 2, 0.8); },
+      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 2.5, 2, 0.5); },
       .experiments = {{"one_way",
                        [](Lab& lab) {
                          measure(lab, Exchange::stream, mpi_metric::bandwidth.id, "Stream, one way");

@@ -47,7 +47,7 @@ Benchmark define_benchmark() {
       .method =
           "Back-to-back calls, timed on every rank; the slowest rank's mean is one sample. Allreduce sums "
           "doubles, one for the headline, and every rank checks the sums.",
-      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 1.5, 2, 0.7); },
+      .plan = [](const Lab& lab) { return plan_for_ranks(lab, 0.8, 2, 0.4); },
       .experiments = {{"allreduce", allreduce, {mpi_metric::allreduce_latency}},
                       {"barrier",
                        [](Lab& lab) { record_latency(lab, mpi_metric::barrier_latency.id, {Exchange::barrier}); },

@@ -115,7 +115,7 @@ Benchmark define_benchmark() {
           .method =
               "Two pinned ranks pass a verified message back and forth with blocking calls, and the figure is half "
               "the round trip. Steps are narrowed by bisection and explained by control experiments.",
-          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 16, 3, 0.7); },
+          .plan = [](const Lab& lab) { return plan_for_ranks(lab, 9, 3, 0.4); },
           .experiments = {{"small", small_messages, {mpi_metric::latency, mpi_metric::latency_p99}},
                           {"sizes",
                            all_sizes,

@@ -183,7 +183,11 @@ Ranks& Ranks::leading(Lab& lab) {
 
 Timing Ranks::take_part(const Order& order) {
   if (is_collective(order.exchange)) return exchange_among_all(order);
-  if (!messages_) messages_.emplace(capacity_);
+  // Filling the largest buffers takes longer than most passes do, so they grow only when an order needs them.
+  const Bytes needed = order.exchange == Exchange::rotating ? capacity_ : order.size * order.window;
+  const Bytes held = messages_ ? messages_->capacity() : 0;
+  if (held == 0 || held < needed)
+    messages_.emplace(std::max(needed, std::clamp(8 * held, 4 * MiB, std::max(capacity_, 4 * MiB))));
   const bool leads = seating.session.rank == 0;
   return exchange(order, {leads ? partner_ : 0, leads}, *messages_);
 }

@@ -72,7 +72,10 @@ class StepSearch {
       // Small blocks come from the heap, so their steps are those of the other curve.
       if (exchange == Exchange::allocating && jump.above < 64 * KiB) continue;
       if (is_explained_by(sharp_, jump)) continue;
-      const std::size_t rounds = jump.above > 4 * MiB ? 1 : 5;
+      // Large messages are slow to time, and thresholds are round numbers, as the curve's sizes are.
+      const bool is_large = jump.above > 4 * MiB;
+      if (is_large && confirm(exchange, {jump.above / 64 * 63, jump.above}, jump)) continue;
+      const std::size_t rounds = is_large ? 1 : 5;
       // One stall can send a bisection into the wrong half, so a search that ends on no step is made again.
       if (pin_down(exchange, jump, rounds) || pin_down(exchange, jump, 3 * rounds)) continue;
       Contrast loose{.points = {}, .ratio = {.value = jump.ratio}};
@@ -110,7 +113,7 @@ class StepSearch {
   }
 
  private:
-  /// Narrows the jump and runs the controls on it. False where no step is left at the end.
+  /// Narrows the jump by bisection. False where no step is left at the end.
   bool pin_down(Exchange exchange, const SizeRange& jump, std::size_t rounds) {
     const SizeRange range = narrow(jump, [&](const auto& sizes) {
       std::vector<double> times;
@@ -120,8 +123,13 @@ class StepSearch {
       return times;
     });
     if (is_known(range) && (exchange != Exchange::allocating || range.above < MiB)) return true;
+    return confirm(exchange, range);
+  }
+
+  /// Runs the controls on a step within that range. False where there is none, or too little of the `jump`.
+  bool confirm(Exchange exchange, const SizeRange& range, const std::optional<SizeRange>& jump = {}) {
     const Contrast found = contrast(exchange, range);
-    if (!found.steps() || found.added() == 0) return false;
+    if (!found.steps() || found.added() == 0 || (jump && !accounts_for(found.range(), *jump))) return false;
     Fields seen{{"copy_share", contrast(Exchange::local_copy, range, 3).added() / found.added()}};
     if (exchange == Exchange::allocating) {
       seen["reused_ratio"] = contrast(Exchange::ping_pong, range, 3).ratio.value;

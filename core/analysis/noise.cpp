@@ -14,13 +14,13 @@ namespace {
 constexpr double unknown_loss = 0.5;
 
 /// As a share of the speed, by the probes around the figure's own samples.
-double lost_to_neighbours(const Metric& metric, const MetricSpec& spec) {
+double lost_to_neighbours(const Metric& metric, const MetricSpec& spec, double common_slots) {
   if (!metric.conditions.contains("disturbed")) return 0;
   const double time = number_in(metric.conditions, "lost_time").value_or(0);
   // Where memory is the limit, the core has instruction slots to spare.
   if (spec.scatter != Scatter::core) return time;
   const double slots = number_in(metric.conditions, "lost_slots").value_or(unknown_loss);
-  return 1 - (1 - time) * (1 - slots);
+  return 1 - (1 - time) * (1 - slots) / (1 - common_slots);
 }
 
 /// The same by the system's counters, in a run that they called noisy.
@@ -66,8 +66,23 @@ Figure median_of_passes(const std::vector<double>& values) {
   return figure;
 }
 
-Figure allowing_for_disturbance(const Metric& metric, const MetricSpec& spec, const Result& result) {
-  const double lost = std::max(lost_to_neighbours(metric, spec), lost_to_other_programs(metric, result));
+Figure median_of_faster_half(const std::vector<double>& half, std::size_t passes) {
+  const auto [low, high] = std::minmax_element(half.begin(), half.end());
+  // The half's range, stretched by this much either way, covers 95% of runs, as passes_test.cpp confirms for
+  // even noise and for noise that only slows.
+  const double stretch = 28.0 / static_cast<double>(passes * passes);
+  const double factor = *low > 0 ? std::pow(*high / *low, stretch) : 1;
+  return {.value = median(half), .low = *low / factor, .high = *high * factor};
+}
+
+double lost_slots(const Metric& metric) {
+  return std::clamp(number_in(metric.conditions, "lost_slots").value_or(0), 0.0, 0.99);
+}
+
+Figure allowing_for_disturbance(const Metric& metric, const MetricSpec& spec, const Result& result,
+                                double common_slots) {
+  const double lost =
+      std::max(lost_to_neighbours(metric, spec, common_slots), lost_to_other_programs(metric, result));
   if (lost <= 0 || metric.figure.statistic == "exact" || metric.better == Better::neither) return metric.figure;
   Margins margins = margins_of(metric.figure);
   (metric.better == Better::higher ? margins.above : margins.below) -= std::log(1 - std::min(lost, 0.99));

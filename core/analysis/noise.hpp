@@ -20,12 +20,22 @@ Figure with_margins(Figure figure, Margins margins);
 /// Their median, with a 95% interval for it, from two or more observations that were taken apart in time.
 Figure median_of_passes(const std::vector<double>& values);
 
-/// The figure, with its good side widened by as much as the other work that the run saw can explain.
-Figure allowing_for_disturbance(const Metric& metric, const MetricSpec& spec, const Result& result);
+/// Where the core is the limit, nothing but other work moves a figure, and only downwards. So from this many passes
+/// on, only the faster half counts.
+inline constexpr std::size_t fewest_to_halve = 5;
+/// The median of that half, with a 95% interval for it. `passes` counts both halves.
+Figure median_of_faster_half(const std::vector<double>& half, std::size_t passes);
+
+/// The share of the cores' instruction slots that the figure's probes found taken, if they said.
+double lost_slots(const Metric& metric);
+/// The figure, with its good side widened by as much as the other work that the run saw can explain. A loss of
+/// `common_slots` explains nothing, because the figure that it is held against had that loss too.
+Figure allowing_for_disturbance(const Metric& metric, const MetricSpec& spec, const Result& result,
+                                double common_slots = 0);
 
 /// Whether its samples were taken back to back, so that its interval says nothing of the next minute.
 bool is_single_pass(const Metric& metric);
-/// How far such figures drift between two runs of one machine, judged by how unevenly they all moved. A real change
+/// How far figures drift between two runs of one machine, judged by how unevenly they all moved. A real change
 /// moves a few related figures, or all alike. `gains` are logarithms, positive for better.
 double drift_among(std::vector<double> gains);
 

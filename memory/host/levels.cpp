@@ -8,9 +8,6 @@
 namespace hwlimits {
 namespace {
 
-/// Successive caches differ by a factor of 2.5 or more, and a TLB miss adds less than this.
-constexpr double min_rise = 1.9;
-
 /// A coarse curve has too few points for a plateau, so its gaps get points on straight lines, on log scales.
 std::vector<Point> filled_in(const std::vector<Point>& curve) {
   if (curve.empty()) return {};

@@ -10,6 +10,9 @@
 
 namespace hwlimits {
 
+/// Successive caches differ by a factor of 2.5 or more, and a TLB miss adds less than this.
+inline constexpr double min_rise = 1.9;
+
 /// RAM creeps upward as page walks lengthen, so its first stretch can look like a cache. No L3 is this slow.
 inline constexpr double slowest_cache = 65e-9;
 

@@ -1,6 +1,7 @@
 // The latency ladder from L1 to RAM. The order is random because prefetchers predict any stride, and the pages are
 // huge because TLB misses would pass for memory latency. Two more curves on base pages show what those cost.
 #include <bit>
+#include <cmath>
 
 #include "memory/host/ladder.hpp"
 #include "workloads/working_set.hpp"
@@ -37,9 +38,15 @@ void record_level(Lab& lab, const std::string& name, const Plateau& plateau, con
   lab.record(name + ".size", size, {{"page_size", chain.memory().page_size_obtained()}});
   const auto middle = static_cast<Bytes>(plateau.middle);
   chain.link_random(middle);
+  // Others can take a shared cache away between the sweep and now, and then the loads time another level.
+  const auto is_of_level = [&](const Figure& latency) {
+    return std::abs(std::log(latency.value / plateau.latency.value)) < std::log(min_rise);
+  };
   Figure latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
-  for (int again = 0; again < 5 && latency.disturbed; ++again)
+  for (int again = 0; again < 5 && (latency.disturbed || !is_of_level(latency)); ++again)
     latency = chase(lab, chain, 2 * lab.samples(), brief_sample);
+  if (!is_of_level(latency))
+    return lab.unmeasured(name + ".latency", "unresolved: other work keeps emptying this cache");
   record_latency(lab, name + ".latency", latency, chain, {{"working_set", middle}});
 }
 

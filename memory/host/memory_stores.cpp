@@ -60,7 +60,7 @@ void measure_sweep(Lab& lab) {
   };
   Curve& scattered = curve_of(false);
   Curve& fenced = curve_of(true);
-  for (const Bytes size : ladder_sizes(largest, lab.by_effort(1, 2, 4))) {
+  for (const Bytes size : ladder_sizes(largest, lab.by_effort(1, 1, 4))) {
     stores.cover(size);
     const auto x = static_cast<double>(size);
     scattered.points.push_back({x, time_stores(lab, stores, false, lab.point_samples(), brief_sample)});

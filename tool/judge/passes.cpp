@@ -72,20 +72,47 @@ std::optional<double> median_condition(const std::vector<const Metric*>& passes,
   return values.empty() ? std::nullopt : std::optional(median(values));
 }
 
+/// The passes that count, and the figure that they give.
+struct Selection {
+  std::vector<const Metric*> passes;
+  Figure figure;
+};
+
+Selection faster_half_of(std::vector<const Metric*> passes) {
+  const std::size_t count = passes.size();
+  const double sign = passes.front()->better == Better::lower ? 1 : -1;
+  std::stable_sort(passes.begin(), passes.end(), [&](const Metric* a, const Metric* b) {
+    return sign * a->figure.value < sign * b->figure.value;
+  });
+  passes.resize(count / 2 + 1);
+  std::vector<double> values(passes.size());
+  std::transform(passes.begin(), passes.end(), values.begin(),
+                 [](const Metric* pass) { return pass->figure.value; });
+  Figure figure = median_of_faster_half(values, count);
+  figure.samples = figure_of(passes).samples;
+  return {passes, figure};
+}
+
 /// Two calm passes give the value, but only three give an interval; till then that comes from all.
-Metric pool_metrics(std::vector<const Metric*> all, const std::vector<MetricSpec>& specs) {
-  const auto spec =
-      std::find_if(specs.begin(), specs.end(), [&](const MetricSpec& one) { return one.id == all.front()->id; });
-  keep_most_alike(all, spec != specs.end() ? *spec : MetricSpec{});
-  auto calm = all;
-  std::erase_if(calm, is_disturbed);
+Selection calm_ones_of(const std::vector<const Metric*>& all, const std::vector<const Metric*>& passes) {
   const bool is_bracket = all.front()->figure.statistic == "estimate";
-  const bool enough = calm.size() >= std::min<std::size_t>(is_bracket ? 1 : 2, all.size());
-  const auto& passes = enough ? calm : all;
-  Figure figure = figure_of(calm.size() >= min_passes || is_bracket ? passes : all);
+  Figure figure = figure_of(passes.size() >= min_passes || is_bracket ? passes : all);
   figure.value = figure_of(passes).value;
   if (figure.low) figure.low = std::min(*figure.low, figure.value);
   if (figure.high) figure.high = std::max(*figure.high, figure.value);
+  return {passes, figure};
+}
+
+Metric pool_metrics(std::vector<const Metric*> all, const MetricSpec& spec) {
+  keep_most_alike(all, spec);
+  auto calm = all;
+  std::erase_if(calm, is_disturbed);
+  const std::string& statistic = all.front()->figure.statistic;
+  const bool enough = calm.size() >= std::min<std::size_t>(statistic == "estimate" ? 1 : 2, all.size());
+  const bool halves = spec.scatter == Scatter::core && statistic == "median" && all.size() >= fewest_to_halve;
+  const Selection counted = halves ? faster_half_of(all) : calm_ones_of(all, enough ? calm : all);
+  const auto& passes = counted.passes;
+  const Figure& figure = counted.figure;
   std::vector<double> limits;
   for (const Metric* pass : passes) {
     if (pass->limit) limits.push_back(*pass->limit);
@@ -99,6 +126,7 @@ Metric pool_metrics(std::vector<const Metric*> all, const std::vector<MetricSpec
     if (const auto value = median_condition(passes, measured)) pooled.conditions[measured] = *value;
   }
   pooled.conditions["passes"] = passes.size();
+  if (halves) pooled.conditions["faster_half_of"] = all.size();
   for (const char* key : {"disturbed", "lost_time", "lost_slots"}) pooled.conditions.erase(key);
   if (enough) return pooled;
   pooled.conditions["disturbed"] = true;
@@ -161,7 +189,10 @@ Result pool_passes(const std::vector<Result>& passes, const std::vector<MetricSp
     const bool mostly_missed = std::any_of(gaps.begin(), gaps.end(), [&](const auto& missed) {
       return missed[0]->id == seen[0]->id && missed[0]->on == seen[0]->on && missed.size() > seen.size();
     });
-    if (!mostly_missed) pooled.metrics.push_back(pool_metrics(seen, specs));
+    if (mostly_missed) continue;
+    const auto spec =
+        std::find_if(specs.begin(), specs.end(), [&](const auto& one) { return one.id == seen[0]->id; });
+    pooled.metrics.push_back(pool_metrics(seen, spec != specs.end() ? *spec : MetricSpec{}));
   }
   for (const auto& missed : gaps) {
     if (pooled.metric(missed[0]->id, missed[0]->on) == nullptr) pooled.unmeasured.push_back(*missed[0]);

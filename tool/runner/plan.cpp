@@ -29,7 +29,7 @@ void add_launcher(Step& step, const RunRequest& request, const Topology& topolog
 
 /// So that `run cpu memory disk` ends within half a minute, and `run mpi` within 20 s.
 double budget_for(Scope scope, Effort effort) {
-  const double seconds = scope == Scope::ranks ? 18.5 : 28;
+  const double seconds = scope == Scope::ranks ? 17.5 : 27;
   return effort == Effort::full ? 6 * seconds : seconds;
 }
 

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <random>
 
+#include "analysis/noise.hpp"
 #include "analysis/statistics.hpp"
 #include "judge/findings/findings.hpp"
 #include "judge/meaning.hpp"
@@ -51,6 +53,44 @@ TEST(Passes, TheFigureIsTheMedianPassAndNotTheBest) {
   EXPECT_GE(metric.figure.high, 30);
   EXPECT_EQ(metric.figure.samples.size(), 30);
   EXPECT_EQ(number_in(metric.conditions, "passes"), 5);
+}
+
+Metric of_the_core(const std::vector<double>& values, Better better = Better::higher) {
+  std::vector<Result> passes;
+  for (const double value : values) passes.emplace_back(pass_with(value)).metrics[0].better = better;
+  return pool_passes(passes, {{.id = "a.b", .unit = "B/s", .scatter = Scatter::core}}).metrics.at(0);
+}
+
+TEST(Passes, WhereTheCoreIsTheLimitOnlyTheFasterHalfCounts) {
+  const Metric rate = of_the_core({100, 55, 99, 60, 101, 98, 70});
+  EXPECT_EQ(rate.figure.value, 99.5);
+  EXPECT_GT(rate.figure.low, 95);
+  EXPECT_EQ(number_in(rate.conditions, "faster_half_of"), 7);
+  EXPECT_EQ(of_the_core({10, 19, 11, 30, 12}, Better::lower).figure.value, 11);
+  EXPECT_EQ(of_the_core({100, 55, 99, 61}).figure.value, 80);
+}
+
+TEST(Passes, TheFasterHalfsIntervalHoldsItsTrueMedian) {
+  std::mt19937 random(7);
+  std::normal_distribution even;
+  std::exponential_distribution stalls;
+  // Each with its upper quartile.
+  const std::vector<std::pair<std::function<double()>, double>> kinds{
+      {[&] { return even(random); }, 0.6745}, {[&] { return -stalls(random); }, std::log(0.75)}};
+  for (const auto& [noise, quartile] : kinds) {
+    for (const std::size_t count : {5, 6, 7, 8, 12}) {
+      int held = 0;
+      for (int run = 0; run < 1000; ++run) {
+        std::vector<double> half(count);
+        for (double& value : half) value = std::exp(0.1 * (noise() - quartile));
+        std::sort(half.rbegin(), half.rend());
+        half.resize(count / 2 + 1);
+        const Figure figure = median_of_faster_half(half, count);
+        held += figure.low <= 1 && figure.high >= 1 ? 1 : 0;
+      }
+      EXPECT_GT(held, 925) << count;
+    }
+  }
 }
 
 TEST(Passes, DisturbedOnesCountOnlyWhereTooFewAreCalm) {

@@ -168,6 +168,13 @@ def test_a_disturbance_excuses_only_the_loss_that_it_can_explain(name, lost, ver
     assert cells[name]["verdict"] == verdict
 
 
+def test_a_disturbance_that_both_runs_had_explains_no_difference():
+    shared = {"passes": 9, "disturbed": True, "lost_slots": 0.4}
+    before = with_metric(machine("a"), "cpu.flops.fp64", 99e9, 100e9, 101e9, **shared)
+    after = with_metric(machine("b"), "cpu.flops.fp64", 69.3e9, 70e9, 70.7e9, **shared)
+    assert compared(before, after)[1]["cpu.flops.fp64"]["verdict"] == "worse"
+
+
 @pytest.mark.parametrize("name", ["ram.latency", "cpu.core_to_core.latency"])
 def test_a_ratio_that_could_be_anything_is_never_the_same(name):
     before = with_metric(machine("a"), name, 99e-9, 100e-9, 101e-9, passes=3)

@@ -33,13 +33,17 @@ using Sightings = std::map<std::pair<std::string, std::string>, std::vector<std:
 /// One machine's figure over all its runs.
 struct Estimate {
   Cell cell;
-  Sighting first;
-  /// The same, allowing for disturbance.
-  Figure possible{};
-  /// Fewer than three runs, so nothing shows how far the figure moves from one run to the next.
-  bool has_few_runs = true;
+  std::vector<Sighting> runs;
 
-  bool lacks_passes() const { return has_few_runs && is_single_pass(cell.metric); }
+  /// Fewer than three, so nothing shows how far the figure moves from one run to the next.
+  bool has_few_runs() const { return runs.size() < 3; }
+  bool lacks_passes() const { return has_few_runs() && is_single_pass(cell.metric); }
+};
+
+/// How far two machines' figures move beyond their intervals, as logarithms.
+struct Drift {
+  double of_one_pass = 0;
+  double of_passes = 0;
 };
 
 /// The runs count as passes do, but no interval is narrower than the runs' own allow.
@@ -61,18 +65,26 @@ Figure pool_runs(const std::vector<Figure>& runs) {
       pooled, {std::max(between.below, median(below) / shrink), std::max(between.above, median(above) / shrink)});
 }
 
-Estimate estimate(const std::vector<Sighting>& sightings, const MetricSpec& spec) {
-  std::vector<Figure> measured;
-  std::vector<Figure> possible;
-  for (const auto& [metric, result] : sightings) {
-    measured.push_back(metric->figure);
-    possible.push_back(allowing_for_disturbance(*metric, spec, *result));
-  }
-  Estimate pooled{
-      {*sightings.front().metric, sightings.size()}, sightings.front(), pool_runs(possible), sightings.size() < 3};
+Estimate estimate(const std::vector<Sighting>& runs) {
+  std::vector<Figure> measured(runs.size());
+  std::transform(runs.begin(), runs.end(), measured.begin(),
+                 [](const Sighting& run) { return run.metric->figure; });
+  Estimate pooled{{*runs.front().metric, runs.size()}, runs};
   pooled.cell.metric.figure = pool_runs(measured);
   pooled.cell.metric.figure.samples.clear();
   return pooled;
+}
+
+/// Its figure, allowing for as much of its disturbance as the other side did not have too.
+Figure possible(const Estimate& one, const Estimate& other, const MetricSpec& spec) {
+  double common_slots = 1;
+  for (const auto* side : {&one, &other}) {
+    for (const auto& run : side->runs) common_slots = std::min(common_slots, lost_slots(*run.metric));
+  }
+  std::vector<Figure> figures;
+  for (const auto& [metric, result] : one.runs)
+    figures.push_back(allowing_for_disturbance(*metric, spec, *result, common_slots));
+  return pool_runs(figures);
 }
 
 bool has_same_cpu(const Result& a, const Result& b) {
@@ -84,7 +96,7 @@ bool has_same_cpu(const Result& a, const Result& b) {
 bool hangs_on_placement(const Estimate& one, const MetricSpec& spec) {
   const bool is_placed =
       spec.scatter == Scatter::placement || text_in(one.cell.metric.conditions, "placement") == "same-node";
-  return is_placed && one.has_few_runs && is_virtual(*one.first.result);
+  return is_placed && one.has_few_runs() && is_virtual(*one.runs.front().result);
 }
 
 Change change_of(const Figure& ratio, Better better, double threshold) {
@@ -96,17 +108,25 @@ Change change_of(const Figure& ratio, Better better, double threshold) {
   return ratio.low < least || ratio.high > 1 / least ? Change::too_noisy : Change::same;
 }
 
-/// `drift` is what the pair's single-pass figures show.
-std::optional<Ratio> judge(const Estimate& own, const Estimate& base, const MetricSpec& spec, double drift,
-                           double threshold) {
-  const double value = own.possible.value / base.possible.value;
-  if (!(value > 1e-30 && value < 1e30)) return {};
+double allowance_for(const Estimate& own, const Estimate& base, const MetricSpec& spec, const Drift& drift) {
   // Without passes, a change must also clear by itself what sound parts differ by.
-  const double allowance =
-      own.lacks_passes() || base.lacks_passes() ? std::hypot(drift, 2 * spec.least_difference) : 0;
-  Ratio ratio{ratio_of(own.possible, base.possible, allowance)};
+  if (own.lacks_passes() || base.lacks_passes()) return std::hypot(drift.of_one_pass, 2 * spec.least_difference);
+  // Other work on a core comes and goes within a run, but that on the memory or the disk can outlast one.
+  const bool has_few_runs = own.has_few_runs() || base.has_few_runs();
+  return has_few_runs && spec.scatter != Scatter::core && own.cell.metric.figure.statistic != "exact"
+             ? drift.of_passes
+             : 0;
+}
+
+std::optional<Ratio> judge(const Estimate& own, const Estimate& base, const MetricSpec& spec, const Drift& drift,
+                           double threshold) {
+  const Figure top = possible(own, base, spec);
+  const Figure bottom = possible(base, own, spec);
+  const double value = top.value / bottom.value;
+  if (!(value > 1e-30 && value < 1e30)) return {};
+  Ratio ratio{ratio_of(top, bottom, allowance_for(own, base, spec, drift))};
   ratio.change = change_of(ratio.figure, spec.better, threshold);
-  const bool is_harmless = std::max(own.possible.value, base.possible.value) < spec.harmless_below;
+  const bool is_harmless = std::max(top.value, bottom.value) < spec.harmless_below;
   const bool may_have_moved = hangs_on_placement(own, spec) || hangs_on_placement(base, spec);
   if ((is_harmless || may_have_moved) && ratio.change != Change::same) ratio.change = Change::too_noisy;
   return ratio;
@@ -146,27 +166,32 @@ class Comparer {
   }
 
  private:
-  double drift_against_first(const Sightings& table, std::size_t m) {
+  Drift drift_against_first(const Sightings& table, std::size_t m) {
     // Different CPUs differ unevenly without any drift.
-    if (m == 0 || !has_same_cpu(machines_[0].runs.front(), machines_[m].runs.front())) return 0;
+    if (m == 0 || !has_same_cpu(machines_[0].runs.front(), machines_[m].runs.front())) return {};
     std::vector<double> gains;
-    bool is_needed = false;
+    std::vector<double> margins;
+    bool lacks_passes = false;
     for (const auto& [key, sightings] : table) {
       if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
-      const MetricSpec& spec = vocabulary_.spec_of(key.second);
-      const Estimate base = estimate(sightings[0], spec);
-      const Estimate own = estimate(sightings[m], spec);
-      const double change = std::log(own.possible.value / base.possible.value);
-      if (base.possible.statistic != "median" || !std::isfinite(change)) continue;
+      const Estimate base = estimate(sightings[0]);
+      const Estimate own = estimate(sightings[m]);
+      const Figure ratio = ratio_of(own.cell.metric.figure, base.cell.metric.figure);
+      const double change = std::log(ratio.value);
+      if (base.cell.metric.figure.statistic != "median" || !std::isfinite(change)) continue;
       gains.push_back(base.cell.metric.better == Better::lower ? -change : change);
-      is_needed = is_needed || own.lacks_passes() || base.lacks_passes();
+      margins.push_back((margins_of(ratio).below + margins_of(ratio).above) / 2);
+      lacks_passes = lacks_passes || own.lacks_passes() || base.lacks_passes();
     }
-    const double drift = drift_among(gains);
-    if (is_needed && drift > gross_change / 2) {
+    if (gains.empty()) return {};
+    const double among = drift_among(gains);
+    // A machine whose passes agree is calm, so there an uneven change is a real one.
+    const Drift drift{among, std::min(among, median(margins))};
+    if (const double widest = lacks_passes ? drift.of_one_pass : drift.of_passes; widest > gross_change / 2) {
       comparison_.warnings.push_back(
           fmt::format("The figures of {} and {} drift by up to {} either way, as on a busy host, which widens the "
                       "intervals. Pool more runs to see smaller changes.",
-                      machines_[0].name, machines_[m].name, format_percent(drift)));
+                      machines_[0].name, machines_[m].name, format_percent(widest)));
     }
     return drift;
   }
@@ -187,13 +212,13 @@ class Comparer {
         caveats_["Not all runs of " + machines_[m].name +
                  " were measured alike, so only those like its first are pooled"]
             .push_back(like.id);
-      const Estimate own = estimate(sightings[m], row.spec);
+      const Estimate own = estimate(sightings[m]);
       Cell& cell = row.cells[m].emplace(own.cell);
       if (m == 0) base = own;
       if (m == 0 || !base) continue;
-      cell.ratio =
-          judge(own, *base, row.spec, on == host ? drifts_[m] : 0, threshold_.value_or(row.spec.least_difference));
-      if (const auto found = obstacles(own.first, base->first); !found.empty()) {
+      cell.ratio = judge(own, *base, row.spec, on == host ? drifts_[m] : Drift{},
+                         threshold_.value_or(row.spec.least_difference));
+      if (const auto found = obstacles(own.runs.front(), base->runs.front()); !found.empty()) {
         caveats_[fmt::format("{} is not comparable with {}: {}", machines_[m].name, machines_[0].name,
                              join(found, ", "))]
             .push_back(like.id);
@@ -293,7 +318,7 @@ class Comparer {
   const Vocabulary& vocabulary_;
   std::optional<double> threshold_;
   Comparison comparison_;
-  std::vector<double> drifts_;
+  std::vector<Drift> drifts_;
   std::map<std::string, std::vector<std::string>> caveats_;
 };
 
