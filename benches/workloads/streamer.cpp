@@ -56,7 +56,11 @@ double Streamer::rate(const Variant& variant, double seconds) {
 
 std::vector<std::uint64_t> Streamer::leaders(const std::vector<Variant>& variants,
                                              const std::vector<std::uint64_t>& among) {
-  const auto rate_of = [&](std::size_t i) { return rate(variants.at(among[i]), lab_.sample_seconds(1.5e-3)); };
+  // Noise only slows, so the better of two brief tries says more than one long one.
+  const auto rate_of = [&](std::size_t i) {
+    const double first = rate(variants.at(among[i]), lab_.sample_seconds(0.6e-3));
+    return std::max(first, rate(variants.at(among[i]), lab_.sample_seconds(0.6e-3)));
+  };
   std::vector<std::uint64_t> best;
   for (const std::size_t i : leaders_among(among.size(), rate_of)) best.push_back(among[i]);
   best.resize(std::min<std::size_t>(best.size(), 3));
@@ -76,11 +80,13 @@ std::vector<std::uint64_t> Streamer::shortlist(const std::vector<Variant>& varia
   warm_up(variants[shapes.front()]);
   auto finalists = leaders(variants, shapes);
   const Variant& best = variants[finalists.front()];
+  // Most variants are slower than the plain loop, so one unlucky try must not put that out.
   append(finalists, where([&](const Variant& variant) {
-           const Bytes size = variant.kernel.vector_size;
-           return size == 0 ||
-                  (size != widest && variant.streams == best.streams && variant.prefetch == best.prefetch);
+           const bool is_plain = variant.streams == 1 && variant.prefetch == 0;
+           const bool is_like_best = variant.streams == best.streams && variant.prefetch == best.prefetch;
+           return is_plain || is_like_best;
          }));
+  sort_and_dedupe(finalists);
   return leaders(variants, finalists);
 }
 
