@@ -18,7 +18,7 @@ bool has_clflushopt() {
 void start_eviction(void* line) {
   static const bool is_unordered = has_clflushopt();
   // On Intel's cores the older instruction waits for each line, and takes ten times as long.
-  if (is_unordered) {
+  if (is_unordered) {  // NOLINT(bugprone-branch-clone): it does not read the assembly.
     asm volatile("clflushopt (%0)" ::"r"(line) : "memory");
   } else {
     asm volatile("clflush (%0)" ::"r"(line) : "memory");

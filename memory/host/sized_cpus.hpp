@@ -24,7 +24,7 @@ struct SizedCpus {
   }
 
   /// That CPU, or where the OS gave it no sizes, the one that was measured.
-  const Cpu& sized(const Cpu& cpu) const { return cpu.caches[0].size > 0 ? cpu : cores.front(); }
+  Cpu sized(const Cpu& cpu) const { return cpu.caches[0].size > 0 ? cpu : cores.front(); }
 
   Cpus cores;
 };

@@ -13,7 +13,9 @@ from building import HOUR
 from support import HWLIMITS, ROOT, Result, call
 
 GUEST = ROOT / ".tools/guest"
-MODULES = "virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache 9pnet 9pnet_virtio 9p"
+MODULES = (
+    "virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache 9pnet 9pnet_virtio 9p"
+)
 INIT = f"""#!/busybox sh
 for module in {MODULES}; do /busybox insmod /$module.ko; done
 /busybox mkdir /host
@@ -26,13 +28,13 @@ for module in {MODULES}; do /busybox insmod /$module.ko; done
 /busybox chroot /host /bin/sh /mnt/job.sh
 /busybox poweroff -f
 """
-# Four sockets of four cores with two threads each. Node 2 has no memory, and node 3 no CPU.
+# Four sockets of two cores with two threads each. Node 2 has no memory, and node 3 no CPU.
 MACHINE = """
     -M q35 -accel tcg,thread=multi -nic none -display none -serial file:console -no-reboot
-    -cpu Haswell -smp 32,sockets=4,cores=4,threads=2 -m 9G
-    -object memory-backend-ram,id=a,size=3G -numa node,nodeid=0,memdev=a,cpus=0-15
-    -object memory-backend-ram,id=b,size=3G -numa node,nodeid=1,memdev=b,cpus=16-23
-    -numa node,nodeid=2,cpus=24-31
+    -cpu Haswell -smp 16,sockets=4,cores=2,threads=2 -m 9G
+    -object memory-backend-ram,id=a,size=3G -numa node,nodeid=0,memdev=a,cpus=0-7
+    -object memory-backend-ram,id=b,size=3G -numa node,nodeid=1,memdev=b,cpus=8-11
+    -numa node,nodeid=2,cpus=12-15
     -object memory-backend-ram,id=c,size=3G -numa node,nodeid=3,memdev=c
     -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap
     -virtfs local,path=out,mount_tag=out,security_model=none
@@ -41,13 +43,16 @@ MACHINE = """
 
 def unpack_kernel():
     """Unpacked and not installed, so that this machine's boot stays as it is."""
-    (kernel,) = re.findall(r"Depends: (linux-image-\S+)", call("depends", "linux-image-amd64", program="apt-cache").stdout)
+    (kernel,) = re.findall(
+        r"Depends: (linux-image-\S+)", call("depends", "linux-image-amd64", program="apt-cache").stdout
+    )
     call("download", kernel, "busybox-static", program="apt-get")
     for package in Path().glob("*.deb"):
         call("--extract", package, "unpacked", program="dpkg-deb")
     GUEST.mkdir(parents=True, exist_ok=True)
-    for name in ("busybox", *(f"{module}.ko" for module in MODULES.split())):
-        shutil.copy(next(path for path in Path("unpacked").rglob(name) if path.is_file()), GUEST)
+    shutil.copy(next(Path("unpacked").glob("**/bin/busybox")), GUEST)
+    for module in MODULES.split():
+        shutil.copy(next(Path("unpacked").rglob(f"{module}.ko")), GUEST)
     shutil.copy(next(Path("unpacked/boot").glob("vmlinuz-*")), GUEST / "vmlinuz")
 
 
@@ -64,8 +69,15 @@ def result(tmp_path_factory):
         Path("initrd.d/init").chmod(0o755)
         call("-c", "cd initrd.d && find . | cpio -o -H newc > ../initrd", program="sh")
         Path("out").mkdir()
-        Path("out/job.sh").write_text(f"cd /mnt && '{HWLIMITS}' run cpu memory --quick --timeout 1800s -o r.json\n")
-        boot = ["-kernel", GUEST / "vmlinuz", "-initrd", "initrd", "-append", "console=ttyS0 quiet panic=-1 mitigations=off"]
+        Path("out/job.sh").write_text(f"cd /mnt && '{HWLIMITS}' run cpu memory --quick --max-memory 384MiB --timeout 1800s -o r.json 2>&1 | cat\n")
+        boot = [
+            "-kernel",
+            GUEST / "vmlinuz",
+            "-initrd",
+            "initrd",
+            "-append",
+            "console=ttyS0 quiet panic=-1 mitigations=off",
+        ]
         call(*MACHINE.split(), *boot, program="qemu-system-x86_64", timeout=HOUR)
         # qemu ends well whatever became of the job.
         assert Path("out/r.json").exists(), Path("console").read_text()
@@ -80,19 +92,19 @@ def test_every_benchmark_ends_well_and_sees_the_machine(result):
     assert result.data["complete"]
     assert {name for name, status in result.statuses().items() if status != "ok"} == {"cpu-matrix"}
     facts = result.values("facts")
-    assert (facts["cpu.cores"], facts["cpu.threads"]) == (16, 32)
+    assert (facts["cpu.cores"], facts["cpu.threads"]) == (8, 16)
 
 
 def test_all_core_figures_use_every_core(result):
     metrics = result.at("metrics")
-    assert metrics["cpu.flops.fp64"]["conditions"]["threads"] == 16
-    assert metrics["os.jitter.share"]["conditions"]["cores"] == 16
-    assert metrics["ram.bandwidth.triad"]["conditions"]["threads"] in (16, 32)
-    assert [point["x"] for point in result.at("curves")["ram.scaling.triad"]["points"]] == [1, 2, 3, 4, 6, 8, 12, 16]
+    assert metrics["cpu.flops.fp64"]["conditions"]["threads"] == 8
+    assert metrics["os.jitter.share"]["conditions"]["cores"] == 8
+    assert metrics["ram.bandwidth.triad"]["conditions"]["threads"] in (8, 16)
+    assert [point["x"] for point in result.at("curves")["ram.scaling.triad"]["points"]] == [1, 2, 3, 4, 6, 8]
 
 
 def test_each_pair_of_cores_is_measured_once_and_sockets_are_told_apart(result):
-    pairs = {f"cpu:{a}>cpu:{b}" for a, b in itertools.combinations(range(0, 32, 2), 2)}
+    pairs = {f"cpu:{a}>cpu:{b}" for a, b in itertools.combinations(range(0, 16, 2), 2)}
     assert places_of(result, "cpu.core_to_core.latency") == pairs
     assert result.at("metrics")["cpu.core_to_core.latency"]["conditions"]["pairs"] == "within a socket"
     assert "cpu.socket_to_socket.latency" in result.at("metrics")

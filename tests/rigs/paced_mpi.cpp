@@ -8,9 +8,9 @@ namespace {
 
 double elapsed_nanoseconds = 0;
 
-void charge_for(int bytes) {
-  // Empty messages only acknowledge a window.
-  if (bytes > 0) elapsed_nanoseconds += 25e3 + bytes / 0.116;
+void charge_for(int bytes, int tag = 0) {
+  // Empty messages with another tag only acknowledge a window.
+  if (bytes > 0 || tag == 0) elapsed_nanoseconds += 25e3 + bytes / 0.116;
 }
 
 }  // namespace
@@ -24,18 +24,18 @@ std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept 
 extern "C" {
 
 int MPI_Send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-  charge_for(count);
+  charge_for(count, tag);
   return PMPI_Send(buf, count, datatype, dest, tag, comm);
 }
 
 int MPI_Recv(void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status* status) {
-  charge_for(count);
+  charge_for(count, tag);
   return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
 }
 
 int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request* request) {
-  charge_for(count);
+  charge_for(count, tag);
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 

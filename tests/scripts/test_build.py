@@ -11,7 +11,7 @@ CMAKE = """#!/bin/sh
 mkdir -p build
 for word; do
   case $word in
-    -DHWLIMITS_LEAVE_OUT=*) echo "HWLIMITS_LEAVE_OUT:STRING=${word#*=}" >build/CMakeCache.txt; touch build/build.ninja ;;
+    -DHWLIMITS_LEAVE_OUT=*) echo "HWLIMITS_LEAVE_OUT:STRING=${word#*=}" >build/CMakeCache.txt && >build/build.ninja ;;
     --build) for step in 1 2 3; do echo "${NINJA_STATUS}file $step"; done; cat errors 2>/dev/null && exit 1 ;;
   esac
 done

@@ -193,21 +193,24 @@ def test_this_machine_is_measured_only_as_far_as_needed_and_again_before_a_failu
     lines = ['cpu.flops.fp64 = "1 MFLOP/s"', 'cpu.clock = "90 GHz"', "cpu.cores = 1"]
     done = subprocess.run([HWLIMITS, "check", spec(*lines), "--quick", "-o", "r.json"], capture_output=True, text=True)
     result = Result("r.json")
-    assert done.returncode == (3 if "machine.noisy" in result.at("findings") else 1)
+    assert done.returncode == 1
     assert set(result.at("metrics")) == {"cpu.clock", "cpu.flops.fp64", "cpu.core_flops.fp64"}
     assert [key for key, metric in result.at("metrics").items() if "best_of" in metric["conditions"]] == ["cpu.clock"]
     assert call("check", "s.toml", "r.json", status=done.returncode).stdout == done.stdout
 
 
 @pytest.mark.alone
-def test_a_busy_machine_is_inconclusive_and_not_failed():
+def test_a_busy_machine_is_inconclusive_unless_it_misses_by_far():
     hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0)]
     try:
-        assert "Something else was using" in call("check", spec('cpu.flops.fp64 = "900 TFLOP/s"'), status=3).stdout
+        call("run", "cpu-flops", "--quick", "-o", "busy.json")
     finally:
         for hog in hogs:
             hog.kill()
             hog.wait()
+    near = spec(f'cpu.flops.fp64 = "{1.2 * Result("busy.json").at("metrics")["cpu.flops.fp64"]["high"]:.0f} FLOP/s"')
+    assert "Something else was using" in call("check", near, "busy.json", status=3).stdout
+    call("check", spec('cpu.flops.fp64 = "900 TFLOP/s"'), "busy.json", status=1)
 
 
 def test_a_card_is_measured_with_its_link(fake_backends):

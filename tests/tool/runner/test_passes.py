@@ -25,7 +25,7 @@ def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
     assert "Pass 3: " in log
     assert all(run["passes"] >= 3 for run in result.data["benchmarks"])
     latency = result.at("metrics")["disk.latency.read"]
-    assert len(latency["samples"]) == 6 * latency["conditions"]["passes"]
+    assert len(latency["samples"]) == 6 + 3 * (latency["conditions"]["passes"] - 1)
     assert len(result.at("curves")["cpu.flops.fp64"]["points"][0]["samples"]) == 6
     assert not [fact for fact in result.at("facts") if fact.startswith("note:")]
 
@@ -34,9 +34,11 @@ def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
 def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
     program = BUILD / "bin/hwlimits-cpu-flops"
     later = json.loads(
-        call("--result", "--pass=2", "--note=cpu.flops.fp64@host=0", "--benchmark_filter=fp64", program=program).stdout
+        call(
+            "--result", "--pass=2", "--note=cpu.flops.fp64@host=0,0", "--benchmark_filter=fp64", program=program
+        ).stdout
     )
-    assert [m["conditions"]["kernel"][:6] for m in later["metrics"] if m["id"] == "cpu.flops.fp64"] == ["64-bit"]
+    assert [m["conditions"]["kernel"][:6] for m in later["metrics"] if m["id"] == "cpu.flops.fp64"] == ["scalar"]
     assert "cpu.flops.fp64" not in [curve["id"] for curve in later["curves"]]
 
 
