@@ -31,7 +31,8 @@ hwlimits_unit_tests(kernel ${kernel_sources})
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 list(REMOVE_ITEM unit_sources ${kernel_sources})
 hwlimits_unit_tests(unit ${unit_sources} fuzz/readers.cpp)
-target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
+target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs"
+                                              HWLIMITS_RESULTS="${PROJECT_SOURCE_DIR}/results")
 target_link_libraries(unit_tests PRIVATE hwlimits_cluster hwlimits_importers hwlimits_render)
 
 if(HWLIMITS_FUZZ)

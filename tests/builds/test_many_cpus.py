@@ -28,6 +28,8 @@ for module in {MODULES}; do /busybox insmod /$module.ko; done
 /busybox chroot /host /bin/sh /mnt/job.sh
 /busybox poweroff -f
 """
+# Emulation is slow, so the buffers are short. The pipe keeps the moving progress line off the console.
+JOB = f"cd /mnt && '{HWLIMITS}' run cpu memory --quick --max-memory 384MiB --timeout 1800s -o r.json 2>&1 | cat\n"
 # Four sockets of two cores with two threads each. Node 2 has no memory, and node 3 no CPU.
 MACHINE = """
     -M q35 -accel tcg,thread=multi -nic none -display none -serial file:console -no-reboot
@@ -69,7 +71,7 @@ def result(tmp_path_factory):
         Path("initrd.d/init").chmod(0o755)
         call("-c", "cd initrd.d && find . | cpio -o -H newc > ../initrd", program="sh")
         Path("out").mkdir()
-        Path("out/job.sh").write_text(f"cd /mnt && '{HWLIMITS}' run cpu memory --quick --max-memory 384MiB --timeout 1800s -o r.json 2>&1 | cat\n")
+        Path("out/job.sh").write_text(JOB)
         boot = [
             "-kernel",
             GUEST / "vmlinuz",
@@ -104,7 +106,7 @@ def test_all_core_figures_use_every_core(result):
 
 
 def test_each_pair_of_cores_is_measured_once_and_sockets_are_told_apart(result):
-    pairs = {f"cpu:{a}>cpu:{b}" for a, b in itertools.combinations(range(0, 16, 2), 2)}
+    pairs = {f"cpu:{a}>cpu:{b}" for a, b in itertools.combinations(range(1, 16, 2), 2)}
     assert places_of(result, "cpu.core_to_core.latency") == pairs
     assert result.at("metrics")["cpu.core_to_core.latency"]["conditions"]["pairs"] == "within a socket"
     assert "cpu.socket_to_socket.latency" in result.at("metrics")

@@ -6,6 +6,7 @@
 
 #include "machine/files.hpp"
 #include "memory/host/ladder.hpp"
+#include "result/result_json.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -112,6 +113,17 @@ TEST(Ladder, AGuestsSliverOfTheL3ShowsAsAShoulder) {
   EXPECT_NEAR(with_l3_up_to(3 * MiB, 36 * MiB).value().capacity.value().value, 3 * MiB, 0.5 * MiB);
   EXPECT_FALSE(with_l3_up_to(3 * MiB, 0));
   EXPECT_FALSE(with_l3_up_to(0, 36 * MiB));
+}
+
+TEST(Ladder, ARealH100sCachesAreFound) {
+  const Result result = parse_result(read_user_file(HWLIMITS_RESULTS "/h100-sxm.json", 16 * MiB), "h100");
+  const auto plateaus = find_plateaus(result.curve("gpu.latency", "cuda:0")->points, 1.5);
+  ASSERT_GE(plateaus.size(), 3);
+  EXPECT_NEAR(plateaus[0].latency.value, 16.3e-9, 0.2e-9);
+  EXPECT_NEAR(plateaus[0].capacity.value().value, 224 * KiB, 32 * KiB);
+  EXPECT_NEAR(plateaus[1].latency.value, 140e-9, 1e-9);
+  // One of the two halves of its 50 MiB is near.
+  EXPECT_NEAR(plateaus[1].capacity.value().value, 25 * MiB, 4 * MiB);
 }
 
 TEST(Ladder, FindsALargeL3) {
