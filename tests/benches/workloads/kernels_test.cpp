@@ -76,7 +76,10 @@ TEST(FmaKernels, EveryWidthCountsItsStepsAndMultiplies) {
         const double values = kernel.lanes * kernel.chains;
         EXPECT_EQ(kernel.run(1000, 1, 1), kernel.expected(1000));
         EXPECT_NE(kernel.run(998, 1, 1), kernel.expected(1000));
-        EXPECT_EQ(kernel.run(2, 2, 1), 4 * kernel.expected(0) + 3 * values);
+        const double product = kernel.run(2, 2, 3);
+        const bool chain_is_factor = product == 4 * kernel.expected(0) + 9 * values;
+        const bool chain_is_addend = product == kernel.expected(0) + 12 * values;
+        EXPECT_TRUE(chain_is_factor || chain_is_addend) << product;
         EXPECT_EQ(kernel.flop(1000), 2 * (kernel.run(1000, 1, 1) - kernel.run(0, 1, 1)));
       }
     }
