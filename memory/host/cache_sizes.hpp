@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -29,6 +30,17 @@ inline std::optional<Bytes> size_served_by(int level, const Cpus& cpus) {
   const Bytes size = std::clamp(room / 2, below * 3 / 2, std::clamp(4 * MiB, 2 * below, 4 * below));
   // An L3 that is barely larger than the L2 holds only what the L2 evicts, so the two add up.
   return size <= room * 3 / 4 + (level == 2 ? below : 0) ? std::optional(size) : std::nullopt;
+}
+
+/// A guest may get far less of the L3 than the OS reports. This is `wanted` if the L3 really holds that much, or
+/// else the least size that overflows the L2, or nothing. `time_at` times an access that waits for its line.
+inline std::optional<Bytes> size_held_by_l3(Bytes wanted, Bytes l2_size, double ram_time,
+                                            const std::function<double(Bytes)>& time_at) {
+  const Bytes least = std::min(wanted, l2_size * 3 / 2);
+  const double least_time = time_at(least);
+  if (ram_time < 1.5 * least_time) return {};
+  const double share_from_ram = (time_at(wanted) - least_time) / (ram_time - least_time);
+  return share_from_ram < 0.25 ? wanted : least;
 }
 
 }  // namespace hwlimits

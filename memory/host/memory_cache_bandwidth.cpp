@@ -67,24 +67,22 @@ void measure_sweep(Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-cache-bandwidth",
-          .topic = "memory",
-          .summary = "Read bandwidth of L1, L2 and L3, on one core and on all, and one core's write bandwidth",
-          .method =
-              "Each pinned thread rereads or rewrites an array that overflows the level below and fits well inside "
-              "its share "
-              "of the "
-              "level measured. Vector width, streams and prefetch are searched, then the winner is measured "
-              "afresh. Every "
-              "read is verified by checksum, and the writes are read back.",
-          .plan =
-              [](const Lab& lab) {
-                const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
-                return Plan{.seconds = 0.5 + 0.4 * kinds + 1.5 * in_gib(largest_size(lab)),
-                            .repeat_seconds = 0.05 + 0.1 * kinds,
-                            .memory = scaled(largest_size(lab), chain_copies)};
-              },
-          .experiments = {level_experiment(0), level_experiment(1), level_experiment(2), {"sweep", measure_sweep}}};
+  return {
+      .id = "memory-cache-bandwidth",
+      .topic = "memory",
+      .summary = "Read bandwidth of L1, L2 and L3, on one core and on all, and one core's write bandwidth",
+      .method =
+          "Each pinned thread rereads or rewrites an array that overflows the level below and fits well inside "
+          "its share of the level measured. Vector width, streams and prefetch are searched, then the winner is "
+          "measured afresh. Every read is verified by checksum, and the writes are read back.",
+      .plan =
+          [](const Lab& lab) {
+            const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());
+            return Plan{.seconds = 0.5 + 0.4 * kinds + 1.5 * in_gib(largest_size(lab)),
+                        .repeat_seconds = 0.05 + 0.1 * kinds,
+                        .memory = scaled(largest_size(lab), chain_copies)};
+          },
+      .experiments = {level_experiment(0), level_experiment(1), level_experiment(2), {"sweep", measure_sweep}}};
 }
 
 }  // namespace hwlimits

@@ -22,13 +22,32 @@ Figure time_stores(const Lab& lab, ScatteredStores& stores, bool fenced, std::si
   return figure;
 }
 
-void measure_level(Lab& lab, ScatteredStores& stores, int level, const WorkingSet& buffer) {
+/// Returns the time of a fenced store.
+double measure_level(Lab& lab, ScatteredStores& stores, int level, const WorkingSet& buffer) {
   stores.cover(buffer.size);
-  for (const bool fenced : {false, true}) {
+  const auto measure = [&](bool fenced) {
     const Figure time = time_stores(lab, stores, fenced, lab.samples(), level == cache_levels ? 2e-3 : 0.5e-3);
     Metric& metric = lab.record(id_of(level, fenced), time, buffer.conditions());
     metric.conditions["page_size"] = stores.memory().page_size_obtained();
-  }
+    return time.value;
+  };
+  measure(false);
+  return measure(true);
+}
+
+void measure_cache(Lab& lab, ScatteredStores& stores, int level, const Cpu& cpu, double ram_time) {
+  const auto leave_out = [&](const char* reason) {
+    for (const bool fenced : {false, true}) lab.unmeasured(id_of(level, fenced), reason);
+  };
+  const auto fenced_time_at = [&](Bytes size) {
+    stores.cover(size);
+    return time_stores(lab, stores, true, 3, brief_sample).value;
+  };
+  auto size = size_served_by(level, {cpu});
+  if (!size) return leave_out(why_unserved(level, cpu));
+  if (level == 2) size = size_held_by_l3(*size, cpu.caches[1].size, ram_time, fenced_time_at);
+  if (!size) return leave_out("stores just past the L2 are about as slow as those to RAM, so no L3 serves them");
+  measure_level(lab, stores, level, {*size, false});
 }
 
 void measure_levels(Lab& lab) {
@@ -36,13 +55,8 @@ void measure_levels(Lab& lab) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
     const WorkingSet ram = chain_working_set(lab, cpu);
     ScatteredStores stores(ram.size, lab.topology.line_size);
-    for (int level = 0; level < cache_levels; ++level) {
-      if (const auto size = size_served_by(level, {cpus.sized(cpu)}))
-        measure_level(lab, stores, level, {*size, false});
-      for (const bool fenced : {false, true})
-        lab.unmeasured(id_of(level, fenced), why_unserved(level, cpus.sized(cpu)));
-    }
-    measure_level(lab, stores, cache_levels, ram);
+    const double ram_time = measure_level(lab, stores, cache_levels, ram);
+    for (int level = 0; level < cache_levels; ++level) measure_cache(lab, stores, level, cpus.sized(cpu), ram_time);
   });
 }
 

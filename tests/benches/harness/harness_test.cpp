@@ -129,6 +129,15 @@ TEST(WorkingSet, LiesBetweenACacheAndTheOneBelow) {
   EXPECT_FALSE(size_served_by(2, cores(4, MiB, 0, 4)));
 }
 
+TEST(WorkingSet, ShrinksToWhatAGuestGetsOfTheL3) {
+  const auto with_l3_of = [](Bytes held) {
+    return size_held_by_l3(4 * MiB, MiB, 190e-9, [=](Bytes size) { return size <= held ? 48e-9 : 153e-9; });
+  };
+  EXPECT_EQ(with_l3_of(32 * MiB), 4 * MiB);
+  EXPECT_EQ(with_l3_of(3 * MiB), 1536 * KiB);
+  EXPECT_FALSE(with_l3_of(MiB));
+}
+
 TEST(Lab, GivesEachKindOfCoreItsFiguresAndTheHostTheFastest) {
   Topology topology = Topology::detect();
   topology.cpus = {topology.cpus.front(), topology.cpus.front()};
