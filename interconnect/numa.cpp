@@ -117,18 +117,16 @@ Plan plan(const Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "memory-numa",
-      .topic = "memory",
-      .summary = "Latency and read bandwidth between NUMA nodes",
-      .method =
-          "Binds a buffer to each node in turn. One core of each node follows the chain of ram.latency through it, "
-          "then "
-          "all that node's cores read it. With more than four nodes, only three pairs of each kind are measured "
-          "beside the local ones, unless the run is --full. The headline is the worst pair.",
-      .plan = plan,
-      .experiments = {{"latency", measure_latency, {numa_latency}},
-                      {"bandwidth", measure_bandwidth, {numa_bandwidth}}}};
+  return {.id = "memory-numa",
+          .topic = "memory",
+          .summary = "Latency and read bandwidth between NUMA nodes",
+          .method =
+              "Binds a buffer to each node in turn. One core of each node follows the chain of ram.latency through "
+              "it, then all that node's cores read it. With more than four nodes, only three pairs of each kind "
+              "are measured beside the local ones, unless the run is --full. The headline is the worst pair.",
+          .plan = plan,
+          .experiments = {{"latency", measure_latency, {numa_latency}},
+                          {"bandwidth", measure_bandwidth, {numa_bandwidth}}}};
 }
 
 }  // namespace hwlimits

@@ -140,8 +140,7 @@ Benchmark define_benchmark() {
       .method =
           "Runs 12 or 24 independent multiply-add chains at each vector width, at two FLOP a lane, then measures "
           "the best width afresh. The chains count their own steps, which is verified. Timer interrupts are left "
-          "out. FLOP per cycle and the "
-          "limit use the clock measured right after each sample.",
+          "out. FLOP per cycle and the limit use the clock measured right after each sample.",
       .plan =
           [](const Lab& lab) {
             const auto teams = static_cast<double>(1 + lab.topology.one_of_each_kind().size());

@@ -138,22 +138,18 @@ Experiment experiment(const char* name, const MetricSpec& metric, Workload load)
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "disk-bandwidth",
-      .topic = "disk",
-      .summary = "Disk read and write bandwidth, and random-read IOPS",
-      .method =
-          "Direct I/O on a fully written scratch file, through io_uring or, where that is blocked, native AIO. "
-          "Bandwidth "
-          "uses sequential 1 MiB requests, 16 in flight, and each write sample ends with fdatasync. IOPS uses "
-          "random "
-          "4 KiB reads, 32 in flight, from one thread. The run is too short to exhaust an SSD's write cache or a "
-          "cloud "
-          "disk's burst allowance.",
-      .plan = [](const Lab& lab) { return TestFile::plan(lab, 2, 0.65); },
-      .experiments = {experiment("read", disk_bandwidth_read, {false, false, MiB, 16}),
-                      experiment("iops", disk_iops_read, {false, true, disk_block, 32}),
-                      experiment("write", disk_bandwidth_write, {true, false, MiB, 16})}};
+  return {.id = "disk-bandwidth",
+          .topic = "disk",
+          .summary = "Disk read and write bandwidth, and random-read IOPS",
+          .method =
+              "Direct I/O on a fully written scratch file, through io_uring or, where that is blocked, native AIO. "
+              "Bandwidth uses sequential 1 MiB requests, 16 in flight, and each write sample ends with fdatasync. "
+              "IOPS uses random 4 KiB reads, 32 in flight, from one thread. The run is too short to exhaust an "
+              "SSD's write cache or a cloud disk's burst allowance.",
+          .plan = [](const Lab& lab) { return TestFile::plan(lab, 2, 0.65); },
+          .experiments = {experiment("read", disk_bandwidth_read, {false, false, MiB, 16}),
+                          experiment("iops", disk_iops_read, {false, true, disk_block, 32}),
+                          experiment("write", disk_bandwidth_write, {true, false, MiB, 16})}};
 }
 
 }  // namespace hwlimits

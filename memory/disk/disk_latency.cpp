@@ -177,10 +177,8 @@ Benchmark define_benchmark() {
           .method =
               "Times single random 4 KiB operations on a fully written scratch file: a direct read, a direct write "
               "until it is durable, and the first touch of a mapped page that is not cached, confirmed by the "
-              "kernel's fault "
-              "count. "
-              "The first two use plain calls or a queue waited for awake, whichever is faster. All data read is "
-              "verified.",
+              "kernel's fault count. The first two use plain calls or a queue waited for awake, whichever is "
+              "faster. All data read is verified.",
           .plan = [](const Lab& lab) { return TestFile::plan(lab, 0.4, 0.25); },
           .experiments = {{"read", measure_reads, {disk_latency_read, disk_latency_read_p99}},
                           {"sync", measure_synced_writes, {disk_latency_sync}},

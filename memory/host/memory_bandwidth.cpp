@@ -187,11 +187,9 @@ Benchmark define_benchmark() {
           .summary = "RAM read, write, copy and triad, on one core and against thread count",
           .method =
               "Pinned threads stream arrays that they first touched, each at least 256 MiB and four times all the "
-              "caches in "
-              "use. Vector width, streams, streaming stores and prefetch are searched, then the winner is measured "
-              "afresh "
-              "and its output verified. Only useful bytes count, as in STREAM, from the earliest start to the "
-              "latest finish.",
+              "caches in use. Vector width, streams, streaming stores and prefetch are searched, then the winner "
+              "is measured afresh and its output verified. Only useful bytes count, as in STREAM, from the "
+              "earliest start to the latest finish.",
           .plan = plan,
           .experiments = {{"one_core", measure_one_core, one_core_metrics()},
                           {"all_cores", measure_all_cores, all_core_metrics()},

@@ -99,17 +99,15 @@ Plan plan(const Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "memory-faults",
-      .topic = "memory",
-      .summary = "A minor page fault, and threads that reallocate against threads that reuse",
-      .method =
-          "Writes one byte to each base page of a fresh mapping, and confirms one fault a page with the kernel's "
-          "count. "
-          "For scaling, each thread fills a 32 MiB frame that it either keeps, or maps and unmaps every time as "
-          "malloc would.",
-      .plan = plan,
-      .experiments = {{"minor", measure_minor_fault, {fault_minor_latency}}, {"scaling", measure_scaling}}};
+  return {.id = "memory-faults",
+          .topic = "memory",
+          .summary = "A minor page fault, and threads that reallocate against threads that reuse",
+          .method =
+              "Writes one byte to each base page of a fresh mapping, and confirms one fault a page with the "
+              "kernel's count. For scaling, each thread fills a 32 MiB frame that it either keeps, or maps and "
+              "unmaps every time as malloc would.",
+          .plan = plan,
+          .experiments = {{"minor", measure_minor_fault, {fault_minor_latency}}, {"scaling", measure_scaling}}};
 }
 
 }  // namespace hwlimits

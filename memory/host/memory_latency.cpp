@@ -162,20 +162,18 @@ Plan plan(const Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "memory-latency",
-      .topic = "memory",
-      .summary = "The latency ladder from L1 to RAM, and each cache's size",
-      .method =
-          "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB and "
-          "four "
-          "times its last cache, on huge pages where it can get them. The caches are the curve's plateaus, and a "
-          "size is bracketed between the points where 15% and 40% of the loads miss. Every walk's last "
-          "line is verified.",
-      .plan = plan,
-      .experiments = {{"ladder", measure_ladder, ladder_metrics()},
-                      {"ram", measure_ram, {ram_latency}},
-                      {"base_pages", measure_base_pages}}};
+  return {.id = "memory-latency",
+          .topic = "memory",
+          .summary = "The latency ladder from L1 to RAM, and each cache's size",
+          .method =
+              "One pinned core follows a single random cycle of cache lines, from 4 KiB to the larger of 256 MiB "
+              "and four times its last cache, on huge pages where it can get them. The caches are the curve's "
+              "plateaus, and a size is bracketed between the points where 15% and 40% of the loads miss. Every "
+              "walk's last line is verified.",
+          .plan = plan,
+          .experiments = {{"ladder", measure_ladder, ladder_metrics()},
+                          {"ram", measure_ram, {ram_latency}},
+                          {"base_pages", measure_base_pages}}};
 }
 
 }  // namespace hwlimits

@@ -148,16 +148,14 @@ Plan plan(const Lab& lab) {
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {
-      .id = "memory-loaded-latency",
-      .topic = "memory",
-      .summary = "RAM latency against the bandwidth that other cores take",
-      .method =
-          "One core follows the random chain of ram.latency while every other core reads buffers of its own for 0 "
-          "to "
-          "100% of the time. The figure is the latency at full load.",
-      .plan = plan,
-      .experiments = {{"loaded", measure, {ram_loaded_latency}}}};
+  return {.id = "memory-loaded-latency",
+          .topic = "memory",
+          .summary = "RAM latency against the bandwidth that other cores take",
+          .method =
+              "One core follows the random chain of ram.latency while every other core reads buffers of its own "
+              "for 0 to 100% of the time. The figure is the latency at full load.",
+          .plan = plan,
+          .experiments = {{"loaded", measure, {ram_loaded_latency}}}};
 }
 
 }  // namespace hwlimits

@@ -63,8 +63,7 @@ Benchmark define_benchmark() {
           .summary = "The cost of a TLB miss, apart from cache misses",
           .method =
               "Chases one line on each of up to 16,384 base pages, and subtracts a chase over equally many packed "
-              "lines. "
-              "The page tables stay in cache, so a miss over a very large buffer costs more than this.",
+              "lines. The page tables stay in cache, so a miss over a very large buffer costs more than this.",
           .plan =
               [](const Lab& lab) {
                 return Plan{

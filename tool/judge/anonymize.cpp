@@ -20,10 +20,9 @@ bool in_list(const char* list, const std::string& word) { return contains(split(
 bool describes_hardware(const std::string& id) {
   return in_list(
       "cpu.model cpu.architecture cpu.allowed cpu.governor cpu.frequency_driver cpu.microcode cpu.features "
-      "ram.speed os.name os.kernel os.glibc "
-      "os.huge_pages machine.vendor machine.product machine.bios disk.file_system disk.backing gpu.name gpu.kind "
-      "gpu.architecture gpu.driver "
-      "mpi.library mpi.binding mpi.link.rounds run.effort slurm.partial",
+      "ram.speed os.name os.kernel os.glibc os.huge_pages machine.vendor machine.product machine.bios "
+      "disk.file_system disk.backing gpu.name gpu.kind gpu.architecture gpu.driver mpi.library mpi.binding "
+      "mpi.link.rounds run.effort slurm.partial",
       id);
 }
 

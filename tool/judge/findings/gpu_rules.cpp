@@ -62,11 +62,11 @@ void find_in_link(const Card& card) {
         evidence);
   }
   if (pinned != nullptr && pinned->limit && pinned->figure.value < 0.6 * *pinned->limit) {
-    card.add("pcie.link.underused", warning,
-             fmt::format("Pinned copies reach {}, only {} of the link's rate, where 75 to 90% is usual. Host "
-                         "memory on a far NUMA "
-                         "node, an IOMMU or other traffic on the link can cause this; check those in turn.",
-                         shown(*pinned), format_percent(pinned->figure.value / *pinned->limit)));
+    card.add(
+        "pcie.link.underused", warning,
+        fmt::format("Pinned copies reach {}, only {} of the link's rate, where 75 to 90% is usual. Host memory on "
+                    "a far NUMA node, an IOMMU or other traffic on the link can cause this; check those in turn.",
+                    shown(*pinned), format_percent(pinned->figure.value / *pinned->limit)));
   }
 }
 
@@ -76,18 +76,17 @@ void find_in_transfers(const Card& card) {
   const Metric* memory = card.metric("gpu.bandwidth.read");
   const Metric* flops = card.metric("gpu.flops.fp32");
   if (pinned != nullptr && memory != nullptr && flops != nullptr && ratio(*memory, *pinned) > 3) {
-    card.add("gpu.link_bound", note,
-             fmt::format("The card reads its own memory {:.0f} times faster than the host can feed it, so the link "
-                         "is the bottleneck "
-                         "for FP32 work under {:.0f} FLOP per byte copied. Keep data on the card.",
-                         ratio(*memory, *pinned), ratio(*flops, *pinned)),
-             {{"flop_per_byte", ratio(*flops, *pinned)}});
+    card.add(
+        "gpu.link_bound", note,
+        fmt::format("The card reads its own memory {:.0f} times faster than the host can feed it, so the link is "
+                    "the bottleneck for FP32 work under {:.0f} FLOP per byte copied. Keep data on the card.",
+                    ratio(*memory, *pinned), ratio(*flops, *pinned)),
+        {{"flop_per_byte", ratio(*flops, *pinned)}});
   }
   if (pinned != nullptr && pageable != nullptr && ratio(*pinned, *pageable) > 1.5) {
     card.add("gpu.pageable", note,
              fmt::format("Copies from ordinary memory are {:.1f} times slower than from pinned memory, because the "
-                         "driver stages "
-                         "them. Pin the buffers that you copy often.",
+                         "driver stages them. Pin the buffers that you copy often.",
                          ratio(*pinned, *pageable)));
   }
   if (const Metric* overlap = card.metric("gpu.overlap"); overlap != nullptr && overlap->figure.value < 0.5) {
@@ -121,8 +120,7 @@ void find_in_warp(const Card& card) {
   if (!differ) return;
   card.add("gpu.warp.disagreement", warning,
            fmt::format("The warp sizes disagree: {}. Some cards choose the width for each kernel, or skip an idle "
-                       "half; have your "
-                       "kernels ask for it rather than assume it.",
+                       "half; have your kernels ask for it rather than assume it.",
                        join(claims, ", ")),
            widths);
 }
@@ -146,8 +144,7 @@ void find_in_setup(const Card& card) {
   if (const auto reason = card.text("gpu.fallback_reason"); !reason.empty()) {
     card.add("gpu.fallback", note,
              fmt::format("This card was measured through OpenCL ({}), which has no matrix units or graphs. For "
-                         "those, update the "
-                         "driver or build with a toolkit that supports the card.",
+                         "those, update the driver or build with a toolkit that supports the card.",
                          reason));
   }
   if (card.text("gpu.mig") == "yes") {
@@ -170,8 +167,7 @@ void find_in_gpus(const Result& result, Findings& findings) {
   if (result.fact_number("gpu.count") == 0 && result.fact_number("machine.graphics_cards").value_or(0) > 0) {
     findings.push_back({"gpu.unreachable", host, warning,
                         "There is a graphics card on the PCI bus that no back end can use. Install its CUDA, ROCm "
-                        "or OpenCL driver, "
-                        "or give this container or job access to it."});
+                        "or OpenCL driver, or give this container or job access to it."});
   }
   for (const auto& place : result.devices()) {
     const Card card{result, place, findings};
