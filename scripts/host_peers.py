@@ -5,7 +5,7 @@ import math
 import re
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -139,9 +139,9 @@ def netpipe(scratch: Path, metric: Metric) -> Ways:
     return {name: partial(peak, [*sizes, *flags]) for name, flags in (("ping-pong", []), ("stream", ["-s"]))}
 
 
-def library_run(threads: int, *words: object) -> float:
+def library_run(threads: int, *words: object, settings: Sequence[str] = ()) -> float:
     program = Path(__file__).with_name("library_peers.py")
-    return float(output(f"OPENBLAS_NUM_THREADS={threads}", sys.executable, program, threads, *words))
+    return float(output(f"OPENBLAS_NUM_THREADS={threads}", *settings, sys.executable, program, threads, *words))
 
 
 def library(metric: Metric) -> Ways:
@@ -149,5 +149,7 @@ def library(metric: Metric) -> Ways:
     conditions, work = metric["conditions"], metric["id"].rsplit(".", 1)[1]
     run = partial(library_run, conditions["threads"])
     if work.startswith("fp"):
-        return {"OpenBLAS GEMM": partial(run, work)}
+        # On a CPU newer than itself, OpenBLAS falls back to narrow kernels unless it is told which to use.
+        cores = {"": [], ", AVX-512": ["OPENBLAS_CORETYPE=SkylakeX"], ", AVX2": ["OPENBLAS_CORETYPE=Haswell"]}
+        return {f"OpenBLAS GEMM{name}": partial(run, work, settings=core) for name, core in cores.items()}
     return {"glibc memcpy": partial(run, "copy", conditions["working_set"])} if work == "copy" else {}
