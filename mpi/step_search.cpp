@@ -144,7 +144,11 @@ class StepSearch {
   std::vector<Figure> time(Exchange exchange, const std::vector<double>& sizes, std::size_t rounds) {
     const Order largest = ranks_.lasting(lab_.sample_seconds(1e-3), {exchange, static_cast<Bytes>(sizes.back())});
     std::vector<Order> orders;
-    for (const double size : sizes) orders.push_back({exchange, static_cast<Bytes>(size), largest.repeats});
+    for (const double size : sizes) {
+      // A much smaller message needs more trips, or it is timed in the caches that the largest has just emptied.
+      const auto times_smaller = static_cast<std::uint64_t>(std::min(sizes.back() / size, 32.0));
+      orders.push_back({exchange, static_cast<Bytes>(size), largest.repeats * times_smaller});
+    }
     std::vector<Figure> figures;
     for (const auto& series : ranks_.alternate(orders, rounds)) figures.push_back(series.figure);
     return figures;

@@ -89,6 +89,13 @@ def test_a_slow_link_gets_shorter_sweeps_and_its_line_is_found(effort, most_seco
     assert metrics["mpi.fit.bandwidth"]["value"] == pytest.approx(116e6, rel=1e-3)
 
 
+def test_a_cache_that_is_slow_to_fill_is_named_with_the_whole_fall():
+    launcher = f"mpirun -np 2 --oversubscribe -x PACED_MPI_CACHE=1 -x 'LD_PRELOAD={BUILD}/tests/libpaced-mpi.so'"
+    (fall,) = steps(measure("mpi-latency", "--launcher", launcher), "cache")
+    # The rig's rates differ threefold, less what its latency takes from small messages.
+    assert 2 < fall["ratio"] < 3
+
+
 def test_mpich_works_with_its_own_launcher_and_the_other_is_refused(suite):
     require((BUILD / "tests/hwlimits-mpich-latency").exists() and shutil.which("mpiexec.hydra"), "MPICH")
     needs_root()
