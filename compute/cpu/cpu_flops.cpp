@@ -19,22 +19,28 @@ struct Widths {
   bool widest_gains = false;
 };
 
-/// Records the curve against width.
-Widths compare_widths(Lab& lab, Team& team, const std::vector<FmaKernel>& kernels, const std::string& id) {
-  const std::string key = id + "@" + lab.place;
-  if (const auto known = lab.recall(key); known.size() == 2 && known[0] < kernels.size())
-    return {known[0], known[1] != 0};
-  const auto by_width = interleave(kernels.size(), lab.point_samples(), [&](std::size_t i) {
-    return flops_of(team, kernels[i], lab.sample_seconds(2e-3));
-  });
+/// Every pass adds to the curve against width, since one alone may have shared its cores throughout.
+std::vector<Figure> record_widths(Lab& lab, Team& team, const std::vector<FmaKernel>& kernels,
+                                  const std::string& id) {
+  auto by_width = interleave(kernels.size(), lab.first_pass() ? lab.point_samples() : 1,
+                             [&](std::size_t i) { return flops_of(team, kernels[i], lab.sample_seconds(2e-3)); });
   Curve& curve = lab.record({.id = id,
                              .label = fmt::format("FP{} against the vector width in bits", kernels[0].element_bits),
                              .x_unit = unit::number,
                              .unit = unit::flops,
                              .conditions = {{"threads", team.size()}}});
+  for (std::size_t i = 0; i < kernels.size(); ++i)
+    curve.points.push_back({static_cast<double>(kernels[i].vector_bits()), by_width[i]});
+  return by_width;
+}
+
+Widths compare_widths(Lab& lab, Team& team, const std::vector<FmaKernel>& kernels, const std::string& id) {
+  const auto by_width = record_widths(lab, team, kernels, id);
+  const std::string key = id + "@" + lab.place;
+  if (const auto known = lab.recall(key); known.size() == 2 && known[0] < kernels.size())
+    return {known[0], known[1] != 0};
   Widths widths;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    curve.points.push_back({static_cast<double>(kernels[i].vector_bits()), by_width[i]});
     if (by_width[i].value > by_width[widths.best].value) widths.best = i;
     // Twice, less what the clock drops; with one unit it is once at most.
     if (kernels[i].vector_bits() == 512) widths.widest_gains = by_width[i].value > 1.25 * by_width[i - 1].value;
@@ -144,7 +150,7 @@ Benchmark define_benchmark() {
       .plan =
           [](const Lab& lab) {
             const auto teams = static_cast<double>(1 + lab.topology.one_of_each_kind().size());
-            return Plan{.seconds = 0.2 * teams, .repeat_seconds = 0.08 * teams};
+            return Plan{.seconds = 0.2 * teams, .repeat_seconds = 0.1 * teams};
           },
       .experiments = {experiment(64), experiment(32), {"scalar", measure_scalar, {scalar_flops}}}};
 }

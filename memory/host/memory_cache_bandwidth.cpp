@@ -8,9 +8,28 @@ namespace {
 
 Bytes largest_size(const Lab& lab) { return chain_working_set(lab, lab.topology.cpus.front()).size; }
 
+/// Whether this core streams clearly faster through most of its L2 than through the usual size.
+bool prefers_a_fuller_l2(const Lab& lab, const Cpu& cpu, Operation operation) {
+  const std::string key = fmt::format("fuller_l2.{}.{}", static_cast<int>(operation), cpu.kind);
+  if (const auto known = lab.recall(key); !known.empty()) return known.front() != 0;
+  const auto usual = size_served_by(1, {cpu});
+  if (!usual) return false;
+  const std::vector<Bytes> sizes{*usual, size_filling_most_of_l2({cpu})};
+  const Variant plain{operation, stream_kernels(operation).front()};
+  const auto rates = interleave(sizes.size(), lab.point_samples(), [&](std::size_t i) {
+    Streamer streamer(lab, {cpu}, sizes[i], operation == Operation::write);
+    return streamer.rate(plain, lab.sample_seconds(2e-3));
+  });
+  const bool is_faster = rates[1].value > 1.05 * rates[0].value;
+  lab.remember(key, {is_faster ? 1U : 0U});
+  return is_faster;
+}
+
 void measure_on(Lab& lab, const Cpus& cpus, int level, Operation operation, const std::string& id) {
-  const auto size = size_served_by(level, cpus);
+  auto size = size_served_by(level, cpus);
   if (!size) return lab.unmeasured(id, why_unserved(level, cpus.front()));
+  if (level == 1 && prefers_a_fuller_l2(lab, cpus.front(), operation))
+    size = std::max(*size, size_filling_most_of_l2(cpus));
   const bool writes = operation == Operation::write;
   // Each thread's buffer takes whole huge pages.
   if ((*size * (writes ? 3 : 1) + 2 * MiB) * cpus.size() > lab.memory_budget)
@@ -70,11 +89,12 @@ Benchmark define_benchmark() {
   return {
       .id = "memory-cache-bandwidth",
       .topic = "memory",
+      .method_version = 2,
       .summary = "Read bandwidth of L1, L2 and L3, on one core and on all, and one core's write bandwidth",
       .method =
           "Each pinned thread rereads or rewrites an array that overflows the level below and fits well inside "
-          "its share of the level measured. Vector width, streams and prefetch are searched, then the winner is "
-          "measured afresh. Every read is verified by checksum, and the writes are read back.",
+          "its share of the level measured. Vector width, streams, prefetch and the L2's array size are searched, "
+          "then the winner is measured afresh. Every read is verified by checksum, and the writes are read back.",
       .plan =
           [](const Lab& lab) {
             const auto kinds = static_cast<double>(lab.topology.one_of_each_kind().size());

@@ -10,7 +10,8 @@ namespace {
 
 double elapsed_nanoseconds = 0;
 
-/// Like a real L3, the cache keeps a buffer only after several uses. Another buffer, or too large a one, empties it.
+/// Like a real L3, the cache keeps a buffer only after several uses. Another buffer, or too large a one, empties
+/// it.
 double cached_bytes(const void* sent, double bytes) {
   constexpr double cache = 4 << 20;
   static const void* last_sent = nullptr;

@@ -129,6 +129,13 @@ TEST(WorkingSet, LiesBetweenACacheAndTheOneBelow) {
   EXPECT_FALSE(size_served_by(2, cores(4, MiB, 0, 4)));
 }
 
+TEST(WorkingSet, CanFillMostOfAThreadsShareOfTheL2) {
+  Cpus cpus = cores(4, MiB, 32 * MiB, 8);
+  EXPECT_EQ(size_filling_most_of_l2(cpus), 640 * KiB);
+  for (auto& cpu : cpus) cpu.caches[1].instance = 0;
+  EXPECT_EQ(size_filling_most_of_l2(cpus), 160 * KiB);
+}
+
 TEST(WorkingSet, ShrinksToWhatAGuestGetsOfTheL3) {
   const auto with_l3_of = [](Bytes held) {
     return size_held_by_l3(4 * MiB, MiB, 190e-9, [=](Bytes size) { return size <= held ? 48e-9 : 153e-9; });
