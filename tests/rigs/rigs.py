@@ -17,11 +17,17 @@ X86_64 = {"fcntl": 72, "io_setup": 206, "io_uring_setup": 425}
 AARCH64 = {"fcntl": 25, "io_setup": 0, "io_uring_setup": 425}
 
 
-def refuse(name, error, third_argument_bits=None):
-    """Makes a preexec_fn whose seccomp filter fails one system call, as Docker's does."""
+def refuse(name, error, command=None, flags=0):
+    """Makes a preexec_fn whose seccomp filter fails one system call, as Docker's does.
+
+    With a command, it fails only where that is the second argument and the third has one of the flags. The flags
+    alone would not do: a command that takes no third argument passes whatever the register held.
+    """
     load, if_equal, if_any_bit, give = 0x20, 0x15, 0x45, 0x06
     number = (X86_64 if os.uname().machine == "x86_64" else AARCH64)[name]
-    narrowing = [] if third_argument_bits is None else [(load, 0, 0, 32), (if_any_bit, 0, 1, third_argument_bits)]
+    narrowing = []
+    if command is not None:
+        narrowing = [(load, 0, 0, 24), (if_equal, 0, 3, command), (load, 0, 0, 32), (if_any_bit, 0, 1, flags)]
     steps = [(load, 0, 0, 0), (if_equal, 0, len(narrowing) + 1, number), *narrowing]
     steps += [(give, 0, 0, 0x00050000 | error), (give, 0, 0, 0x7FFF0000)]
 

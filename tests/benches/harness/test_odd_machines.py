@@ -1,6 +1,7 @@
 """Real runs under limits and with parts missing. Each must measure, or skip with the reason."""
 
 import errno
+import fcntl
 import json
 import os
 import resource
@@ -136,7 +137,7 @@ def test_with_no_queue_at_all_latency_is_still_measured(disk_folder):
 
 
 def test_a_file_system_that_refuses_direct_io_is_skipped(disk_folder):
-    result = measure("disk", "--dir", disk_folder, preexec_fn=refuse("fcntl", errno.EINVAL, os.O_DIRECT))
+    result = measure("disk", "--dir", disk_folder, preexec_fn=refuse("fcntl", errno.EINVAL, fcntl.F_SETFL, os.O_DIRECT))
     assert all("refuses direct I/O" in run["reason"] for run in result.data["benchmarks"])
     assert result.data["metrics"] == []
 

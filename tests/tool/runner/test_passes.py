@@ -26,12 +26,14 @@ def test_a_default_run_pools_passes_and_gives_each_curve_once(disk_folder):
     assert all(run["passes"] >= 3 for run in result.data["benchmarks"])
     latency = result.at("metrics")["disk.latency.read"]
     assert len(latency["samples"]) == 6 + 3 * (latency["conditions"]["passes"] - 1)
-    assert len(result.at("curves")["cpu.flops.fp64"]["points"][0]["samples"]) == 6
+    (widths,) = [curve for curve in result.data["curves"] if curve["id"] == "cpu.flops.fp64"]
+    passes = {run["id"]: run["passes"] for run in result.data["benchmarks"]}
+    assert len(widths["points"][0]["samples"]) == passes["cpu-flops"]
     assert not [fact for fact in result.at("facts") if fact.startswith("note:")]
 
 
 @pytest.mark.alone
-def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
+def test_a_later_pass_takes_the_first_ones_choice():
     program = BUILD / "bin/hwlimits-cpu-flops"
     later = json.loads(
         call(
@@ -39,7 +41,12 @@ def test_a_later_pass_takes_the_first_ones_choice_and_leaves_out_its_curves():
         ).stdout
     )
     assert [m["conditions"]["kernel"][:6] for m in later["metrics"] if m["id"] == "cpu.flops.fp64"] == ["scalar"]
-    assert "cpu.flops.fp64" not in [curve["id"] for curve in later["curves"]]
+
+
+@pytest.mark.parametrize(("number", "curves"), [(1, ["tlb.cost"]), (2, [])])
+def test_a_costly_curve_is_drawn_only_in_the_first_pass(number, curves):
+    printed = call("--result", "--quick", f"--pass={number}", program=BUILD / "bin/hwlimits-memory-tlb").stdout
+    assert [curve["id"] for curve in json.loads(printed)["curves"]] == curves
 
 
 @pytest.mark.alone
