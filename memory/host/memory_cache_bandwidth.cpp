@@ -10,19 +10,16 @@ Bytes largest_size(const Lab& lab) { return chain_working_set(lab, lab.topology.
 
 /// Whether this core streams clearly faster through most of its L2 than through the usual size.
 bool prefers_a_fuller_l2(const Lab& lab, const Cpu& cpu, Operation operation) {
-  const std::string key = fmt::format("fuller_l2.{}.{}", static_cast<int>(operation), cpu.kind);
-  if (const auto known = lab.recall(key); !known.empty()) return known.front() != 0;
   const auto usual = size_served_by(1, {cpu});
   if (!usual) return false;
-  const std::vector<Bytes> sizes{*usual, size_filling_most_of_l2({cpu})};
   const Variant plain{operation, stream_kernels(operation).front()};
-  const auto rates = interleave(sizes.size(), lab.point_samples(), [&](std::size_t i) {
-    Streamer streamer(lab, {cpu}, sizes[i], operation == Operation::write);
-    return streamer.rate(plain, lab.sample_seconds(2e-3));
+  const std::string key = fmt::format("fuller_l2.{}.{}", static_cast<int>(operation), cpu.kind);
+  return 1 == lab.choose(key, 2, [&](std::size_t fuller) {
+    Streamer streamer(lab, {cpu}, fuller == 1 ? size_filling_most_of_l2({cpu}) : *usual,
+                      operation == Operation::write);
+    const double lead_needed = fuller == 1 ? 1.05 : 1;
+    return streamer.rate(plain, lab.sample_seconds(2e-3)) / lead_needed;
   });
-  const bool is_faster = rates[1].value > 1.05 * rates[0].value;
-  lab.remember(key, {is_faster ? 1U : 0U});
-  return is_faster;
 }
 
 void measure_on(Lab& lab, const Cpus& cpus, int level, Operation operation, const std::string& id) {
