@@ -43,6 +43,20 @@ def test_a_later_pass_takes_the_first_ones_choice():
     assert [m["conditions"]["kernel"][:6] for m in later["metrics"] if m["id"] == "cpu.flops.fp64"] == ["scalar"]
 
 
+def test_a_later_pass_reads_the_l2_at_the_size_that_the_first_chose():
+    def working_set(fuller):
+        flags = ["--result", "--quick", "--pass=2", f"--note=fuller_l2.0.0={fuller}", "--benchmark_filter=^l2/"]
+        metrics = json.loads(call(*flags, program=BUILD / "bin/hwlimits-memory-cache-bandwidth").stdout)["metrics"]
+        (read,) = [m for m in metrics if (m["id"], m["on"]) == ("l2.core_bandwidth.read", "host")]
+        return read["conditions"]["working_set"]
+
+    facts = measure("cpu-clock").values("facts")
+    if "l2.reported_size" not in facts:
+        pytest.skip("the OS reports no L2")
+    assert facts["l1.reported_size"] < working_set(0) < working_set(1)
+    assert working_set(1) == pytest.approx(facts["l2.reported_size"] * 5 / 8, rel=0.05)
+
+
 @pytest.mark.parametrize(("number", "curves"), [(1, ["tlb.cost"]), (2, [])])
 def test_a_costly_curve_is_drawn_only_in_the_first_pass(number, curves):
     printed = call("--result", "--quick", f"--pass={number}", program=BUILD / "bin/hwlimits-memory-tlb").stdout
