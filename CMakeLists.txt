@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hwlimits VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Finds a machine's real limits")
+project(hwlimits VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Finds a machine's real limits")
 
 option(HWLIMITS_TESTS "Build the tests" OFF)
 option(HWLIMITS_FUZZ "With the tests, build the fuzzer; needs clang" OFF)

@@ -25,5 +25,4 @@ dependencies:
   - pugixml
   - tomlplusplus
   - python>=3.10
-  - jinja2
   - matplotlib-base>=3.6

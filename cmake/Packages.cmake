@@ -31,7 +31,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Microbenchmarks of caches, memory, disks, GPUs and MPI, with rooflines,
 minimum specs, cluster acceptance and comparisons.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpfm4, python3, python3-jinja2, python3-matplotlib")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpfm4, python3, python3-matplotlib")
 if(MPI_CXX_FOUND)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin")
 endif()

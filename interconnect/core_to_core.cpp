@@ -66,7 +66,7 @@ double one_way_seconds(Team& pair, Line& line) {
     const double elapsed = seconds_for([&] { take_turns(line, warm_up + member, warm_up + passes); });
     if (member == 0) seconds = elapsed;
   });
-  if (line.turn != warm_up + passes) throw Error("the cores lost count of their turns");
+  if (line.turn != warm_up + passes) throw WrongOutput("the cores lost count of their turns");
   return seconds / passes;
 }
 
@@ -81,7 +81,8 @@ void measure(Lab& lab) {
       const Figure latency = lab.sample([&] { return one_way_seconds(pair, lines[next_line++ % lines.size()]); },
                                         cores.size() <= 4 ? lines.size() : std::min(lab.samples(), min_samples));
       samples.add(*first, *second, latency.samples);
-      lab.record(cpu_core_to_core_latency.id, latency, {}, fmt::format("cpu:{}>cpu:{}", first->id, second->id));
+      lab.record(cpu_core_to_core_latency.id, latency, {},
+                 Place::pair(Place::cpu(first->id), Place::cpu(second->id)));
     }
   }
   Fields conditions{{"cores", cores.size()}, {"operation", "compare-and-swap"}};

@@ -59,10 +59,10 @@ void measure_latency(Lab& lab) {
   metric.conditions["size"] = 8;
 }
 
-Experiment sweep_of(const char* name, Collective collective, const MetricSpec& metric) {
-  const auto measure = [collective, metric](Lab& lab) {
+Experiment sweep_of(const char* name, Collective collective, CurveId curve, const MetricSpec& metric) {
+  const auto measure = [collective, curve, metric](Lab& lab) {
     const auto& node = lab.shared<Node>();
-    record_sweep(lab, metric, node.timer.sweep(collective), node.conditions());
+    record_sweep(lab, metric, curve, node.timer.sweep(collective), node.conditions());
   };
   return {name, measure, {metric}};
 }
@@ -89,12 +89,13 @@ Benchmark define_benchmark() {
           "times 2(n-1)/n for all-reduce and (n-1)/n for the others, as in nccl-tests. Every word is verified at "
           "every size.",
       .plan = plan,
-      .experiments = {
-          sweep_of("allreduce", Collective::allreduce,
-                   bus_bandwidth("gpu.allreduce.bandwidth", "GPU all-reduce", Headline::on_pages)),
-          sweep_of("allgather", Collective::allgather, bus_bandwidth("gpu.allgather.bandwidth", "GPU all-gather")),
-          sweep_of("alltoall", Collective::alltoall, bus_bandwidth("gpu.alltoall.bandwidth", "GPU all-to-all")),
-          {"latency", measure_latency, {gpu_allreduce_latency}}}};
+      .experiments = {sweep_of("allreduce", Collective::allreduce, "gpu.allreduce",
+                               bus_bandwidth("gpu.allreduce.bandwidth", "GPU all-reduce", Headline::on_pages)),
+                      sweep_of("allgather", Collective::allgather, "gpu.allgather",
+                               bus_bandwidth("gpu.allgather.bandwidth", "GPU all-gather")),
+                      sweep_of("alltoall", Collective::alltoall, "gpu.alltoall",
+                               bus_bandwidth("gpu.alltoall.bandwidth", "GPU all-to-all")),
+                      {"latency", measure_latency, {gpu_allreduce_latency}}}};
 }
 
 }  // namespace hwlimits

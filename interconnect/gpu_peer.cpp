@@ -101,7 +101,7 @@ PeerPath set_mutual_access(const Gpu& from, const Gpu& to, bool on) {
 }
 
 void measure_pair(Lab& lab, const Gpu& from, const Gpu& to, Bytes size) {
-  const std::string place = from.info.id + ">" + to.info.id;
+  const Place place = Place::pair(Place(from.info.id), Place(to.info.id));
   const Bytes brief = std::min(size, brief_size);
   const PeerPath without_access = set_mutual_access(from, to, false);
   if (without_access == PeerPath::none) {
@@ -172,7 +172,7 @@ void measure_direction(Lab& lab, const std::deque<CopyLane>& lanes, const Metric
     Fields conditions = gpus[i].placement();
     conditions["cards"] = lanes.size();
     conditions["alone"] = lab.sample([&] { return rate_alone(lanes[i]); }, lab.point_samples()).value;
-    lab.record(contended.id, median_of(own_rates[i]), conditions, gpus[i].info.id);
+    lab.record(contended.id, median_of(own_rates[i]), conditions, Place(gpus[i].info.id));
   }
 }
 

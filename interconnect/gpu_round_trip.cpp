@@ -16,7 +16,7 @@ Figure job_seconds(const Gpu& gpu, const std::function<void()>& job) {
   return gpu.lab.sample([&] { return gpu.host_seconds(job); }, gpu.lab.point_samples());
 }
 
-void measure(Lab& lab, const char* name, std::uint32_t steps) {
+void measure(Lab& lab, const char* name, std::uint32_t steps, CurveId pinned_id, CurveId pageable_id) {
   const Gpu& gpu = lab.shared<Gpu>();
   const Bytes largest =
       gpu.fitting_size(host_buffer_size(lab, lab.by_effort(16 * MiB, wanted_size, wanted_size), 6), 2);
@@ -29,9 +29,9 @@ void measure(Lab& lab, const char* name, std::uint32_t steps) {
   const Bytes tile = Bytes{64} * rounds * gpu.block_size();
   std::uint32_t seed = steps;
 
-  for (const auto& [kind, from, to] : {std::tuple{"pinned", pinned_in->data, pinned_out->data},
-                                       {"pageable", pageable.data(), pageable.data() + largest}}) {
-    Curve& curve = lab.record({.id = fmt::format("gpu.round_trip.{}.{}", name, kind),
+  for (const auto& [id, kind, from, to] : {std::tuple{pinned_id, "pinned", pinned_in->data, pinned_out->data},
+                                           {pageable_id, "pageable", pageable.data(), pageable.data() + largest}}) {
+    Curve& curve = lab.record({.id = id,
                                .label = fmt::format("Whole job, {}, {}", name, kind),
                                .x_unit = unit::bytes,
                                .unit = unit::seconds,
@@ -49,12 +49,21 @@ void measure(Lab& lab, const char* name, std::uint32_t steps) {
       curve.points.push_back({static_cast<double>(size), job_seconds(gpu, job)});
       for (Bytes i = 0; i < size / 4; ++i) {
         if (answers[i] != array_word(i, seed) + steps)
-          throw Error("the whole job on {} gave a wrong word at {}", gpu.info.id, i);
+          throw WrongOutput("the whole job on {} gave a wrong word at {}", gpu.info.id, i);
       }
       // A slow device has shown its rate by now.
       if (curve.points.back().figure.value > 20e-3 || lab.verifying()) break;
     }
   }
+}
+
+void measure_streaming(Lab& lab) {
+  measure(lab, "streaming", 2, "gpu.round_trip.streaming.pinned", "gpu.round_trip.streaming.pageable");
+}
+
+void measure_compute(Lab& lab) {
+  measure(lab, "compute", lab.verifying() ? 4 : 2048, "gpu.round_trip.compute.pinned",
+          "gpu.round_trip.compute.pageable");
 }
 
 }  // namespace
@@ -72,8 +81,7 @@ Benchmark define_benchmark() {
           [](const Lab& lab) {
             return Plan{.seconds = 1.5, .memory = 6 * host_buffer_size(lab, wanted_size, 6), .solo_share = 0.2};
           },
-      .experiments = {{"streaming", [](Lab& lab) { measure(lab, "streaming", 2); }},
-                      {"compute", [](Lab& lab) { measure(lab, "compute", lab.verifying() ? 4 : 2048); }}}};
+      .experiments = {{"streaming", measure_streaming}, {"compute", measure_compute}}};
 }
 
 }  // namespace hwlimits

@@ -157,18 +157,16 @@ std::vector<Bytes> copy_sizes(const Lab& lab, Bytes largest) {
   return sizes;
 }
 
-void sweep(Lab& lab, std::byte* memory, const std::string& kind) {
+void sweep(Lab& lab, std::byte* memory, const std::string& kind, CurveId up_id, CurveId down_id) {
   auto& buffers = lab.shared<Buffers>();
   const Gpu& gpu = buffers.gpu;
   const auto& link = lab.shared<LinkUnderLoad>().state;
-  const auto start_curve = [&](const std::string& way, const char* label) {
-    return &lab.record({.id = fmt::format("gpu.{}.{}", way, kind),
-                        .label = fmt::format("{}, {}", label, kind),
-                        .x_unit = unit::bytes,
-                        .unit = unit::bandwidth});
+  const auto start_curve = [&](CurveId id, const char* label) {
+    return &lab.record(
+        {.id = id, .label = fmt::format("{}, {}", label, kind), .x_unit = unit::bytes, .unit = unit::bandwidth});
   };
-  Curve* up = start_curve("h2d", "Host to device");
-  Curve* down = start_curve("d2h", "Device to host");
+  Curve* up = start_curve(up_id, "Host to device");
+  Curve* down = start_curve(down_id, "Device to host");
 
   const auto round_trip = [&](Bytes size) {
     const std::size_t samples =
@@ -194,7 +192,7 @@ void sweep(Lab& lab, std::byte* memory, const std::string& kind) {
   for (; size != sizes.end(); ++size) round_trip(*size);
 
   for (const Curve* curve : {up, down}) {
-    Metric& metric = lab.record(curve->id, curve->points.back().figure, gpu.placement());
+    Metric& metric = lab.record(curve->id.text(), curve->points.back().figure, gpu.placement());
     metric.conditions["size"] = buffers.size;
     if (buffers.size < 64 * MiB) metric.conditions["short_working_set"] = true;
     if (link && !link->tunnelled) metric.limit = link->slowest.encoded_rate();
@@ -208,11 +206,12 @@ void sweep(Lab& lab, std::byte* memory, const std::string& kind) {
 void measure_pinned(Lab& lab) {
   const auto& buffers = lab.shared<Buffers>();
   lab.shared<LinkUnderLoad>();
-  sweep(lab, buffers.gpu.device->allocate_pinned(buffers.size)->data, "pinned");
+  sweep(lab, buffers.gpu.device->allocate_pinned(buffers.size)->data, "pinned", "gpu.h2d.pinned", "gpu.d2h.pinned");
 }
 
 void measure_pageable(Lab& lab) {
-  sweep(lab, Mapping(lab.shared<Buffers>().size, Pages::ordinary).data(), "pageable");
+  sweep(lab, Mapping(lab.shared<Buffers>().size, Pages::ordinary).data(), "pageable", "gpu.h2d.pageable",
+        "gpu.d2h.pageable");
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
   const auto sources = cores_by_node(lab);
   for (const auto& node : lab.topology.nodes) {
     if (!sources.contains(node.id))
-      lab.unmeasured(id, "the node has no CPU that this run may use", fmt::format("numa:{}", node.id));
+      lab.unmeasured(id, "the node has no CPU that this run may use", Place::numa(node.id));
   }
   const auto pairs = chosen_pairs(lab);
   bool any_remote = false;
@@ -57,7 +57,7 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
     const WorkingSet ram = working_set(cores);
     for (const auto& to : lab.topology.nodes) {
       if (!pairs.contains({from, to.id})) continue;
-      const std::string place = fmt::format("numa:{}>numa:{}", from, to.id);
+      const Place place = Place::pair(Place::numa(from), Place::numa(to.id));
       try {
         if (to.memory && *to.memory < 4 * ram.size) throw Skip("the node has too little memory");
         cells.push_back(lab.record(id, measure(cores, to.id, ram), ram.conditions(), place));
@@ -74,7 +74,7 @@ void measure_matrix(Lab& lab, const char* id, const std::function<WorkingSet(con
     return a.better == Better::lower ? a.figure.value < b.figure.value : a.figure.value > b.figure.value;
   });
   Metric& headline = lab.record(id, cells.back().figure, cells.back().conditions);
-  headline.conditions["pair"] = cells.back().on;
+  headline.conditions["pair"] = cells.back().on.text();
   headline.conditions["pairs"] = cells.size();
   headline.conditions["best"] = cells.front().figure.value;
 }

@@ -61,7 +61,7 @@ Figure measure_bisection(const std::vector<int>& order, Bytes message_size, int 
       }
       std::array sums{rate.bytes_per_second, rate.intact ? 0.0 : 1.0};
       MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-      if (sums[1] > 0) throw Error("a message across the cut arrived changed");
+      if (sums[1] > 0) throw WrongOutput("a message across the cut arrived changed");
       if (sample > 0) samples.push_back(sums[0]);
     }
     return median_of(samples);

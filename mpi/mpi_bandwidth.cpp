@@ -33,7 +33,7 @@ Order best_order(Lab& lab, Ranks& ranks, Exchange exchange, const std::string& i
   for (const Bytes size : size_sweep(8, room, 1)) orders.push_back(timed(size, window_for(size, room)));
   const auto figures =
       interleave(orders.size(), lab.point_samples(), [&](std::size_t i) { return rate(orders[i]); });
-  Curve& curve = lab.record({.id = id,
+  Curve& curve = lab.record({.id = exchange == Exchange::stream ? CurveId("mpi.bandwidth") : CurveId("mpi.duplex"),
                              .label = label,
                              .x_unit = unit::bytes,
                              .unit = unit::bandwidth,

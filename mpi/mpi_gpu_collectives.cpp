@@ -159,16 +159,19 @@ void measure_pairs(Lab& lab, const Node& node, const Group& world, const std::ve
     const Paired& one = all[i];
     lab.record(mpi_metric::gpu_allreduce_paired.id, {one.value, one.low, one.high},
                {{"gpus", one.gpus}, {"partner", nodes[one.partner]}, {"size", one.size}, {"best_of", one.rounds}},
-               "node:" + nodes[i]);
+               Place::node(nodes[i]));
   }
 }
 
 void measure_all(Lab& lab, const Node& node, const Group& world) {
   const Joined all(lab, node, world, largest_collective(lab));
   Fields conditions{{"gpus", all.ranks}, {"nodes", world.size()}, {"library", node.nccl.version()}};
-  record_sweep(lab, mpi_metric::gpu_allreduce_bandwidth, all.timer->sweep(Collective::allreduce), conditions);
-  record_sweep(lab, mpi_metric::gpu_allgather_bandwidth, all.timer->sweep(Collective::allgather), conditions);
-  record_sweep(lab, mpi_metric::gpu_alltoall_bandwidth, all.timer->sweep(Collective::alltoall), conditions);
+  record_sweep(lab, mpi_metric::gpu_allreduce_bandwidth, "mpi.gpu.allreduce",
+               all.timer->sweep(Collective::allreduce), conditions);
+  record_sweep(lab, mpi_metric::gpu_allgather_bandwidth, "mpi.gpu.allgather",
+               all.timer->sweep(Collective::allgather), conditions);
+  record_sweep(lab, mpi_metric::gpu_alltoall_bandwidth, "mpi.gpu.alltoall", all.timer->sweep(Collective::alltoall),
+               conditions);
   conditions["size"] = 8;
   lab.record(mpi_metric::gpu_allreduce_latency.id, all.timer->latency(), conditions);
 }

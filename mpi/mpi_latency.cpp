@@ -34,7 +34,7 @@ struct Sweep {
   std::vector<Point> whole;
 };
 
-Sweep sweep(Lab& lab, Exchange exchange, const char* id, const char* label, const std::vector<Bytes>& sizes) {
+Sweep sweep(Lab& lab, Exchange exchange, CurveId id, const char* label, const std::vector<Bytes>& sizes) {
   auto& ranks = lab.shared<Ranks>();
   std::vector<Order> orders;
   for (const Bytes size : sizes) orders.push_back(ranks.lasting(lab.sample_seconds(0.5e-3), {exchange, size}));
@@ -50,13 +50,13 @@ Sweep sweep(Lab& lab, Exchange exchange, const char* id, const char* label, cons
               .unit = unit::seconds,
               .conditions = ranks.pair_conditions(),
               .points = swept.medians});
-  swept.whole = lab.whole_run(id, swept.medians);
+  swept.whole = lab.whole_run(id.text(), swept.medians);
   return swept;
 }
 
 void record_percentiles(Lab& lab, const Sweep& swept) {
-  for (const int percent : {90, 99}) {
-    Curve& curve = lab.record({.id = fmt::format("mpi.latency_p{}", percent),
+  for (const auto& [id, percent] : {std::pair{CurveId("mpi.latency_p90"), 90}, {CurveId("mpi.latency_p99"), 99}}) {
+    Curve& curve = lab.record({.id = id,
                                .label = fmt::format("Ping-pong, {}th percentile", percent),
                                .x_unit = unit::bytes,
                                .unit = unit::seconds});

@@ -131,14 +131,13 @@ void all_pairs(Lab& lab) {
     lab.fact("mpi.link.rounds", fmt::format("{} of {}", rounds, pairing_rounds(size)));
   const auto links = measure_rounds(seating.session, LinkRounds::announce(rounds));
   const bool one_each = seating.nodes().size() == size;
-  const auto place = [&](int rank) {
-    return one_each ? "node:" + seating.node_of(rank) : fmt::format("rank:{}", rank);
-  };
+  const auto place = [&](int rank) { return one_each ? Place::node(seating.node_of(rank)) : Place::rank(rank); };
   for (std::size_t i = 0; i < links.size(); ++i) {
     const int rank = static_cast<int>(i / rounds);
     const Link& link = links[i];
     if (link.partner < rank) continue;
-    if (!link.intact) throw Error("a message between {} and {} arrived changed", place(rank), place(link.partner));
+    if (!link.intact)
+      throw WrongOutput("a message between {} and {} arrived changed", place(rank), place(link.partner));
     for (const auto& metric :
          link_metrics(place(rank), place(link.partner), link.figures, seating.placement(rank, link.partner)))
       lab.record(metric.id, metric.figure, metric.conditions, metric.on);

@@ -204,7 +204,7 @@ Timing Ranks::run(const Order& order) {
     if (rank == partner_ || is_collective(order.exchange)) give(order, rank);
   }
   Timing timing = take_part(order);
-  if (!timing.intact) throw Error("a message of {} arrived changed", format_bytes(order.size));
+  if (!timing.intact) throw WrongOutput("a message of {} arrived changed", format_bytes(order.size));
   return timing;
 }
 

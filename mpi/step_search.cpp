@@ -223,7 +223,7 @@ class StepSearch {
 
   void write_down(Sighting step) {
     step.seen.insert({{"size", step.size}, {"ratio", step.contrast.ratio}});
-    lab_.record({.id = fmt::format("mpi.step.{}", ++written_),
+    lab_.record({.id = CurveId("mpi.step.").member(std::to_string(++written_)),
                  .label = "Either side of a step",
                  .x_unit = unit::bytes,
                  .unit = unit::seconds,

@@ -1,5 +1,5 @@
 // Narrows each step of the ping-pong curves and runs the experiments that tell its causes apart. It only writes
-// down what it saw, as curves "mpi.step.N"; judge/findings/mpi_rules.cpp names the cause.
+// down what it saw, as curves "mpi.step.N"; judge/rules/mpi_step_rules.cpp names the cause.
 #pragma once
 
 #include "mpi/ranks.hpp"

@@ -44,7 +44,7 @@ endif()
 hwlimits_unit_tests(unit ${unit_sources} fuzz/readers.cpp)
 target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs"
                                               HWLIMITS_RESULTS="${PROJECT_SOURCE_DIR}/results")
-target_link_libraries(unit_tests PRIVATE hwlimits_importers hwlimits_render)
+target_link_libraries(unit_tests PRIVATE hwlimits_importers hwlimits_privacy hwlimits_render hwlimits_runner)
 
 if(WIN32)
   include(rigs/cuda_driver/rig.cmake)
@@ -56,7 +56,7 @@ target_link_libraries(unit_tests PRIVATE hwlimits_cluster hwlimits_profile)
 
 if(HWLIMITS_FUZZ)
   add_executable(fuzzer fuzz/fuzz.cpp fuzz/readers.cpp)
-  target_link_libraries(fuzzer PRIVATE hwlimits_importers hwlimits_machine)
+  target_link_libraries(fuzzer PRIVATE hwlimits_formats hwlimits_importers hwlimits_machine)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
   set_target_properties(fuzzer PROPERTIES OUTPUT_NAME fuzz)
   target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer-no-link)
@@ -138,7 +138,7 @@ endforeach()
 add_custom_target(assembly_listings ALL DEPENDS ${listings})
 
 set(HWLIMITS_TEST_PYTHON ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python CACHE FILEPATH "A Python with tests/requirements.txt")
-set(pytest ${HWLIMITS_TEST_PYTHON} -B -m pytest -q)
+set(pytest ${HWLIMITS_TEST_PYTHON} -B -m pytest -q --durations=10)
 add_test(NAME commands COMMAND ${pytest} -n auto -m "not alone" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME commands_alone COMMAND ${pytest} -m alone WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(commands commands_alone PROPERTIES ENVIRONMENT HWLIMITS_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600

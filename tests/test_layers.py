@@ -26,12 +26,14 @@ def finds(target, header):
         ("hwlimits_harness", "device/device.hpp", "workloads/chain.hpp"),
         ("hwlimits_judge", "analysis/statistics.hpp", "machine/files.hpp"),
         ("hwlimits_judge", "result/result.hpp", "protocol/description.hpp"),
-        ("hwlimits_runner", "judge/passes.hpp", "render/table.hpp"),
+        ("hwlimits_runner", "judge/pooling.hpp", "render/document.hpp"),
+        ("hwlimits_render", "judge/cards.hpp", "machine/process.hpp"),
+        ("hwlimits_judge", "judge/cards.hpp", "privacy/anonymize.hpp"),
         ("hwlimits_cli", "protocol/link_report.hpp", "mpi/ranks.hpp"),
         ("hwlimits_cli", "device/discovery.hpp", "harness/lab.hpp"),
         ("hwlimits-cpu-flops", "workloads/fma_kernels.hpp", "memory/host/ladder.hpp"),
         ("hwlimits-memory-latency", "memory/host/ladder.hpp", "compute/cpu/cpu_peaks.hpp"),
-        ("hwlimits-memory-latency", "analysis/plateaus.hpp", "judge/passes.hpp"),
+        ("hwlimits-memory-latency", "analysis/plateaus.hpp", "judge/pooling.hpp"),
     ],
 )
 def test_a_layer_sees_only_those_that_it_uses(target, allowed, forbidden):

@@ -5,6 +5,7 @@
 
 #include "device/identity.hpp"
 #include "machine/files.hpp"
+#include "machine/gpu_monitor.hpp"
 #include "machine/library.hpp"
 #include "machine/pci.hpp"
 #include "machine/programs.hpp"
@@ -134,10 +135,10 @@ std::string fallback_reason(const DeviceInfo& device) {
 }
 
 void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
-  const auto add = [&](const char* id, Value value) {
-    if (value != Value("")) facts.push_back({id, device.id, std::move(value)});
+  const auto add = [&](FactId id, Value value) {
+    if (value != Value("")) facts.push_back({id, Place(device.id), std::move(value)});
   };
-  const auto add_known = [&](const char* id, const auto& value) {
+  const auto add_known = [&](FactId id, const auto& value) {
     if (value) add(id, *value);
   };
   add("gpu.name", device.name.empty() ? "unnamed" : device.name);
@@ -157,8 +158,28 @@ void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
   add_known("gpu.mig", device.mig);
   if (device.has_watchdog) add("gpu.watchdog", true);
   add("gpu.partition", device.partition);
+  if (const auto monitor = monitor_gpu(device.pci_address))
+    add("gpu.virtualization", monitor->ratings().virtualization);
   add_known("gpu.numa_node", numa_node_of(device.pci_address));
   if (device.behind_pcie) add("pcie.root_port", root_port_of(device.pci_address));
+}
+
+/// A card that no back end lists may only be another job's. One that its driver calls lost is not.
+void describe_unusable_cards(const std::vector<DeviceInfo>& usable, std::vector<Fact>& facts) {
+  if (!std::ranges::all_of(usable, has_pci_domain)) return;
+  auto cards = compute_cards();
+  std::erase_if(cards, [&](const std::string& card) {
+    return std::ranges::any_of(
+        usable, [&](const DeviceInfo& gpu) { return pci_slot_of(gpu.pci_address) == pci_slot_of(card); });
+  });
+  if (cards.empty()) return;
+  const auto is_lost = [](const std::string& card) {
+    const auto monitor = monitor_gpu(card);
+    return monitor && monitor->state().lost;
+  };
+  const auto lost = std::stable_partition(cards.begin(), cards.end(), is_lost) - cards.begin();
+  facts.push_back({"gpu.unusable_cards", host, join(cards, ", ")});
+  if (lost > 0) facts.push_back({"gpu.lost_cards", host, lost});
 }
 
 }  // namespace
@@ -209,13 +230,15 @@ std::vector<Fact> device_facts(const std::vector<std::string>& requested, bool l
 
   const auto gpus = each_gpu_once();
   facts.push_back({"gpu.count", host, gpus.size()});
+  describe_unusable_cards(gpus, facts);
   if (gpus.empty()) facts.push_back({"gpu.absent_reason", host, why_no_gpu()});
-  for (auto& plugin : plugins()) facts.push_back({"gpu.backend." + plugin.name, host, state_of(plugin)});
+  for (auto& plugin : plugins())
+    facts.push_back({FactId("gpu.backend.").member(plugin.name), host, state_of(plugin)});
   for (const auto& device : list_all ? all_devices() : gpus) {
     if (!device.unusable.empty()) continue;
     describe(device, facts);
     if (auto reason = fallback_reason(device); !reason.empty())
-      facts.push_back({"gpu.fallback_reason", device.id, reason});
+      facts.push_back({"gpu.fallback_reason", Place(device.id), reason});
   }
   return facts;
 }

@@ -12,11 +12,6 @@
 
 namespace hwlimits {
 
-/// The device did the work, and the data is wrong.
-struct WrongOutput : Error {
-  using Error::Error;
-};
-
 /// Which words of an array a kernel reads.
 struct Words {
   std::uint64_t count;
@@ -33,7 +28,7 @@ struct ClockedRate {
 class Gpu {
  public:
   /// Opens the Lab's device, and keeps this thread and its new buffers on the card's NUMA node.
-  explicit Gpu(Lab& lab) : Gpu(lab, lab.place) {}
+  explicit Gpu(Lab& lab) : Gpu(lab, lab.place.text()) {}
   Gpu(Lab& lab, const std::string& id);
 
   Lab& lab;

@@ -33,7 +33,7 @@ std::optional<std::size_t> Spin::verify(std::uint32_t slots) {
   records.resize(slots);
   std::size_t most = 0;
   for (const auto& record : records) {
-    if (record.value != expected_) throw Error("a timed kernel on {} gave a wrong result", gpu_.info.id);
+    if (record.value != expected_) throw WrongOutput("a timed kernel on {} gave a wrong result", gpu_.info.id);
     most = std::max<std::size_t>(most, std::count_if(records.begin(), records.end(), [&](const Record& other) {
                                    return other.started <= record.started && record.started < other.ended;
                                  }));

@@ -34,7 +34,7 @@ Bytes budget_for(const Options& options, const Topology& topology) {
 std::string issue_rate_key(int kind) { return fmt::format("issue_rate.{}", kind); }
 
 template <class Records>
-void copy_to_host(Records& records, const std::string& from) {
+void copy_to_host(Records& records, const Place& from) {
   for (std::size_t i = 0, count = records.size(); i < count; ++i) {
     if (records[i].on != from) continue;
     auto headline = records[i];
@@ -205,11 +205,11 @@ std::vector<Fact> Lab::notes_to_keep() const {
   if (options.pass == 0 && !options.scratch) return facts;
   for (const auto& [kind, rate] : watch_.calm_rates)
     remember(issue_rate_key(kind), {static_cast<std::uint64_t>(100 * rate)});
-  for (const auto& [key, note] : kept_) facts.push_back({fmt::format("{}{}", note_prefix, key), host, note});
+  for (const auto& [key, note] : kept_) facts.push_back({note_family.member(key), host, note});
   return facts;
 }
 
-Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, const std::string& on) {
+Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, const std::optional<Place>& on) {
   const auto spec =
       std::find_if(declared_.begin(), declared_.end(), [&](const auto& known) { return known.id == id; });
   if (spec == declared_.end()) throw Error("{} records {} without declaring it", benchmark_, id);
@@ -217,24 +217,24 @@ Metric& Lab::record(const std::string& id, Figure figure, Fields conditions, con
   if (spec->scatter != Scatter::core) figure.seen.lost_slots = 0;
   if (spec->scatter == Scatter::core && options.pass > 0 && figure.seen.clock > 0)
     conditions[pass_clock] = figure.seen.clock;
-  metrics_.push_back({id, on.empty() ? place : on, std::move(figure), spec->unit, spec->better, spec->label,
-                      benchmark_, std::move(conditions)});
+  metrics_.push_back({id, on.value_or(place), std::move(figure), spec->unit, spec->better, spec->label, benchmark_,
+                      std::move(conditions)});
   note_surroundings(metrics_.back());
   return metrics_.back();
 }
 
 Curve& Lab::record(Curve curve) {
-  if (curve.on.empty()) curve.on = place;
+  curve.on = place;
   curve.benchmark = benchmark_;
   return curves_.emplace_back(std::move(curve));
 }
 
-void Lab::fact(const std::string& id, Value value, const std::string& on) {
-  others_.set({id, on.empty() ? place : on, std::move(value)});
+void Lab::fact(FactId id, Value value, const std::optional<Place>& on) {
+  others_.set({id, on.value_or(place), std::move(value)});
 }
 
-void Lab::unmeasured(const std::string& id, const std::string& reason, const std::string& on) {
-  const std::string& where = on.empty() ? place : on;
+void Lab::unmeasured(const std::string& id, const std::string& reason, const std::optional<Place>& on) {
+  const Place where = on.value_or(place);
   const auto same = [&](const auto& record) { return record.id == id && record.on == where; };
   if (std::none_of(metrics_.begin(), metrics_.end(), same) &&
       std::none_of(others_.unmeasured.begin(), others_.unmeasured.end(), same)) {
@@ -247,7 +247,7 @@ void Lab::on_each_core_kind(const std::function<void(const Cpu&)>& measure) {
   for (const auto& cpu : kinds) {
     const Pin pin(cpu);
     watch_.own_cpu = cpu;
-    place = kinds.size() > 1 ? fmt::format("cpukind:{}", cpu.kind) : host;
+    place = kinds.size() > 1 ? Place::cpu_kind(cpu.kind) : host;
     measure(cpu);
     if (place != host && &cpu == &kinds.front()) {
       copy_to_host(metrics_, place);
@@ -262,7 +262,7 @@ void Lab::on_each_core_kind(const std::function<void(const Cpu&)>& measure) {
 std::vector<std::string> Lab::helper_command(const std::string& role) const {
   std::vector<std::string> command{own_executable().string(), "--helper=" + role};
   Options own = options;
-  own.devices = {place};
+  own.devices = {place.text()};
   // A helper works within this process's turn.
   own.turns.reset();
   append(command, own.flags());

@@ -26,7 +26,7 @@ class Lab {
   /// For all buffers together: a quarter of what is available, within --max-memory, less the program itself.
   const Bytes memory_budget;
   /// Where figures go unless they name another place.
-  std::string place = host;
+  Place place = host;
   /// Which way the running experiment's first metric is good.
   Better better = Better::higher;
 
@@ -82,11 +82,11 @@ class Lab {
   std::vector<Fact> notes_to_keep() const;
 
   /// Records a declared metric. The reference stays valid.
-  Metric& record(const std::string& id, Figure figure, Fields conditions = {}, const std::string& on = "");
+  Metric& record(const std::string& id, Figure figure, Fields conditions = {}, const std::optional<Place>& on = {});
   Curve& record(Curve curve);
-  void fact(const std::string& id, Value value, const std::string& on = "");
+  void fact(FactId id, Value value, const std::optional<Place>& on = {});
   /// Does nothing for a metric that already has a figure or a reason.
-  void unmeasured(const std::string& id, const std::string& reason, const std::string& on = "");
+  void unmeasured(const std::string& id, const std::string& reason, const std::optional<Place>& on = {});
 
   /// Runs `measure` pinned to one core of each kind. On a hybrid CPU its figures go to "cpukind:N", and the
   /// fastest kind's to the host as well.

@@ -71,7 +71,9 @@ class Session {
     } catch (const Skip& reason) {
       skip = reason.what();
     } catch (const std::exception& error) {
-      if (failure_.empty()) failure_ = error.what();
+      const bool is_wrong = dynamic_cast<const WrongOutput*>(&error) != nullptr;
+      if (failure_.empty() || (is_wrong && !has_wrong_output_)) failure_ = error.what();
+      has_wrong_output_ = has_wrong_output_ || is_wrong;
       lab_.take_records();
       state.SkipWithError(error.what());
       return;
@@ -110,7 +112,8 @@ class Session {
                                  .on = place_,
                                  .status = status,
                                  .reason = failed() ? failure_ : skip_,
-                                 .other_load = lost_share});
+                                 .other_load = lost_share,
+                                 .wrong_output = has_wrong_output_});
     return result;
   }
 
@@ -119,14 +122,14 @@ class Session {
     if (!lab_.topology.is_this_machine) throw Skip("hwloc is describing another machine");
     if (const Plan plan = plan_of(definition_, lab_); !plan.skip.empty()) throw Skip("{}", plan.skip);
     if (definition_.scope == Scope::each_device && place_ == host) {
-      place_ = lab_.options.devices.empty() ? default_devices().front() : lab_.options.devices.back();
+      place_ = Place(lab_.options.devices.empty() ? default_devices().front() : lab_.options.devices.back());
     }
     lab_.place = place_;
   }
 
   void publish(benchmark::State& state, const Result& records) const {
     const auto name = [&](const auto& record) {
-      return record.on == place_ ? record.id : record.id + "@" + record.on;
+      return record.on == place_ ? std::string(record.id) : fmt::format("{}@{}", record.id, record.on);
     };
     for (const auto& metric : records.metrics) {
       state.counters[name(metric)] = metric.figure.value;
@@ -138,16 +141,17 @@ class Session {
       for (const auto& point : curve.points)
         state.counters[fmt::format("{}/{}", name(curve), point.x)] = point.figure.value;
     }
-    state.SetLabel(place_);
+    state.SetLabel(place_.text());
   }
 
   const Benchmark& definition_;
   Lab& lab_;
-  std::string place_ = host;
+  Place place_ = host;
   Result result_;
   std::string failure_;
   std::string skip_;
   bool measured_ = false;
+  bool has_wrong_output_ = false;
 };
 
 /// What a binary is asked to do, beside how to measure.
@@ -232,7 +236,7 @@ int run(const std::vector<std::string>& words) {
   Lab lab(options, Topology::detect(), definition.id, metrics_of(definition));
   if (task.describes) return describe(plan_of(definition, lab));
   if (task.helper_role && definition.helper) {
-    if (!lab.options.devices.empty()) lab.place = lab.options.devices.front();
+    if (!lab.options.devices.empty()) lab.place = Place(lab.options.devices.front());
     definition.helper(lab, *task.helper_role);
     return 0;
   }

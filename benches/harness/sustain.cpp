@@ -1,49 +1,59 @@
 #include "harness/sustain.hpp"
 
-#include <array>
+#include "analysis/time_series.hpp"
 
 namespace hwlimits {
 namespace {
 
 /// A quarter of these is enough for an interval.
-constexpr double fewest_turns = 4 * min_samples;
-constexpr double most_turns = 240;
+constexpr std::size_t fewest_rounds = 4 * min_samples;
 
 void record(Lab& lab, const MetricSpec& metric, const std::vector<Point>& points, Fields conditions) {
-  const auto rates = [&](std::size_t first, std::size_t count) {
-    std::vector<double> values;
-    for (std::size_t i = first; i < first + count; ++i) values.push_back(points[i].figure.value);
-    return values;
-  };
-  const std::size_t quarter = points.size() / 4;
-  // A turbo allowance can end within seconds, so the start is short.
-  conditions["at_start"] = median(rates(0, 5));
+  const auto [start, end] = start_and_end_of(values_of(points));
+  conditions["at_start"] = start;
   conditions["seconds"] = sustain_seconds(lab);
-  lab.record(metric.id, median_of(rates(points.size() - quarter, quarter)), conditions);
-  lab.record(
-      {.id = metric.id, .label = metric.label, .x_unit = unit::seconds, .unit = metric.unit, .points = points});
+  lab.record(metric.id, end, conditions);
+  lab.record({.id = CurveId::stored(metric.id),
+              .label = metric.label,
+              .x_unit = unit::seconds,
+              .unit = metric.unit,
+              .points = points});
 }
 
 }  // namespace
 
 double sustain_seconds(const Lab& lab) { return lab.verifying() ? 0 : lab.options.sustain.value_or(60); }
 
+void hold_load(const Lab& lab, double round_seconds, const std::vector<LoadTurn>& turns,
+               const std::function<bool()>& is_done) {
+  double due = now_seconds();
+  const double end = due + sustain_seconds(lab);
+  do {
+    for (const auto& [share, work] : turns) {
+      // A turn that ran over takes from the next, but never most of it.
+      const double seconds = share * round_seconds;
+      due = std::max(due + seconds, now_seconds() + seconds / 2);
+      work(due - now_seconds());
+    }
+  } while (now_seconds() < end - round_seconds / 2 || (is_done && !is_done()));
+}
+
 void sustain(Lab& lab, const SustainedLoad& compute, const SustainedLoad& memory, const Fields& conditions) {
-  const double seconds = sustain_seconds(lab);
-  const auto turns = static_cast<std::size_t>(std::clamp(4 * seconds, fewest_turns, most_turns));
-  const double each = seconds / static_cast<double>(turns);
-  std::array<std::vector<Point>, 2> curves;
   const double started = now_seconds();
-  const auto take = [&](std::vector<Point>& curve, const SustainedLoad& load, double until) {
-    const double rate = load.rate(std::max(until - (now_seconds() - started), each / 8));
-    curve.push_back({now_seconds() - started, {.value = rate}});
+  const auto turn_at = [started](double share, const SustainedLoad& load, std::vector<Point>& curve) {
+    return LoadTurn{share, [&, started](double seconds) {
+                      const double rate = load.rate(seconds);
+                      curve.push_back({now_seconds() - started, {.value = rate}});
+                    }};
   };
-  for (std::size_t turn = 0; turn < turns; ++turn) {
-    take(curves[0], compute, each * (static_cast<double>(turn) + 0.75));
-    take(curves[1], memory, each * static_cast<double>(turn + 1));
-  }
-  record(lab, compute.metric, curves[0], conditions);
-  record(lab, memory.metric, curves[1], conditions);
+  std::vector<Point> computed;
+  std::vector<Point> moved;
+  const double rounds = std::clamp<double>(4 * sustain_seconds(lab), fewest_rounds, TimeSeries::most_points);
+  hold_load(lab, sustain_seconds(lab) / std::floor(rounds),
+            {turn_at(0.75, compute, computed), turn_at(0.25, memory, moved)},
+            [&] { return moved.size() >= fewest_rounds; });
+  record(lab, compute.metric, computed, conditions);
+  record(lab, memory.metric, moved, conditions);
 }
 
 }  // namespace hwlimits

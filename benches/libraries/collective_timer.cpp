@@ -85,8 +85,9 @@ std::vector<Point> CollectiveTimer::sweep(Collective collective, Bytes first_siz
 
 Bytes largest_collective(const Lab& lab) { return lab.by_effort(1 * GiB, 8 * GiB, 8 * GiB); }
 
-void record_sweep(Lab& lab, const MetricSpec& metric, const std::vector<Point>& points, Fields conditions) {
-  lab.record({.id = metric.id.substr(0, metric.id.rfind('.')),
+void record_sweep(Lab& lab, const MetricSpec& metric, CurveId curve, const std::vector<Point>& points,
+                  Fields conditions) {
+  lab.record({.id = curve,
               .label = metric.label + " against the array's size",
               .x_unit = unit::bytes,
               .unit = unit::bandwidth,

@@ -33,6 +33,7 @@ class CollectiveTimer {
 /// The largest array that a sweep of this effort asks for.
 Bytes largest_collective(const Lab& lab);
 /// Records the sweep as the curve that the metric's id starts with, and its last point as the metric.
-void record_sweep(Lab& lab, const MetricSpec& metric, const std::vector<Point>& points, Fields conditions);
+void record_sweep(Lab& lab, const MetricSpec& metric, CurveId curve, const std::vector<Point>& points,
+                  Fields conditions);
 
 }  // namespace hwlimits

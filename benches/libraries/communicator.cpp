@@ -169,8 +169,8 @@ void Communicator::verify(CollectiveCall call) const {
                  {*member.received, count, terms_per_thread, part, first, *member.weights, *total});
     }
     if (const std::uint32_t right = gpu.download<std::uint32_t>(*total).front(); right != count) {
-      throw Error("{} of {} gave wrong data on {}: {} of {} words are right", name_of(call.collective),
-                  format_bytes(call.size), gpu.info.id, right, count);
+      throw WrongOutput("{} of {} gave wrong data on {}: {} of {} words are right", name_of(call.collective),
+                        format_bytes(call.size), gpu.info.id, right, count);
     }
   }
 }

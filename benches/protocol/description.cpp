@@ -15,6 +15,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Scope, {{Scope::whole_host, "host"},
 std::string to_json(const Description& description) {
   const Json metrics = list_of(description.metrics, [](const MetricSpec& metric) { return json_of(metric); });
   const Plan& plan = description.plan;
+  Json facts = Json::object();
+  for (const auto& [id, value] : plan.facts) facts[id.text()] = value;
   return dump({{"id", description.id},
                {"topic", description.topic},
                {"scope", description.scope},
@@ -30,24 +32,31 @@ std::string to_json(const Description& description) {
                  {"memory", plan.memory},
                  {"scratch", plan.scratch},
                  {"skip", plan.skip},
-                 {"facts", plan.facts}}}});
+                 {"facts", facts}}}});
 }
 
 Description parse_description(std::string_view text) {
   try {
     const Json json = Json::parse(text);
     const Json& plan = json.at("plan");
-    Description description{
-        .id = json.at("id"),
-        .topic = json.at("topic"),
-        .scope = json.at("scope"),
-        .method_version = json.at("method_version"),
-        .summary = json.at("summary"),
-        .method = json.at("method"),
-        .metrics = {},
-        .plan = {plan.at("seconds"), plan.at("repeat_seconds"), plan.at("memory"), plan.at("scratch"),
-                 plan.at("skip"), plan.at("facts"), plan.at("passes"), plan.value("solo_share", 1.0)}};
+    Description description{.id = json.at("id"),
+                            .topic = json.at("topic"),
+                            .scope = json.at("scope"),
+                            .method_version = json.at("method_version"),
+                            .summary = json.at("summary"),
+                            .method = json.at("method"),
+                            .metrics = {},
+                            .plan = {plan.at("seconds"),
+                                     plan.at("repeat_seconds"),
+                                     plan.at("memory"),
+                                     plan.at("scratch"),
+                                     plan.at("skip"),
+                                     {},
+                                     plan.at("passes"),
+                                     plan.value("solo_share", 1.0)}};
     for (const auto& metric : json.at("metrics")) description.metrics.push_back(metric_spec_in(metric));
+    for (const auto& fact : plan.at("facts").items())
+      description.plan.facts[FactId::stored(fact.key())] = fact.value();
     return description;
   } catch (const Json::exception&) {
     throw Error("its answer to --describe is not a benchmark's description");

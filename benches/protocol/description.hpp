@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "result/fact_spec.hpp"
 #include "result/metric_spec.hpp"
 #include "result/result.hpp"
 #include "support/units.hpp"
@@ -28,7 +29,7 @@ struct Plan {
   /// Why it cannot run here; empty when it can.
   std::string skip{};
   /// Host facts that the planning turned up. They reach the result even when the benchmark is skipped.
-  std::map<std::string, std::string> facts{};
+  std::map<FactId, std::string> facts{};
   /// The harness puts the most that are of use here, and the runner then those that it expects to have time for.
   unsigned passes = 1;
   /// For Scope::each_device: the share of `seconds` in which no other card may work. Below 1 the runner starts it

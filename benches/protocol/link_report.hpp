@@ -31,9 +31,9 @@ inline constexpr double link_round_seconds = 0.1;
 /// The latency, the bandwidth from the first rank and the bandwidth towards it: each as low, value and high.
 using LinkFigures = std::array<std::array<double, 3>, 3>;
 
-inline std::vector<Metric> link_metrics(const std::string& first, const std::string& second,
-                                        const LinkFigures& figures, const char* placement) {
-  const auto metric = [&](const MetricSpec& spec, const std::string& on, const std::array<double, 3>& figure) {
+inline std::vector<Metric> link_metrics(const Place& first, const Place& second, const LinkFigures& figures,
+                                        const char* placement) {
+  const auto metric = [&](const MetricSpec& spec, const Place& on, const std::array<double, 3>& figure) {
     return Metric{spec.id,
                   on,
                   {figure[1], figure[0], figure[2]},
@@ -43,9 +43,9 @@ inline std::vector<Metric> link_metrics(const std::string& first, const std::str
                   link_benchmark,
                   {{"placement", placement}}};
   };
-  return {metric(mpi_metric::link_latency, first + ">" + second, figures[0]),
-          metric(mpi_metric::link_bandwidth, first + ">" + second, figures[1]),
-          metric(mpi_metric::link_bandwidth, second + ">" + first, figures[2])};
+  return {metric(mpi_metric::link_latency, Place::pair(first, second), figures[0]),
+          metric(mpi_metric::link_bandwidth, Place::pair(first, second), figures[1]),
+          metric(mpi_metric::link_bandwidth, Place::pair(second, first), figures[2])};
 }
 
 }  // namespace hwlimits

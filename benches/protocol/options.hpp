@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "result/fact_spec.hpp"
 #include "support/command_line.hpp"
 #include "support/units.hpp"
 
@@ -51,6 +52,6 @@ struct Options {
 };
 
 /// A binary hands its notes to the runner as facts whose ids start so.
-inline constexpr std::string_view note_prefix = "note:";
+inline constexpr FactId note_family = "note:";
 
 }  // namespace hwlimits

@@ -1,18 +1,14 @@
-// What a child that works for hours tells its parent meanwhile, one line at a time:
+// What a child that works for hours tells its parent meanwhile, as one line of JSON each:
 //
-//   hwlimits-reading PLACE KEY=NUMBER ...
+//   {"reading":"cuda:0","values":{"flops":5e13}}
 #pragma once
 
-#include <fmt/format.h>
-
-#include <charconv>
-#include <cmath>
-#include <iostream>
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 
-#include "support/text.hpp"
+#include "result/place.hpp"
 
 namespace hwlimits {
 
@@ -20,9 +16,7 @@ namespace hwlimits {
 inline constexpr const char* burn_role = "burn";
 
 struct LiveReading {
-  static constexpr const char* marker = "hwlimits-reading";
-
-  std::string place;
+  Place place;
   std::map<std::string, double> values{};
 
   std::optional<double> at(const std::string& key) const {
@@ -35,26 +29,10 @@ struct LiveReading {
     if (number) values[key] = static_cast<double>(*number);
   }
 
-  void print() const {
-    std::string line = fmt::format("{} {}", marker, place);
-    for (const auto& [key, value] : values) line += fmt::format(" {}={}", key, value);
-    std::cout << line + "\n" << std::flush;
-  }
-
-  /// Nothing for any other line, such as a driver's.
-  static std::optional<LiveReading> in(const std::string& line) {
-    const auto words = split(line, ' ');
-    if (words.size() < 2 || words[0] != marker) return {};
-    LiveReading reading{words[1]};
-    for (const auto& word : words) {
-      const auto equals = word.find('=');
-      if (equals == std::string::npos) continue;
-      double value = NAN;
-      std::from_chars(word.data() + equals + 1, word.data() + word.size(), value);
-      if (std::isfinite(value)) reading.values[word.substr(0, equals)] = value;
-    }
-    return reading;
-  }
+  /// Several threads may print at once.
+  void print() const;
+  /// Gives nothing for any other line, such as a driver's.
+  static std::optional<LiveReading> in(const std::string& line);
 };
 
 /// A burn-in reports once a second, and a short one more often.

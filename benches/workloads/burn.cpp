@@ -3,7 +3,10 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
+
+#include "machine/limits.hpp"
 
 namespace hwlimits {
 namespace {
@@ -97,6 +100,19 @@ double HostBurn::stream(double seconds) {
     tally.wrong_reads += tally.memory->visit_next_block() ? 0 : 1;
     return 2.0 * PatternedMemory::block_size;
   });
+}
+
+std::optional<double> HostBurn::cpu_seconds() {
+  if (!thread_cpu_seconds()) return {};
+  std::vector<double> seconds(team_.size());
+  team_.run([&](std::size_t member) { seconds[member] = thread_cpu_seconds().value_or(0); });
+  return std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(seconds.size());
+}
+
+std::optional<double> HostBurn::cpu_share() {
+  const auto seconds = cpu_seconds();
+  return seconds ? std::optional(std::min(1.0, (*seconds - cpu_seconds_before_) / (now_seconds() - started_)))
+                 : std::nullopt;
 }
 
 bool HostBurn::has_read_back() const {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "harness/team.hpp"
+#include "machine/clock.hpp"
 #include "machine/pages.hpp"
 #include "workloads/fma_kernels.hpp"
 
@@ -53,6 +55,9 @@ class HostBurn {
   /// Whether all of it has also been checked.
   bool has_read_back() const;
 
+  /// The share of the time so far in which its threads ran. Nothing where threads have no clocks of their own.
+  std::optional<double> cpu_share();
+
   /// In the order of the CPUs.
   const std::vector<Tally>& tallies() const { return tallies_; }
 
@@ -65,10 +70,14 @@ class HostBurn {
 
   void agree_on_answers();
 
+  std::optional<double> cpu_seconds();
+
   FmaKernel kernel_;
   Team team_;
   std::vector<Tally> tallies_;
   std::vector<Problem> problems_;
+  double started_ = now_seconds();
+  double cpu_seconds_before_ = cpu_seconds().value_or(0);
 };
 
 }  // namespace hwlimits

@@ -145,7 +145,7 @@ void Chain::link() {
   const bool is_huge = count * line_size_ >= 256 * MiB;
   for (std::size_t i = is_huge ? count / 2 : 0; i < (is_huge ? count / 4 * 3 : count - 1); ++i) {
     if (*static_cast<void* volatile*>(line(i)) != line(i + 1))
-      throw Error("a chain's links did not read back as written");
+      throw WrongOutput("a chain's links did not read back as written");
   }
   // The list has passed through the caches too, which real laps undo where it matters.
   const double warm_until = now_seconds() + 4e-3;
@@ -161,7 +161,7 @@ double Chain::seconds_per_load(std::uint64_t loads, std::size_t walks) {
   const double seconds = seconds_for([&] { walk_with.at(walks - 1)(cursors, hops); });
   for (std::size_t i = 0; i < walks; ++i) {
     position_ = (position_ + hops) % nodes();
-    if (cursors[i] != line(position_)) throw Error("a pointer chase ended on the wrong line");
+    if (cursors[i] != line(position_)) throw WrongOutput("a pointer chase ended on the wrong line");
   }
   return seconds / static_cast<double>(hops * walks);
 }

@@ -89,7 +89,7 @@ std::vector<FmaKernel> fma_kernels(int element_bits) { return HWY_DYNAMIC_DISPAT
 double FmaKernel::verified_flop() const {
   constexpr std::uint32_t steps = 1U << 15U;
   if (run(steps, 1, 1) != expected(steps))
-    throw Error("the {}-bit multiply-add kernel miscounted its steps", vector_bits());
+    throw WrongOutput("the {}-bit multiply-add kernel miscounted its steps", vector_bits());
   return flop(steps);
 }
 

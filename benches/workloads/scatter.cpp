@@ -74,7 +74,7 @@ double ScatteredStores::seconds_per_store(std::uint64_t stores, bool fenced) {
 
 void ScatteredStores::verify() const {
   for (const std::uint32_t line : batch_) {
-    if (word_of(memory_.data(), line * line_size_) != stamp_) throw Error("a scattered store was lost");
+    if (word_of(memory_.data(), line * line_size_) != stamp_) throw WrongOutput("a scattered store was lost");
   }
 }
 

@@ -80,7 +80,7 @@ Bytes Slice::stream(const Variant& variant, std::uint64_t windows) {
                             .repeats = repeats,
                             .warms_tlb = variant.warms_tlb});
     if (reads && sum != sums_[next_] * repeats)
-      throw Error("the read kernel ({}) gave a wrong checksum", variant.describe());
+      throw WrongOutput("the read kernel ({}) gave a wrong checksum", variant.describe());
   }
   streamed_ += windows;
   return windows * window_size() * static_cast<Bytes>(arrays_moved(variant.operation));
@@ -106,7 +106,7 @@ void Slice::verify(Operation operation) const {
     std::uint64_t differing_bits = 0;
     for (std::size_t i = 0; i < window_; ++i)
       differing_bits |= std::bit_cast<std::uint64_t>(a_[first + i] - (of_b * b[i] + of_c * c[i] + constant)) << 1U;
-    if (differing_bits != 0) throw Error("a bandwidth kernel left wrong elements in its output");
+    if (differing_bits != 0) throw WrongOutput("a bandwidth kernel left wrong elements in its output");
   }
 }
 

@@ -26,6 +26,7 @@ std::pair<Metric&, std::optional<double>> record_flops(Lab& lab, const Team& tea
   Metric& metric = lab.record(id, flops,
                               {{"threads", team.size()},
                                {"cores", team.size()},
+                               {"vector_bits", kernel.vector_bits()},
                                {"kernel", fmt::format("{}, {} chains", width, kernel.chains)}});
   if (team.cpus().front().kind != team.cpus().back().kind) return {metric, {}};
   const double cycles = flops.seen.clock * static_cast<double>(team.size());
@@ -36,7 +37,7 @@ std::pair<Metric&, std::optional<double>> record_flops(Lab& lab, const Team& tea
 
 /// Whether 512-bit vectors have outrun 256-bit ones in any pass, as they do only with two full-width units.
 bool has_wider_units(const Lab& lab, const std::vector<Point>& by_width) {
-  const std::string key = "wider_units@" + lab.place;
+  const std::string key = "wider_units@" + lab.place.text();
   // They are twice as fast, less what the clock drops. With one unit they are as fast at most.
   const bool gains = by_width.back().x == 512 &&
                      by_width.back().figure.value > 1.25 * by_width.at(by_width.size() - 2).figure.value;
@@ -45,7 +46,7 @@ bool has_wider_units(const Lab& lab, const std::vector<Point>& by_width) {
 }
 
 /// Every pass times every width, so no choice of one can outlast a disturbance.
-void measure_on(Lab& lab, const Cpus& cores, const std::string& id, int element_bits) {
+void measure_on(Lab& lab, const Cpus& cores, CurveId id, int element_bits) {
   Team team(cores);
   const auto kernels = fma_kernels(element_bits);
   const FmaKernel& widest = kernels.back();
@@ -62,7 +63,7 @@ void measure_on(Lab& lab, const Cpus& cores, const std::string& id, int element_
         {static_cast<double>(kernels[i].vector_bits()), flops_of(lab, team, kernels[i], may_win ? 6e-3 : 1.5e-3)});
     if (curve.points[i].figure.value > curve.points[best].figure.value) best = i;
   }
-  const auto [metric, cycles] = record_flops(lab, team, kernels[best], curve.points[best].figure, id);
+  const auto [metric, cycles] = record_flops(lab, team, kernels[best], curve.points[best].figure, id.text());
   const auto most = CpuDesign::of(cores).flop_per_cycle(element_bits, widest.vector_bits(), widest.is_fused,
                                                         has_wider_units(lab, curve.points));
   if (cycles && most) metric.limit = *cycles * *most;
@@ -70,10 +71,12 @@ void measure_on(Lab& lab, const Cpus& cores, const std::string& id, int element_
 
 void measure(Lab& lab, int element_bits) {
   lab.on_each_core_kind([&](const Cpu& cpu) {
-    measure_on(lab, {cpu}, fmt::format("cpu.core_flops.fp{}", element_bits), element_bits);
+    measure_on(lab, {cpu}, element_bits == 64 ? CurveId("cpu.core_flops.fp64") : CurveId("cpu.core_flops.fp32"),
+               element_bits);
   });
   // One thread fills a core's pipes, so second hardware threads would add nothing.
-  measure_on(lab, lab.topology.busy_cores(), fmt::format("cpu.flops.fp{}", element_bits), element_bits);
+  measure_on(lab, lab.topology.busy_cores(),
+             element_bits == 64 ? CurveId("cpu.flops.fp64") : CurveId("cpu.flops.fp32"), element_bits);
 }
 
 const MetricSpec scalar_flops{.id = "cpu.core_flops.scalar",

@@ -93,7 +93,7 @@ void verify(const Tiles& tiles) {
       product += small_integer(i / rows * depth + k, 1) * small_integer(k / 2 * depth + i % rows * 2 + k % 2, 2);
     }
     for (const auto& sums : tiles.sums) {
-      if (sums[i] != static_cast<float>(product) * steps) throw Error("the AMX kernel gave a wrong product");
+      if (sums[i] != static_cast<float>(product) * steps) throw WrongOutput("the AMX kernel gave a wrong product");
     }
   }
 }

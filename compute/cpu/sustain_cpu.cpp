@@ -1,8 +1,9 @@
 // The other benchmarks last milliseconds, which a turbo allowance or a cold heat sink covers. This one lasts as
 // long as asked, and reads the clock too, so that throttling can be told from a neighbour.
-#include "compute/cpu/burn_cpu.hpp"
 #include "harness/sustain.hpp"
 #include "machine/core_clock.hpp"
+#include "protocol/reading.hpp"
+#include "workloads/burn.hpp"
 #include "workloads/fma_kernels.hpp"
 #include "workloads/streamer.hpp"
 #include "workloads/working_set.hpp"
@@ -41,6 +42,49 @@ void measure(Lab& lab) {
   sustain(lab, {flops, compute}, {triad, [&](double seconds) { return streamer.rate(variant, seconds); }},
           conditions);
   streamer.verify(variant);
+}
+
+/// Half of what is available. A short burn-in takes less, so that it has time to read all of it many times.
+Bytes burn_memory(const Lab& lab, const Cpus& cpus) {
+  const double in_time = 20e6 * sustain_seconds(lab) * static_cast<double>(cpus.size());
+  const Bytes wanted = std::max({static_cast<Bytes>(in_time), 4 * last_cache_total(cpus), 256 * MiB});
+  // The Lab's budget is a quarter of what is available, unless --max-memory is less.
+  const bool is_capped = lab.options.max_memory && *lab.options.max_memory < 2 * lab.memory_budget + 64 * MiB;
+  return std::min(wanted, is_capped ? lab.memory_budget : 2 * lab.memory_budget);
+}
+
+void report_burn(const HostBurn& burn, const Cpus& cpus, LiveReading whole) {
+  for (std::size_t i = 0; i < cpus.size(); ++i) {
+    const HostBurn::Tally& tally = burn.tallies()[i];
+    whole.values["answers"] += static_cast<double>(tally.answers);
+    whole.values["reads"] += static_cast<double>(tally.memory->blocks_read());
+    whole.values["memory_size"] += static_cast<double>(tally.memory->bytes_covered());
+    LiveReading own{Place::cpu(cpus[i].id)};
+    if (tally.wrong_answers > 0) own.values["wrong_answers"] = static_cast<double>(tally.wrong_answers);
+    if (tally.wrong_reads > 0) own.values["wrong_reads"] = static_cast<double>(tally.wrong_reads);
+    if (!own.values.empty()) own.print();
+  }
+  whole.print();
+}
+
+void burn_cpus(Lab& lab, const std::string& /*role*/) {
+  const Cpus cpus = lab.topology.busy_threads();
+  HostBurn burn(cpus, burn_memory(lab, cpus), fma_kernels(64).back());
+  LiveReading reading{host};
+  // At first page faults set the pace, so the memory gets the time that arithmetic leaves, and has no rate.
+  const auto compute = [&](double seconds) {
+    reading.values["flops"] = burn.compute(burn.is_full() ? seconds : seconds / 3);
+    reading.values["clock"] = median({clock_now(), clock_now(), clock_now()});
+  };
+  const auto stream = [&](double seconds) {
+    const bool is_full = burn.is_full();
+    const double bandwidth = burn.stream(seconds);
+    if (is_full) reading.values["bandwidth"] = bandwidth;
+    reading.set_known("cpu_share", burn.cpu_share());
+    report_burn(burn, cpus, reading);
+  };
+  hold_load(lab, burn_round_seconds(sustain_seconds(lab)), {{0.6, compute}, {0.4, stream}},
+            [&] { return burn.has_read_back(); });
 }
 
 Plan plan(const Lab& lab) {

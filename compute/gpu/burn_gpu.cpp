@@ -125,7 +125,7 @@ class MatrixLoad {
 
 /// The largest that fits and is brief. Null where there is none. Only cuBLAS promises the same bits every time.
 std::unique_ptr<MatrixLoad> matrix_load_for(const Gpu& gpu, std::optional<BlasLt>& library) {
-  if (!gpu.info.id.starts_with("cuda:")) return nullptr;
+  if (gpu.lab.place.family() != "cuda") return nullptr;
   std::unique_ptr<MatrixLoad> load;
   try {
     library.emplace(gpu);
@@ -146,7 +146,7 @@ class MemoryLoad {
     const Bytes size = gpu.fitting_size(gpu.info.kind == DeviceKind::discrete ? 512 * MiB : 32 * MiB, 1);
     for (Bytes taken = 0; arrays_.empty() || taken + size <= room; taken += size) {
       arrays_.push_back(gpu.filled(size, seed_of(arrays_.size())));
-      LiveReading{gpu.info.id}.print();
+      LiveReading{gpu.lab.place}.print();
     }
   }
 
@@ -172,7 +172,6 @@ class MemoryLoad {
 }  // namespace
 
 void burn_card(Lab& lab, const std::string& /*role*/) {
-  const double round = burn_round_seconds(sustain_seconds(lab));
   const Gpu gpu(lab);
   LiveReading reading{lab.place};
   std::optional<BlasLt> library;
@@ -196,14 +195,17 @@ void burn_card(Lab& lab, const std::string& /*role*/) {
     if (matrices) reading.values["matrix_load"] = 1;
     vectors.emplace(gpu);
     MemoryLoad memory(gpu);
-    const double end = now_seconds() + sustain_seconds(lab);
-    do {
-      reading.values["flops"] = run_for((matrices ? 0.15 : 0.7) * round, *vectors, "answers");
-      if (matrices) reading.values["flops"] = run_for(0.55 * round, *matrices, "answers");
-      reading.values["bandwidth"] = run_for(0.3 * round, memory, "reads");
+    const auto compute = [&](auto& load) {
+      return [&](double seconds) { reading.values["flops"] = run_for(seconds, *load, "answers"); };
+    };
+    const auto stream = [&](double seconds) {
+      reading.values["bandwidth"] = run_for(seconds, memory, "reads");
       reading.values["memory_size"] = static_cast<double>(memory.bytes_covered());
       reading.print();
-    } while (now_seconds() < end);
+    };
+    std::vector<LoadTurn> turns{{matrices ? 0.15 : 0.7, compute(vectors)}, {0.3, stream}};
+    if (matrices) turns.insert(turns.begin() + 1, {0.55, compute(matrices)});
+    hold_load(lab, burn_round_seconds(sustain_seconds(lab)), turns);
   } catch (const WrongOutput&) {
     // A card that cannot even set a load up gets no further.
     ++reading.values["wrong_answers"];

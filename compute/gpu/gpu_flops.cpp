@@ -68,7 +68,7 @@ ClockedRate run(const Gpu& gpu, const std::string& precision, const Variant& var
   const auto found = gpu.download<std::uint32_t>(*counts);
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (found[i] != expected[i % shape.threads % 8])
-      throw Error("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
+      throw WrongOutput("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
   }
   return peak;
 }

@@ -148,7 +148,7 @@ std::optional<double> limit_of(const DeviceInfo& device, MatrixType type, std::o
 }
 
 void measure(Lab& lab, MatrixType type) {
-  require_true_type(device_info(lab.place), type);
+  require_true_type(device_info(lab.place.text()), type);
   const auto& card = lab.shared<Card>();
   const Gpu& gpu = card.gpu;
   const Cube cube = largest_cube(card, type);

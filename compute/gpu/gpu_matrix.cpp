@@ -98,7 +98,7 @@ void verify(const Gpu& gpu, MatrixType type, const MatrixInstruction& instructio
   for (auto group = found.begin(); group != found.end(); group += instruction.group) {
     const std::int64_t sum = std::accumulate(group, group + instruction.group, std::int64_t{0});
     if (once == 0 || std::abs(sum - expected) > tolerance)
-      throw Error("{} on {} gave a wrong product in {}", instruction.name, gpu.info.id, label_of(type));
+      throw WrongOutput("{} on {} gave a wrong product in {}", instruction.name, gpu.info.id, label_of(type));
   }
 }
 

@@ -78,7 +78,7 @@ class Divergence {
     for (std::size_t i = 0; i < found.size(); ++i) {
       const double expected =
           8.0 * static_cast<double>(i % 4) + 28 + (flags[i % threads()] != 0 ? 8.0 : -8.0) * steps_;
-      if (found[i] != expected) throw Error("the divergence kernel on {} gave a wrong result", gpu_.info.id);
+      if (found[i] != expected) throw WrongOutput("the divergence kernel on {} gave a wrong result", gpu_.info.id);
     }
     return elapsed;
   }

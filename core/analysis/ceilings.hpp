@@ -15,8 +15,6 @@ inline constexpr const char* ceiling_statistic = "ceiling";
 /// to one given run at most once in 2^5 times, whatever the distribution: Rosenbaum's test of exceedances.
 inline constexpr std::size_t ceiling_witnesses = 5;
 
-inline bool is_better(double a, double b, Better better) { return better == Better::lower ? a < b : a > b; }
-
 /// The indices of the values, with that of the best first.
 std::vector<std::size_t> best_first(const std::vector<double>& values, Better better);
 

@@ -7,15 +7,25 @@
 
 namespace hwlimits {
 
+/// The losses between which the fleet's own dips decide what is gross.
+struct GrossLosses {
+  double never_under;
+  double always_over;
+};
+
+/// A busy neighbour can halve a rate, and the commonest faults, of channels and lanes, take a third or more.
+inline constexpr GrossLosses gross_for_figures{1.0 / 3, 0.6};
+/// A link's latency is a short measurement, which one interruption doubles.
+inline constexpr GrossLosses gross_for_link_latency{2.0 / 3, 0.9};
+
 class Dips {
  public:
-  /// `losses` are the shares of speed that lone slow figures lost, among `figures` in all. No loss under
-  /// `least_gross` is gross, however calm the rest.
-  Dips(std::vector<double> losses, std::size_t figures, double least_gross = 1.0 / 3);
+  /// `losses` are the shares of speed that lone slow figures lost, among `figures` in all.
+  Dips(std::vector<double> losses, std::size_t figures, GrossLosses bounds = gross_for_figures);
 
   /// Whether a loss lies beyond the reach of the dips.
   bool is_gross(double loss) const { return loss >= gross_; }
-  /// The chance that a healthy figure loses about this much. `own` of the dips are the ones in question.
+  /// Gives the chance that a healthy figure loses about this much. `own` of the dips are the ones in question.
   double chance_of(double loss, std::size_t own) const;
 
  private:
@@ -23,8 +33,5 @@ class Dips {
   std::size_t figures_;
   double gross_;
 };
-
-/// The chance that `hits` of `count` figures dip, at most, where each does so by `chance`.
-double chance_of_several(std::size_t hits, std::size_t count, double chance);
 
 }  // namespace hwlimits

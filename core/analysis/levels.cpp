@@ -63,10 +63,24 @@ std::vector<Plateau> cache_plateaus(std::vector<Point> curve) {
   return plateaus;
 }
 
+std::vector<Plateau> plateaus_of(const std::vector<Point>& curve) {
+  const auto is_near = [](const Point& below, const Point& above) { return above.x < 1.9 * below.x; };
+  if (std::ranges::adjacent_find(curve, is_near) != curve.end()) return cache_plateaus(filled_in(curve));
+  auto plateaus = plateaus_between_steps(curve);
+  // Below a size that any L1 holds, the curve is flat. But a first level that ends past the largest L1 hides a
+  // step.
+  if (!plateaus.empty() && curve.front().x <= 32 * KiB) {
+    const bool is_l1 = plateaus.front().capacity->low <= 192 * KiB;
+    if (!is_l1) return {};
+    plateaus.front().begins = std::min<double>(plateaus.front().begins, 16 * KiB);
+  }
+  return plateaus;
+}
+
 }  // namespace
 
 Levels name_levels(const std::vector<Point>& curve) {
-  const auto plateaus = cache_plateaus(filled_in(curve));
+  const auto plateaus = plateaus_of(curve);
   Levels levels;
   std::size_t level = 0;
   for (auto plateau : plateaus) {

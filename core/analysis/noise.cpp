@@ -27,9 +27,8 @@ double lost_to_neighbours(const Metric& metric, const MetricSpec& spec, double c
 double lost_to_other_programs(const Metric& metric, const Result& result) {
   // The figure comes from the calmest moments, and in some of those no other program ran.
   if (metric.conditions.contains("ran_alone")) return 0;
-  const auto noisy = std::find_if(result.findings.begin(), result.findings.end(),
-                                  [](const Finding& finding) { return finding.id == "machine.noisy"; });
-  if (noisy == result.findings.end()) return 0;
+  const Finding* noisy = result.finding("machine.noisy");
+  if (noisy == nullptr) return 0;
   double lost = std::max(number_in(noisy->evidence, "other_load").value_or(0),
                          number_in(noisy->evidence, "throttled").value_or(0));
   if (lost == 0) return unknown_loss;

@@ -149,6 +149,27 @@ std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_r
   return plateaus;
 }
 
+std::vector<Plateau> plateaus_between_steps(const std::vector<Point>& curve) {
+  // Twice a cache's size misses it half of the time, and the next level takes at least 2.5 times as long. That is a
+  // rise of 1.75, or a little less where the level is tilted already.
+  constexpr double least_rise = 1.5;
+  const auto rise = [&](std::size_t i) { return curve[i + 1].figure.value / curve[i].figure.value; };
+  const auto slope = [&](std::size_t i) {
+    return i + 1 < curve.size() ? std::log(rise(i)) / std::log(curve[i + 1].x / curve[i].x) : 0;
+  };
+  std::vector<Plateau> plateaus;
+  for (std::size_t first = 0, i = 0; i + 1 < curve.size(); ++i) {
+    const bool is_step = rise(i) >= least_rise && slope(i) >= slope(i + 1) && (i == 0 || slope(i) > slope(i - 1));
+    if (!is_step) continue;
+    const double below = curve[i].x;
+    const double above = curve[i + 1].x;
+    plateaus.push_back({curve[first].x, std::sqrt(curve[first].x * below), interior_latency(curve, {first, i}),
+                        bracketed(below, std::sqrt(below * above), above)});
+    first = i + 1;
+  }
+  return plateaus;
+}
+
 std::optional<Figure> first_crossing(const std::vector<Point>& curve, double level) {
   const auto above =
       std::find_if(curve.begin(), curve.end(), [&](const Point& point) { return point.figure.value >= level; });

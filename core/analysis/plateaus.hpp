@@ -23,6 +23,11 @@ struct Plateau {
 /// rises, such as a TLB's, belong to the level that they follow. A ramp yields no plateau.
 std::vector<Plateau> find_plateaus(const std::vector<Point>& curve, double min_rise);
 
+/// The same for a curve whose sizes double or lie farther apart, and so has too few points for a flat stretch. A
+/// level ends in each step that rises by half and is steeper than its neighbours. Only the step's two sizes are
+/// known to bracket the capacity, so the estimate is their middle on a log scale.
+std::vector<Plateau> plateaus_between_steps(const std::vector<Point>& curve);
+
 /// The x at which a rising curve first reaches `level`, bracketed by its neighbouring points.
 std::optional<Figure> first_crossing(const std::vector<Point>& curve, double level);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <numeric>
 #include "support/error.hpp"
 
 namespace hwlimits {
@@ -13,16 +14,10 @@ constexpr std::size_t max_kept_samples = 256;
 
 /// The largest rank r for which fewer than r of `count` samples lie below the quantile at most 2.5% of the time.
 std::size_t tail_rank(std::size_t count, double quantile) {
-  const auto n = static_cast<double>(count);
-  double log_term = n * std::log1p(-quantile);
-  double tail = 0;
-  for (std::size_t rank = 0; rank < count; ++rank) {
-    tail += std::exp(log_term);
-    if (tail > 0.025) return rank;
-    const auto k = static_cast<double>(rank);
-    log_term += std::log((n - k) / (k + 1) * quantile / (1 - quantile));
-  }
-  return count;
+  const auto is_rare = [&](std::size_t rank) { return 1 - binomial_tail(rank + 1, count, quantile) <= 0.025; };
+  std::vector<std::size_t> ranks(count);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  return std::ranges::partition_point(ranks, is_rare) - ranks.begin();
 }
 
 double interpolate(const std::vector<double>& sorted, double quantile) {
@@ -66,6 +61,11 @@ Figure median_of(const std::vector<double>& samples) {
 
 Figure percentile_of(const std::vector<double>& samples, int percent) {
   return quantile_of(samples, percent / 100.0, fmt::format("p{}", percent));
+}
+
+double sigma_by_median_deviation(std::vector<double> residuals) {
+  for (double& residual : residuals) residual = std::abs(residual);
+  return median(residuals) / sigmas_for_tail(0.25);
 }
 
 }  // namespace hwlimits

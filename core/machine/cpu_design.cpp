@@ -26,13 +26,6 @@ bool lists_model(const std::string& models, int model) {
   });
 }
 
-std::vector<std::string> design_fields(const std::string& line) {
-  // The marker keeps the empty fields, which split() would drop.
-  auto fields = split(replaced(line, ",", "|,"), ',');
-  for (auto& field : fields) std::erase(field, '|');
-  return fields;
-}
-
 }  // namespace
 
 CpuId CpuId::of(const Cpu& cpu) {
@@ -55,7 +48,7 @@ std::optional<double> Ports::width_with(int vector_width) const {
 CpuDesign CpuDesign::of(const CpuId& id) {
   for (const auto& line : split(designs_csv, '\n')) {
     if (id.vendor.empty() || !line.starts_with(id.vendor + ",")) continue;
-    const auto fields = design_fields(line);
+    const auto fields = csv_fields(line);
     const auto number = [&](std::size_t column) { return number_at_start(fields.at(column)); };
     if (number(1) != id.family || !lists_model(fields.at(2), id.model)) continue;
     const auto fma_widths = split(fields.at(5), ' ');

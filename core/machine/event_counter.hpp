@@ -19,7 +19,8 @@ struct EventReading {
 /// Every factory throws Skip that says why there is no such counter.
 class EventCounter {
  public:
-  enum class Common { cycles, instructions };
+  /// The last is the kernel's own clock of CPU time, in nanoseconds, which needs no hardware.
+  enum class Common { cycles, instructions, task_clock };
 
   /// These two count a process and its descendants in user mode, from its next exec. Process 0 is this one.
   static EventCounter of_process(Common event, int process);

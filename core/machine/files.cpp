@@ -2,6 +2,7 @@
 #include "machine/files.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "machine/streams.hpp"
 #include "support/error.hpp"
@@ -9,10 +10,41 @@
 #include "support/unicode.hpp"
 
 namespace hwlimits {
+namespace {
+
+SystemReads* recorded_reads = nullptr;
+
+}  // namespace
+
+SystemReads reads_during(const std::function<void()>& work) {
+  SystemReads reads;
+  const std::shared_ptr<void> stop(nullptr, [](void*) { recorded_reads = nullptr; });
+  recorded_reads = &reads;
+  work();
+  return reads;
+}
 
 Path system_path(const Path& absolute) { return environment("HWLIMITS_SYSTEM_ROOT") + absolute.string(); }
 
-std::string read_setting(const Path& path) { return trim(read_up_to(path, 16 * MiB).value_or("")); }
+std::string read_setting(const Path& path) {
+  const auto text = read_up_to(path, 16 * MiB);
+  if (recorded_reads != nullptr && has_folder(path.parent_path()) && text) recorded_reads->settings[path] = *text;
+  return trim(text.value_or(""));
+}
+
+bool has_folder(const Path& folder) {
+  std::error_code error;
+  const bool is_there = std::filesystem::is_directory(folder, error);
+  if (recorded_reads != nullptr && is_there) recorded_reads->folders.insert(folder);
+  return is_there;
+}
+
+Path behind_links(const Path& path) {
+  std::error_code error;
+  Path target = std::filesystem::canonical(path, error);
+  if (recorded_reads != nullptr && has_folder(target)) recorded_reads->links[path] = target;
+  return target;
+}
 
 std::string keyed_value(std::string_view text, std::string_view key) {
   for (const auto& line : split(text, '\n')) {
@@ -24,6 +56,7 @@ std::string keyed_value(std::string_view text, std::string_view key) {
 }
 
 std::vector<Path> list_folder(const Path& folder) {
+  if (!has_folder(folder)) return {};
   std::error_code error;
   std::vector<Path> entries(std::filesystem::directory_iterator(folder, error),
                             std::filesystem::directory_iterator{});
@@ -42,6 +75,8 @@ std::string read_user_file(const Path& path, Bytes max_size) {
   if (!bytes) throw BadInput("cannot read {}: {}", path.string(), last_error_text());
   refuse_above_limit(bytes->size());
   std::string text = decode_text(*bytes);
+  if (text.substr(0, 2).find('\0') != std::string::npos)
+    throw BadInput("{} is no text, or UTF-16 without its byte-order mark; save the file as UTF-8", path.string());
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   // Text copied from a page may bring its code fence. The lines stay, so that their numbers hold.
   if (const auto last = text.rfind("\n```"); text.starts_with("```") && last != std::string::npos)

@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +40,7 @@ std::string error_text(int error_number);
 std::string last_error_text();
 /// Empty when unset.
 std::string environment(const char* name);
+void set_environment(const char* name, const std::string& value);
 void unset_environment(const char* name);
 
 /// Stops soon after `max_size`. Nothing on an error, which last_error_text() then names.
@@ -54,9 +58,20 @@ std::string read_setting(const Path& path);
 std::string keyed_value(std::string_view text, std::string_view key);
 /// Sorted; empty where the folder is missing.
 std::vector<Path> list_folder(const Path& folder);
+bool has_folder(const Path& folder);
+/// Empty where it is missing.
+Path behind_links(const Path& path);
 
-/// A user's text file as UTF-8 with LF or CRLF, whether saved as that, with a byte-order mark, as UTF-16 or as
-/// Latin-1. Throws BadInput.
+/// What the four functions above have found.
+struct SystemReads {
+  std::map<Path, std::string> settings;
+  std::set<Path> folders;
+  std::map<Path, Path> links;
+};
+/// No other thread may read meanwhile.
+SystemReads reads_during(const std::function<void()>& work);
+
+/// Gives a user's text file as decode_text does, with LF or CRLF. Throws BadInput.
 std::string read_user_file(const Path& path, Bytes max_size);
 /// Throws BadInput unless replace_file could write there. Leaves nothing behind.
 void require_writable(const Path& path, const char* flag = "-o");

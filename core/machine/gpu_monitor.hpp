@@ -22,6 +22,8 @@ struct GpuRatings {
   /// Where the card starts to slow itself.
   std::optional<double> slowdown_celsius;
   std::optional<bool> ecc_enabled;
+  /// "none", "pass-through" or "vgpu", which is a share of a card. Empty where unknown.
+  std::string virtualization;
 };
 
 /// Why the clock is held down. An idle card has none of these.
@@ -60,12 +62,16 @@ struct GpuErrors {
   bool lost = false;
   Count ecc_corrected;
   Count ecc_uncorrected;
-  /// Memory taken out of use: NVIDIA's remapped rows, AMD's retired pages.
+  /// Memory taken out of use: remapped rows, or retired pages.
   Count remapped;
   /// Some waits for a reset of the card.
   std::optional<bool> remap_pending;
   /// Some could not be taken out of use.
   std::optional<bool> remap_failed;
+  /// The driver asks for a reset of the card or a restart of the machine.
+  std::optional<bool> needs_reset;
+  /// It has tried to join its NVSwitches' fabric, and could not.
+  std::optional<bool> fabric_failed;
   Count pcie_replays;
   /// Whether each NVLink or xGMI link is up; empty where the card has none or does not say. A card with a connector
   /// for a bridge lists its links as down while no bridge is fitted.
@@ -74,7 +80,7 @@ struct GpuErrors {
   Count link_replays;
   Count link_recoveries;
   Count link_crc_errors;
-  /// AMD's errors on xGMI, of no stated kind.
+  /// Errors that the link has not mended: Blackwell's damaged and dropped packets, and any on AMD's xGMI.
   Count link_other_errors;
 };
 

@@ -16,11 +16,15 @@ struct HostErrors {
   /// By memory controller.
   Counts ram_corrected;
   Counts ram_uncorrected;
-  /// Both kinds, by the module's label.
-  Counts of_modules;
+  /// By the module's label. Some drivers count only here.
+  Counts module_corrected;
+  Counts module_uncorrected;
   /// For heat, by core and by package.
   Counts throttle_events;
   Counts throttled_milliseconds;
+  /// Whether a package is as hot as it may get. The kernel counts throttling only as it begins and ends, so only
+  /// this shows throttling that never ends.
+  std::optional<bool> is_at_heat_limit;
 };
 
 HostErrors read_host_errors();

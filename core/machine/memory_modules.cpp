@@ -7,6 +7,8 @@
 #include <map>
 #include <set>
 
+#include "machine/limits.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -15,27 +17,33 @@ namespace {
 /// No memory controller drives more. A "channel" with more is a socket, as in Dell's DIMM_A1 to DIMM_A12.
 constexpr std::size_t most_slots_a_channel = 3;
 
-bool is_name_letter(char letter) { return std::isalpha(static_cast<unsigned char>(letter)) != 0; }
+/// The first group of the pattern, in the slot's own name or else in its bank's.
+std::string named_in(const MemorySlot& slot, const Pattern& pattern) {
+  for (const std::string& name : {slot.locator, slot.bank}) {
+    if (const auto found = pattern.search(name); !found.empty()) return found[1];
+  }
+  return {};
+}
+
+/// Since Tiger Lake, Intel's PCs have two controllers with 64 bits each. Their firmware may list a controller's
+/// halves, quarters or slots as channels.
+ChannelSizes channels_by_controller(const std::vector<MemorySlot>& slots) {
+  static const Pattern controller(R"((?:^|\()(Controller[01])(?!\d))");
+  ChannelSizes sizes;
+  for (const auto& slot : slots) sizes[named_in(slot, controller)] += slot.size;
+  return sizes.size() == 2 && !sizes.contains("") ? sizes : ChannelSizes{};
+}
 
 /// "P1-DIMMA" from "P1-DIMMA2", and "CPU0_DIMM_B" from "CPU0_DIMM_B1".
 std::string channel_by_letter(const MemorySlot& slot) {
-  const std::string& name = slot.locator;
-  if (name.size() < 2 || !is_digit(name.back()) || !is_name_letter(name[name.size() - 2])) return {};
-  const std::string before = name.substr(0, name.size() - 2);
-  const bool stands_alone = before.empty() || !is_name_letter(before.back()) || before.ends_with("DIMM");
-  return stands_alone ? name.substr(0, name.size() - 1) : "";
+  static const Pattern letter(R"(^((?:.*(?:[^A-Za-z]|DIMM))?[A-Za-z])\d$)");
+  return named_in({.locator = slot.locator, .bank = {}}, letter);
 }
 
-/// "P0 CHANNEL A" from that bank, and "Controller1-ChannelA" from "Controller1-ChannelA-DIMM0".
+/// "P0 CHANNEL A" from that bank, and "ChannelB" from "ChannelB0" or "ChannelBDimm1".
 std::string channel_by_word(const MemorySlot& slot) {
-  constexpr std::string_view word = "channel";
-  for (const std::string& name : {slot.locator, slot.bank}) {
-    const auto at = lower_case(name).find(word);
-    if (at == std::string::npos) continue;
-    const auto label = name.find_first_not_of(" _-", at + word.size());
-    if (label != std::string::npos) return name.substr(0, name.find_first_of(" _-", label));
-  }
-  return {};
+  static const Pattern word(R"((?i)^(.*?channel[ _-]*(?:\d+|[a-z])))");
+  return named_in(slot, word);
 }
 
 /// Empty unless every slot's name fits.
@@ -55,8 +63,9 @@ ChannelSizes channels_named_by(const std::vector<MemorySlot>& slots, std::string
 
 /// "P1" from "P1-DIMMA", "CPU0" from "CPU0_DIMM_B" and "DIMM_P0" from "DIMM_P0_A".
 std::string socket_of_channel(const std::string& channel) {
-  const auto digit = channel.find_first_of("0123456789");
-  return digit == std::string::npos ? "" : channel.substr(0, digit + 1);
+  static const Pattern socket(R"((?i)(?:cpu|proc|socket|node|(?<![a-z])p)[ _]*\d+)");
+  const auto found = socket.search(channel);
+  return found.empty() ? "" : found[0];
 }
 
 /// The slots of a socket without a CPU are listed too.
@@ -64,16 +73,25 @@ ChannelSizes without_empty_sockets(ChannelSizes sizes, std::size_t sockets) {
   ChannelSizes of_socket;
   for (const auto& [channel, size] : sizes) of_socket[socket_of_channel(channel)] += size;
   if (sockets == 0 || of_socket.size() <= sockets) return sizes;
-  std::erase_if(sizes, [&](const auto& channel) {
-    const std::string socket = socket_of_channel(channel.first);
-    return of_socket.at(socket) == 0 && !socket.starts_with("Controller");
-  });
+  std::erase_if(sizes, [&](const auto& channel) { return of_socket.at(socket_of_channel(channel.first)) == 0; });
   return sizes;
 }
 
 std::size_t filled_channels(const ChannelSizes& sizes) {
   return static_cast<std::size_t>(
       std::count_if(sizes.begin(), sizes.end(), [](auto& one) { return one.second > 0; }));
+}
+
+/// A driver whose modules add up to much less than the RAM has not listed them all.
+ChannelSizes complete_controller_channels(const std::vector<MemorySlot>& slots) {
+  ChannelSizes sizes = controller_channels();
+  double listed = 0;
+  double in_firmware = 0;
+  for (const auto& channel : sizes) listed += static_cast<double>(channel.second);
+  for (const auto& slot : slots) in_firmware += static_cast<double>(slot.size);
+  const double installed = in_firmware > 0 ? in_firmware : static_cast<double>(usable_memory());
+  // One module of 48 is 2.1%.
+  return listed >= 0.98 * installed ? sizes : ChannelSizes{};
 }
 
 void add_channel_facts(const ChannelSizes& sizes, bool lists_empty_ones, std::vector<Fact>& facts) {
@@ -96,7 +114,7 @@ void add_channel_facts(const ChannelSizes& sizes, bool lists_empty_ones, std::ve
 }
 
 /// The slowest module sets the pace of all.
-void add_speed_fact(const std::vector<MemorySlot>& slots, const char* id, std::int64_t MemorySlot::*speed,
+void add_speed_fact(const std::vector<MemorySlot>& slots, FactId id, std::int64_t MemorySlot::*speed,
                     std::vector<Fact>& facts) {
   std::set<std::int64_t> speeds;
   for (const auto& slot : slots) {
@@ -120,10 +138,11 @@ std::vector<Fact> memory_module_facts(const std::vector<MemorySlot>& slots, bool
     facts.push_back({"ram.modules", host, modules});
     facts.push_back({"ram.slots", host, slots.size()});
   }
-  ChannelSizes named = channels_named_by(slots, channel_by_letter);
+  ChannelSizes named = channels_by_controller(slots);
+  if (named.empty()) named = channels_named_by(slots, channel_by_letter);
   if (named.empty()) named = channels_named_by(slots, channel_by_word);
   named = without_empty_sockets(named, sockets);
-  const ChannelSizes driven = controller_channels();
+  const ChannelSizes driven = complete_controller_channels(slots);
   // The driver asks the memory controller itself, so where the two disagree it is right.
   const bool trusts_names = driven.empty() || filled_channels(named) == driven.size();
   add_channel_facts(trusts_names ? named : driven, trusts_names, facts);

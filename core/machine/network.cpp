@@ -19,7 +19,7 @@ std::vector<NetworkPort> fabric_ports() {
 std::vector<Fact> network_facts() {
   std::vector<Fact> facts;
   for (const auto& port : network_ports()) {
-    const auto add = [&](const char* id, const Value& value) {
+    const auto add = [&](FactId id, const Value& value) {
       if (value != Value("")) facts.push_back({id, port.place(), value});
     };
     add("net.up", port.is_up);

@@ -33,8 +33,7 @@ struct NetworkPort {
   bool is_rdma() const { return number > 0; }
   /// As UCX and NCCL write it: "mlx5_0:1" or "eth0".
   std::string name() const;
-  /// Such as "port:mlx5_0:1".
-  std::string place() const { return "port:" + name(); }
+  Place place() const { return Place::port(name()); }
   /// Its name in bytes_sent_by_port().
   std::string transport() const { return (is_rdma() ? "RDMA over " : "TCP over ") + device; }
 };

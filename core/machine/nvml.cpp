@@ -21,8 +21,25 @@ constexpr int received = 1;
 constexpr unsigned most_links = 36;
 
 enum LinkCounter { replay, recovery, flit_crc, data_crc };
-/// Blackwell has these in place of the link counters.
-enum LinkField : unsigned { packets_with_errors = 208, recovery_events = 215 };
+enum Field : unsigned {
+  pages_retired_for_corrected = 29,
+  pages_retired_for_uncorrected = 30,
+  retirement_pending = 31,
+  link_recovery_events = 215,
+  recovery_action = 230
+};
+/// Blackwell has these in place of the link counters: malformed packets, receive errors, integrity errors, dropped
+/// packets and symbol errors. DCGM fails a card on any one (MonitorNVLink5Fields in DcgmHealthWatch.cpp).
+constexpr std::array<unsigned, 5> link_error_fields{206, 208, 211, 212, 221};
+
+struct FabricInfo {
+  static constexpr unsigned char completed = 3;
+
+  std::array<unsigned char, 16> cluster;
+  int status;
+  unsigned clique;
+  unsigned char state;
+};
 
 struct Utilization {
   unsigned gpu;
@@ -85,6 +102,9 @@ class NvidiaMonitor : public GpuMonitor {
     int now = 0;
     int after_reset = 0;
     if (ask("nvmlDeviceGetEccMode", &now, &after_reset)) ratings.ecc_enabled = now != 0;
+    constexpr std::array modes{"none", "pass-through", "vgpu"};
+    if (const auto mode = read<unsigned>("nvmlDeviceGetVirtualizationMode"); mode && *mode < modes.size())
+      ratings.virtualization = modes.at(*mode);
     return ratings;
   }
 
@@ -118,6 +138,11 @@ class NvidiaMonitor : public GpuMonitor {
         read<unsigned long long>("nvmlDeviceGetTotalEccErrors", uncorrected, since_driver_load);
     errors.pcie_replays = read<unsigned>("nvmlDeviceGetPcieReplayCounter");
     read_remapped_rows(errors);
+    if (!errors.remapped) read_retired_pages(errors);
+    if (const auto action = field(recovery_action)) errors.needs_reset = *action != 0;
+    if (const auto fabric = read<FabricInfo>("nvmlDeviceGetGpuFabricInfo");
+        fabric && fabric->state == FabricInfo::completed)
+      errors.fabric_failed = fabric->status != success;
     for (unsigned link = 0; link < most_links; ++link) read_link(link, errors);
     errors.lost = lost_;
     return errors;
@@ -168,13 +193,13 @@ class NvidiaMonitor : public GpuMonitor {
     return ask(name, letters.data(), unsigned{letters.size()}) ? letters.data() : "";
   }
 
-  GpuErrors::Count link_field(LinkField id, unsigned link) {
-    FieldValue field{};
-    field.id = id;
-    field.scope = link;
-    if (!ask("nvmlDeviceGetFieldValues", 1, &field) || field.status != success) return {};
+  GpuErrors::Count field(unsigned id, unsigned link = 0) {
+    FieldValue answer{};
+    answer.id = id;
+    answer.scope = link;
+    if (!ask("nvmlDeviceGetFieldValues", 1, &answer) || answer.status != success) return {};
     // The value is a union that started as zero, so a narrower whole number reads the same.
-    return field.value;
+    return answer.value;
   }
 
   GpuErrors::Count link_counter(LinkCounter counter, unsigned link) {
@@ -192,16 +217,23 @@ class NvidiaMonitor : public GpuMonitor {
     errors.remap_failed = failed != 0;
   }
 
+  /// Cards before Ampere have no spare rows.
+  void read_retired_pages(GpuErrors& errors) {
+    add_to(errors.remapped, field(pages_retired_for_corrected));
+    add_to(errors.remapped, field(pages_retired_for_uncorrected));
+    if (const auto pending = field(retirement_pending)) errors.remap_pending = *pending != 0;
+  }
+
   void read_link(unsigned link, GpuErrors& errors) {
     const auto active = read<int>("nvmlDeviceGetNvLinkState", link);
     if (!active) return;
     errors.links_up.push_back(*active != 0);
     const auto recoveries = link_counter(recovery, link);
-    const auto bad_flits = link_counter(flit_crc, link);
     add_to(errors.link_replays, link_counter(replay, link));
-    add_to(errors.link_recoveries, recoveries ? recoveries : link_field(recovery_events, link));
-    add_to(errors.link_crc_errors, bad_flits ? bad_flits : link_field(packets_with_errors, link));
-    add_to(errors.link_crc_errors, link_counter(data_crc, link));
+    add_to(errors.link_recoveries, recoveries ? recoveries : field(link_recovery_events, link));
+    for (const auto counter : {flit_crc, data_crc}) add_to(errors.link_crc_errors, link_counter(counter, link));
+    if (recoveries) return;
+    for (const unsigned id : link_error_fields) add_to(errors.link_other_errors, field(id, link));
   }
 
   void* card_;

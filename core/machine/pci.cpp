@@ -20,7 +20,24 @@ bool is_tunnel(Link port_best, Link card_now) {
   return port_best.generation == 1 && port_best.width <= 4 && card_now.generation > 1;
 }
 
+/// A CPU's own graphics and neural unit have fixed places on the bus.
+bool is_part_of_the_board(const std::string& address) {
+  const auto path = pci_path(address);
+  const int vendor = path.empty() ? 0 : path.front().vendor;
+  if (vendor == pci_intel) return address == "0000:00:02.0" || address == "0000:00:0b.0";
+  if (vendor != pci_amd) return false;
+  // These are the Rage XL and the ES1000, which drove servers' consoles.
+  const bool is_console = path.front().model == 0x4752 || path.front().model == 0x515E;
+  return is_console || address == "0000:00:01.0" || (path.size() > 1 && path[1].address == "0000:00:08.1");
+}
+
 }  // namespace
+
+std::vector<std::string> compute_cards() {
+  auto cards = graphics_cards().value_or(std::vector<std::string>{});
+  std::erase_if(cards, is_part_of_the_board);
+  return cards;
+}
 
 bool makes_gpus(int vendor) { return vendor == pci_nvidia || vendor == pci_amd || vendor == pci_intel; }
 

@@ -56,5 +56,7 @@ inline std::string pci_slot_of(const std::string& address) { return address.subs
 /// The addresses of NVIDIA, AMD and Intel display and accelerator devices, driven or not. Nothing where the bus
 /// is hidden.
 std::optional<std::vector<std::string>> graphics_cards();
+/// Those of them that are cards of their own, and neither a part of the CPU nor a server's console.
+std::vector<std::string> compute_cards();
 
 }  // namespace hwlimits

@@ -34,12 +34,12 @@ struct ThreadUse {
   double queued_seconds = 0;
   /// In an uninterruptible wait, as for a disk.
   bool blocked = false;
+  /// By a signal or a debugger.
+  bool stopped = false;
 };
 
 struct TreeUse {
   ProcessUse total;
-  /// Memory that processes share counts once for each.
-  double resident_bytes = 0;
   /// Those that live, by id.
   std::map<int, ThreadUse> threads;
 };
@@ -54,6 +54,9 @@ class ProcessTree {
   /// No total falls from one call to the next.
   const TreeUse& read();
 
+  /// At the last reading. What its processes share counts once.
+  double resident_bytes();
+
   bool has(int process) const;
   /// Whether any process has a GPU's device file open. Nothing where that cannot be told.
   std::optional<bool> has_gpu_open() const;
@@ -64,6 +67,7 @@ class ProcessTree {
     /// Tells it from a later one of the same id.
     double started = 0;
     ProcessUse use{};
+    double resident_bytes = 0;
     /// Then the kernel adds its children's use to nobody's.
     bool disowns_children = false;
     bool is_disowned = false;
@@ -79,6 +83,10 @@ class ProcessTree {
   std::vector<Process> processes_;
   ProcessUse ended_;
   TreeUse use_;
+  /// The processes' sizes added up, and how much of that was counted twice, when that was last looked into.
+  double sum_looked_at_ = 0;
+  double counted_twice_ = 0;
+  double next_look_ = 0;
 };
 
 }  // namespace hwlimits

@@ -130,6 +130,20 @@ Cpus Topology::busy_cores() const { return first_of(cores(), quota.value_or(cpus
 Cpus Topology::busy_threads() const { return first_of(cpus, quota.value_or(cpus.size())); }
 Cpus Topology::one_of_each_kind() const { return first_per(cpus, &Cpu::kind); }
 
+std::string xml_of(const Topology& topology) {
+  hwloc_topology_t copy = nullptr;
+  char* text = nullptr;
+  int size = 0;
+  const bool is_done = hwloc_topology_dup(&copy, machine()) == 0 &&
+                       hwloc_topology_restrict(copy, bitmap_of(ids_of(topology.cpus)).get(), 0) == 0 &&
+                       hwloc_topology_export_xmlbuffer(copy, &text, &size, 0) == 0;
+  std::string xml = is_done ? text : "";
+  if (is_done) hwloc_free_xmlbuffer(copy, text);
+  if (copy != nullptr) hwloc_topology_destroy(copy);
+  if (!is_done) throw Error("hwloc cannot export this machine's topology");
+  return xml;
+}
+
 std::vector<int> ids_of(const Cpus& cpus) {
   std::vector<int> ids;
   for (const auto& cpu : cpus) ids.push_back(cpu.id);

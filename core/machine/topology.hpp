@@ -66,6 +66,9 @@ struct Topology {
   Cpus one_of_each_kind() const;
 };
 
+/// hwloc's XML for the CPUs that the topology has, with all that hwloc knows of them.
+std::string xml_of(const Topology& topology);
+
 std::vector<int> ids_of(const Cpus& cpus);
 /// Linux's notation, such as "0-3,8". Text that is none gives no CPU.
 std::string format_cpu_list(const std::vector<int>& ids);

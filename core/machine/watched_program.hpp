@@ -39,10 +39,13 @@ class InputMark {
   /// False for a pipe, whose content only the first program gets.
   bool can_repeat() const { return !is_pipe_; }
   void rewind() const;
+  /// Whether a program has evidently taken some of a pipe's content.
+  bool is_used_up() const;
 
  private:
   std::int64_t offset_;
   bool is_pipe_;
+  int waiting_bytes_;
 };
 
 /// One at a time, in the main thread. Start other threads only while it lives, so that they take no signal.

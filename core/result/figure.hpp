@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "result/metric_spec.hpp"
+
 namespace hwlimits {
 
 /// What the measuring threads saw of their machine beside a figure's quanta. A metric keeps it among its
@@ -33,6 +35,11 @@ struct Figure {
   std::optional<double> typical{};
   Surroundings seen{};
 
+  /// Whether it sums up repeated timings, and is no tail, bracket or count.
+  bool is_central() const { return statistic == "median" || statistic == "ceiling"; }
+  /// The ends of the interval by their meaning. Without an interval, each is the value.
+  double at_best(Better better) const { return (better == Better::lower ? low : high).value_or(value); }
+  double at_worst(Better better) const { return (better == Better::lower ? high : low).value_or(value); }
   /// Half the interval's width as a share of the value; 0 without an interval.
   double spread() const;
   bool operator==(const Figure&) const = default;

@@ -2,15 +2,14 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
+#include <map>
 
 #include "result/json.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
-
-/// Throws BadInput that names the line. `command` is the one that writes such files, such as "run".
-Json parse_own_json(std::string_view text, const char* command);
 
 /// A JSON value that knows where it is, so that every complaint names the place.
 class JsonNode {
@@ -120,6 +119,38 @@ class JsonNode {
   /// Null for a list's item.
   const char* key_;
   std::size_t index_;
+};
+
+/// A file's JSON. A tree takes five times the size of its text, so the outermost object's lists stay text, and
+/// their items are parsed one by one. Each step throws BadInput that names the line.
+class OwnJson {
+ public:
+  /// `command` is the one that writes such files, such as "run". The text must outlive this.
+  OwnJson(std::string_view text, const char* command);
+
+  /// Its lists are empty.
+  JsonNode root() const { return JsonNode(outline_); }
+
+  template <class Read>
+  auto list(const char* key, Read read) const {
+    const JsonNode top = root();
+    auto items = top.list(key, read);
+    const JsonNode parent(outline_, &top, key);
+    for_each_item(key,
+                  [&](const Json& item) { items.push_back(read(JsonNode(item, &parent, nullptr, items.size()))); });
+    return items;
+  }
+
+ private:
+  /// `offset` is where the piece starts in the text.
+  Json parse(std::string_view piece, std::size_t offset) const;
+  void for_each_item(const char* key, const std::function<void(const Json&)>& visit) const;
+
+  std::string_view text_;
+  const char* command_;
+  /// What stands between the brackets, by the key with its quotes.
+  std::map<std::string, std::string_view> lists_;
+  Json outline_;
 };
 
 }  // namespace hwlimits

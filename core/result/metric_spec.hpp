@@ -11,6 +11,7 @@ namespace hwlimits {
 
 enum class Better { higher, lower, neither };
 const char* name_of(Better better);
+inline bool is_better(double a, double b, Better better) { return better == Better::lower ? a < b : a > b; }
 
 enum class Headline {
   no,
@@ -65,8 +66,9 @@ struct Roof {
 /// Sound parts of one model differ by a few percent, however steady each is.
 inline constexpr double usual_least_difference = 0.05;
 
-/// The factors by which base pages can worsen a figure that was meant for huge ones. Scattered accesses miss the
-/// TLB each time, which doubled RAM latency in the worst virtual machine on record. A stream misses it once a page.
+/// The factors by which base pages can worsen a figure that was meant for huge ones. A scattered access misses the
+/// TLB each time, and a guest's nested page tables then add a second trip to RAM: multichase over 1 GiB took 372 ns
+/// against 181 ns in a KVM guest. A stream misses the TLB only once a page.
 inline constexpr double base_page_loss_when_scattered = 2.1;
 inline constexpr double base_page_loss_when_streaming = 1.15;
 

@@ -12,20 +12,13 @@ namespace hwlimits {
 namespace {
 
 template <class Items>
-auto* find_at(Items& items, std::string_view id, std::string_view on) {
+auto* find_at(Items& items, const auto& id, const Place& on) {
   const auto found =
       std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id && item.on == on; });
   return found == items.end() ? nullptr : &*found;
 }
 
 }  // namespace
-
-bool is_pair(const std::string& place) { return place.find('>') != std::string::npos; }
-
-bool is_gpu_place(const std::string& place) {
-  return !is_pair(place) &&
-         (place.starts_with("cuda:") || place.starts_with("hip:") || place.starts_with("opencl:"));
-}
 
 std::optional<double> Value::number() const {
   if (const auto* count = std::get_if<std::int64_t>(&data)) return static_cast<double>(*count);
@@ -77,26 +70,40 @@ void cut_interval_at_limit(Metric& metric) {
   if (metric.limit && figure.value <= metric.limit && figure.high > metric.limit) figure.high = metric.limit;
 }
 
-const Metric* Result::metric(std::string_view id, std::string_view on) const { return find_at(metrics, id, on); }
-const Curve* Result::curve(std::string_view id, std::string_view on) const { return find_at(curves, id, on); }
+const Metric* Result::metric(std::string_view id, const Place& on) const { return find_at(metrics, id, on); }
+const Curve* Result::curve(CurveId id, const Place& on) const { return find_at(curves, id, on); }
 
-const Fact* Result::fact(std::string_view id, std::string_view on) const { return find_at(facts, id, on); }
+const Fact* Result::fact(FactId id, const Place& on) const { return find_at(facts, id, on); }
 
-std::optional<double> Result::fact_number(std::string_view id, std::string_view on) const {
+std::optional<double> Result::fact_number(FactId id, const Place& on) const {
   const Fact* fact = find_at(facts, id, on);
   return fact != nullptr ? fact->value.number() : std::nullopt;
 }
 
-std::string Result::fact_text(std::string_view id, std::string_view on) const {
+std::string Result::fact_text(FactId id, const Place& on) const {
   const Fact* fact = find_at(facts, id, on);
   return fact != nullptr ? fact->value.text() : "";
 }
 
-std::vector<std::string> Result::devices() const {
-  std::vector<std::string> places;
+const Finding* Result::finding(std::string_view id) const {
+  const auto found = std::ranges::find(findings, id, &Finding::id);
+  return found == findings.end() ? nullptr : &*found;
+}
+
+std::vector<Place> Result::devices() const {
+  std::vector<Place> places;
   for (const auto& fact : facts) {
     if (fact.id == "gpu.name") places.push_back(fact.on);
   }
+  return places;
+}
+
+std::vector<Place> Result::gpus() const {
+  auto places = devices();
+  for (const auto& metric : metrics) {
+    if (metric.on.is_gpu() && !contains(places, metric.on)) places.push_back(metric.on);
+  }
+  std::erase_if(places, [&](const Place& place) { return fact_text("gpu.kind", place) == "cpu"; });
   return places;
 }
 

@@ -10,17 +10,15 @@
 #include <variant>
 #include <vector>
 
+#include "result/curve_spec.hpp"
+#include "result/fact_spec.hpp"
 #include "result/figure.hpp"
 #include "result/metric_spec.hpp"
+#include "result/place.hpp"
 
 namespace hwlimits {
 
 inline constexpr int format_version = 1;
-inline constexpr const char* host = "host";
-
-/// Such as "numa:0>numa:1".
-bool is_pair(const std::string& place);
-bool is_gpu_place(const std::string& place);
 
 /// A fact's value, a condition or a piece of evidence.
 struct Value {
@@ -53,15 +51,15 @@ enum class Status { ok, skipped, failed };
 const char* name_of(Status status);
 
 struct Fact {
-  std::string id;
-  std::string on;
+  FactId id;
+  Place on;
   Value value;
   bool operator==(const Fact&) const = default;
 };
 
 struct BenchmarkRun {
   std::string id;
-  std::string on;
+  Place on;
   Status status = Status::ok;
   std::string reason{};
   int method_version = 1;
@@ -72,12 +70,14 @@ struct BenchmarkRun {
   /// The share of the time that a CPU quota held it back, where one did.
   std::optional<double> throttled{};
   int passes = 1;
+  /// It failed because its output was checked and found wrong.
+  bool wrong_output = false;
   bool operator==(const BenchmarkRun&) const = default;
 };
 
 struct Metric {
   std::string id;
-  std::string on;
+  Place on;
   Figure figure;
   std::string unit;
   Better better = Better::neither;
@@ -109,8 +109,8 @@ struct Point {
 };
 
 struct Curve {
-  std::string id;
-  std::string on{};
+  CurveId id;
+  Place on{};
   std::string label{};
   std::string x_unit{};
   std::string unit{};
@@ -122,17 +122,19 @@ struct Curve {
 
 struct Finding {
   std::string id;
-  std::string on;
+  Place on;
   std::string severity;
   std::string message;
   Fields evidence{};
+
+  bool is_warning() const { return severity != "info"; }
   bool operator==(const Finding&) const = default;
 };
 
 /// A metric that a benchmark declares but could not give here.
 struct Unmeasured {
   std::string id;
-  std::string on;
+  Place on;
   std::string benchmark;
   std::string reason;
   bool operator==(const Unmeasured&) const = default;
@@ -162,7 +164,7 @@ struct CheckRecord {
   std::string name;
   std::string spec;
   /// Those that --device named.
-  std::vector<std::string> devices;
+  std::vector<Place> devices;
   std::string verdict;
   std::vector<Line> lines;
   bool operator==(const CheckRecord&) const = default;
@@ -182,15 +184,24 @@ struct Result {
   /// Of its metrics, so that a hwlimits without their benchmarks can judge and draw them. Older results have none.
   std::vector<MetricSpec> descriptions{};
   std::optional<CheckRecord> check{};
+  bool is_anonymized = false;
 
-  const Metric* metric(std::string_view id, std::string_view on = host) const;
-  const Curve* curve(std::string_view id, std::string_view on = host) const;
-  const Fact* fact(std::string_view id, std::string_view on = host) const;
-  std::optional<double> fact_number(std::string_view id, std::string_view on = host) const;
+  const Metric* metric(std::string_view id, const Place& on = host) const;
+  const Curve* curve(CurveId id, const Place& on = host) const;
+  const Fact* fact(FactId id, const Place& on = host) const;
+  std::optional<double> fact_number(FactId id, const Place& on = host) const;
   /// Empty when the fact is absent.
-  std::string fact_text(std::string_view id, std::string_view on = host) const;
-  /// The places of the GPUs that the facts describe.
-  std::vector<std::string> devices() const;
+  std::string fact_text(FactId id, const Place& on = host) const;
+  /// False when the fact is absent.
+  bool fact_holds(FactId id, const Place& on = host) const { return fact_text(id, on) == "yes"; }
+  /// The first of that id, at any place.
+  const Finding* finding(std::string_view id) const;
+
+  bool is_virtual() const { return fact_holds("machine.virtual"); }
+  /// The devices that the facts describe. An OpenCL device may be a CPU.
+  std::vector<Place> devices() const;
+  /// The devices that are GPUs, and any that another tool's log gave figures for.
+  std::vector<Place> gpus() const;
 
   /// Replaces any fact of the same id and place.
   void set(Fact fact);
@@ -198,5 +209,11 @@ struct Result {
   void absorb(const Result& part);
   bool operator==(const Result&) const = default;
 };
+
+/// The record's id, with its place unless that is the host.
+template <class Record>
+std::string subject_of(const Record& record) {
+  return record.on == host ? std::string(record.id) : fmt::format("{} on {}", record.id, record.on);
+}
 
 }  // namespace hwlimits

@@ -3,6 +3,7 @@
 #include "result/json_node.hpp"
 #include "result/result_json.hpp"
 #include "support/error.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -22,11 +23,29 @@ Figure read_figure(const Node& node) {
   return figure;
 }
 
-Fact read_fact(const Node& node) { return {node["id"].text(), node["on"].text(), node["value"].value()}; }
+Place read_place(const Node& node) { return Place(node.text()); }
+
+Fact read_fact(const Node& node) {
+  Fact fact{FactId::stored(node["id"].text()), read_place(node["on"]), node["value"].value()};
+  // The first release wrote the memory's speed as text, such as "3200 MT/s".
+  if (fact.id == "ram.speed" && fact.value.text().ends_with(" MT/s")) {
+    if (const auto megatransfers = leading_integer(fact.value.text()))
+      fact.value = 1e6 * static_cast<double>(*megatransfers);
+  }
+  return fact;
+}
+
+/// Results up to release bc34c11 have only the reason, as has an error that one MPI rank hands to another.
+bool tells_of_wrong_output(const Node& run) {
+  static const Pattern wrong(
+      "gave (a )?wrong|the wrong (line|node|block)|wrong (elements|data)|miscounted|corrupted the data|"
+      "arrived changed|did not read back|store was lost|lost a write|did not hold what|lost count");
+  return run["status"].text() == name_of(Status::failed) && wrong.occurs_in(run.text_or_empty("reason"));
+}
 
 BenchmarkRun read_run(const Node& node) {
   return {.id = node["id"].text(),
-          .on = node["on"].text(),
+          .on = read_place(node["on"]),
           .status = node["status"].one_of({Status::ok, Status::skipped, Status::failed}),
           .reason = node.text_or_empty("reason"),
           .method_version = node.has("method_version") ? node["method_version"].version() : 1,
@@ -34,12 +53,13 @@ BenchmarkRun read_run(const Node& node) {
           .method = node.text_or_empty("method"),
           .other_load = node.number_if_present("other_load"),
           .throttled = node.number_if_present("throttled"),
-          .passes = node.has("passes") ? node["passes"].version() : 1};
+          .passes = node.has("passes") ? node["passes"].version() : 1,
+          .wrong_output = node.has("wrong_output") ? node["wrong_output"].flag() : tells_of_wrong_output(node)};
 }
 
 Metric read_metric(const Node& node) {
   Metric metric{.id = node["id"].text(),
-                .on = node["on"].text(),
+                .on = read_place(node["on"]),
                 .figure = read_figure(node),
                 .unit = node["unit"].text(),
                 .better = node["better"].one_of({Better::higher, Better::lower, Better::neither}),
@@ -53,8 +73,8 @@ Metric read_metric(const Node& node) {
 }
 
 Curve read_curve(const Node& node) {
-  return {.id = node["id"].text(),
-          .on = node["on"].text(),
+  return {.id = CurveId::stored(node["id"].text()),
+          .on = read_place(node["on"]),
           .label = node.text_or_empty("label"),
           .x_unit = node["x_unit"].text(),
           .unit = node["unit"].text(),
@@ -66,11 +86,11 @@ Curve read_curve(const Node& node) {
 }
 
 Unmeasured read_unmeasured(const Node& node) {
-  return {node["id"].text(), node["on"].text(), node.text_or_empty("benchmark"), node["reason"].text()};
+  return {node["id"].text(), read_place(node["on"]), node.text_or_empty("benchmark"), node["reason"].text()};
 }
 
 Finding read_finding(const Node& node) {
-  return {node["id"].text(), node["on"].text(), node["severity"].text(), node["message"].text(),
+  return {node["id"].text(), read_place(node["on"]), node["severity"].text(), node["message"].text(),
           node.fields("evidence")};
 }
 
@@ -78,7 +98,7 @@ template <class Record>
 void refuse_repeats(const std::vector<Record>& records, const char* kind) {
   std::set<std::pair<std::string_view, std::string_view>> seen;
   for (const auto& record : records) {
-    if (!seen.emplace(record.id, record.on).second) {
+    if (!seen.emplace(record.id, record.on.text()).second) {
       throw BadInput("{} {} on {} occurs twice", kind, record.id, record.on);
     }
   }
@@ -92,29 +112,31 @@ CheckRecord::Line read_check_line(const Node& node) {
 CheckRecord read_check_record(const Node& node) {
   return {.name = node["name"].text(),
           .spec = node["spec"].text(),
-          .devices = node.list("devices", [](const Node& device) { return device.text(); }),
+          .devices = node.list("devices", read_place),
           .verdict = node["verdict"].text(),
           .lines = node.list("lines", read_check_line)};
 }
 
-Result read_result(const Node& root) {
+Result read_result(const OwnJson& json) {
+  const Node root = json.root();
   Result result;
   result.name = root["name"].text();
   result.started = root.text_or_empty("started");
   result.complete = root["complete"].flag();
+  result.is_anonymized = root.has("anonymized") && root["anonymized"].flag();
   if (root.has("tool")) {
     const Node tool = root["tool"];
     result.tool = {tool.text_or_empty("version"), tool.text_or_empty("commit"),
                    tool.list("command", [](const Node& word) { return word.text(); })};
   }
-  result.facts = root.list("facts", read_fact);
-  result.benchmarks = root.list("benchmarks", read_run);
+  result.facts = json.list("facts", read_fact);
+  result.benchmarks = json.list("benchmarks", read_run);
   if (!root.has("metrics")) throw BadInput("metrics is missing");
-  result.metrics = root.list("metrics", read_metric);
-  result.curves = root.list("curves", read_curve);
-  result.unmeasured = root.list("unmeasured", read_unmeasured);
-  result.findings = root.list("findings", read_finding);
-  result.descriptions = root.list("descriptions", [](const Node& node) { return node.metric_spec(); });
+  result.metrics = json.list("metrics", read_metric);
+  result.curves = json.list("curves", read_curve);
+  result.unmeasured = json.list("unmeasured", read_unmeasured);
+  result.findings = json.list("findings", read_finding);
+  result.descriptions = json.list("descriptions", [](const Node& node) { return node.metric_spec(); });
   if (root.has("check")) result.check = read_check_record(root["check"]);
   refuse_oversized(result);
   refuse_repeats(result.facts, "fact");
@@ -131,8 +153,8 @@ void refuse_oversized(const Result& result) {
   const auto count = [&](const auto& list) {
     for (const auto& record : list) {
       // A cluster has more nodes than a machine has devices.
-      if (is_pair(record.on) || record.on.starts_with("node:")) continue;
-      places.insert(record.on);
+      if (record.on.is_pair() || record.on.kind() == Place::Kind::node) continue;
+      places.insert(record.on.text());
       ++records;
     }
   };
@@ -148,36 +170,18 @@ void refuse_oversized(const Result& result) {
   limit(result.benchmarks.size(), 4096, "benchmarks");
 }
 
-void refuse_oversized_json(std::string_view text) {
-  std::vector<std::size_t> keys_by_depth;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (letter == '"') quoted = !quoted;
-    if (quoted && letter == '\\') ++i;
-    if (quoted) continue;
-    if (letter == '[' || letter == '{') keys_by_depth.push_back(0);
-    if (keys_by_depth.size() > max_nesting) throw BadInput("nested more than the limit of {} deep", max_nesting);
-    if (keys_by_depth.empty()) continue;
-    if (letter == ':' && ++keys_by_depth.back() > max_keys)
-      throw BadInput("an object has more than the limit of {} keys", max_keys);
-    if (letter == ']' || letter == '}') keys_by_depth.pop_back();
-  }
-}
-
 Result parse_result(std::string_view text, const std::string& source) {
   try {
-    const Json json = parse_own_json(text, "run");
-    if (!json.contains("format") || json["format"] != "hwlimits-result") {
+    const OwnJson json(text, "run");
+    const Node root = json.root();
+    if (!root.has("format") || root["format"].json() != "hwlimits-result")
       throw OtherKind("{}: not a hwlimits result; give a file that `hwlimits run` wrote", source);
-    }
-    const Node root(json);
     if (const int version = root["format_version"].version(); version > format_version) {
       throw BadInput("format_version {} is newer than this hwlimits reads ({}); upgrade hwlimits", version,
                      format_version);
     }
     try {
-      return read_result(root);
+      return read_result(json);
     } catch (const BadInput& error) {
       throw BadInput("{}; restore the file or measure again", error.what());
     }

@@ -4,6 +4,7 @@
 #include "result/result_json.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
@@ -37,6 +38,7 @@ void add_fields(Json& json, const Fact& fact) { json["value"] = hwlimits::json_o
 void add_fields(Json& json, const BenchmarkRun& run) {
   json["status"] = name_of(run.status);
   if (run.status != Status::ok) json["reason"] = run.reason;
+  if (run.wrong_output) json["wrong_output"] = true;
   json["method_version"] = run.method_version;
   json["seconds"] = number(run.seconds);
   if (run.other_load) json["other_load"] = number(*run.other_load);
@@ -81,15 +83,16 @@ void add_fields(Json& json, const Finding& finding) {
   json["evidence"] = json_of(finding.evidence);
 }
 
+/// It adds to the text in place, since a cluster's links make it large.
 template <class Record>
-std::string section(const char* key, const std::vector<Record>& records) {
-  std::vector<std::string> lines;
+void add_section(std::string& text, const char* key, const std::vector<Record>& records) {
+  text += fmt::format(",\n \"{}\": [", key);
   for (const auto& record : records) {
     Json json{{"id", record.id}, {"on", record.on}};
     add_fields(json, record);
-    lines.push_back("\n  " + dump(json));
+    text.append(&record == records.data() ? "\n  " : ",\n  ").append(dump(json));
   }
-  return fmt::format(",\n \"{}\": [{}]", key, join(lines, ","));
+  text += ']';
 }
 
 /// Absent where there are none, so that an older result is written back as it was.
@@ -116,6 +119,14 @@ std::string check_section(const CheckRecord& check) {
 
 }  // namespace
 
+std::string dump(const Json& json, int indent) {
+  const auto escaped = [](char32_t code) {
+    // The library has escaped those within strings, so this one is layout.
+    return code == '\n' ? std::string("\n") : fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+  };
+  return with_controls_replaced(json.dump(indent, ' ', false, Json::error_handler_t::replace), escaped);
+}
+
 Json json_of(const Value& value) {
   if (const auto* real = std::get_if<double>(&value.data)) return number(*real);
   return std::visit([](const auto& held) { return Json(held); }, value.data);
@@ -124,13 +135,19 @@ Json json_of(const Value& value) {
 std::string to_json(const Result& result) {
   const Json tool{
       {"version", result.tool.version}, {"commit", result.tool.commit}, {"command", result.tool.command}};
-  return fmt::format("{{\"format\": \"hwlimits-result\", \"format_version\": {},\n", format_version) +
-         fmt::format(" \"name\": {}, \"started\": {}, \"complete\": {},\n \"tool\": {}", dump(result.name),
-                     dump(result.started), result.complete, dump(tool)) +
-         (result.check ? check_section(*result.check) : "") + section("facts", result.facts) +
-         section("benchmarks", result.benchmarks) + section("metrics", result.metrics) +
-         section("curves", result.curves) + section("unmeasured", result.unmeasured) +
-         section("findings", result.findings) + descriptions_section(result.descriptions) + "}\n";
+  std::string text = fmt::format("{{\"format\": \"hwlimits-result\", \"format_version\": {},\n", format_version) +
+                     fmt::format(" \"name\": {}, \"started\": {}, \"complete\": {},{}\n \"tool\": {}",
+                                 dump(result.name), dump(result.started), result.complete,
+                                 result.is_anonymized ? R"( "anonymized": true,)" : "", dump(tool));
+  if (result.check) text += check_section(*result.check);
+  add_section(text, "facts", result.facts);
+  add_section(text, "benchmarks", result.benchmarks);
+  add_section(text, "metrics", result.metrics);
+  add_section(text, "curves", result.curves);
+  add_section(text, "unmeasured", result.unmeasured);
+  add_section(text, "findings", result.findings);
+  text += descriptions_section(result.descriptions) + "}\n";
+  return text;
 }
 
 }  // namespace hwlimits

@@ -19,6 +19,11 @@ struct BadInput : Error {
   using Error::Error;
 };
 
+/// A kernel's output was checked, and is wrong. That is a fault of the hardware, where other errors may not be.
+struct WrongOutput : Error {
+  using Error::Error;
+};
+
 /// This machine cannot give the figure. Not a fault.
 struct Skip : Error {
   using Error::Error;

@@ -4,7 +4,7 @@
 namespace hwlimits::exit_status {
 
 inline constexpr int done = 0;
-inline constexpr int refused = 1;
+inline constexpr int verdict_is_no = 1;
 inline constexpr int bad_input = 2;
 inline constexpr int no_verdict = 3;
 inline constexpr int broken = 4;

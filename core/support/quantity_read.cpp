@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "support/display_unit.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"

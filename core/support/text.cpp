@@ -1,6 +1,12 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/tokenizer.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -8,6 +14,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
@@ -33,46 +40,44 @@ bool is_alphanumeric(char letter) {
 }  // namespace
 
 std::string trim(std::string_view text) {
-  constexpr std::string_view blank(" \t\r\n\0", 5);
-  const auto first = text.find_first_not_of(blank);
-  if (first == std::string_view::npos) return {};
-  return std::string(text.substr(first, text.find_last_not_of(blank) - first + 1));
+  return boost::trim_copy_if(std::string(text),
+                             [](char letter) { return contains(std::string_view(" \t\r\n\0", 5), letter); });
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lowered;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
-  while (!text.empty()) {
-    const auto end = std::min(text.find(separator), text.size());
-    if (auto piece = trim(text.substr(0, end)); !piece.empty()) pieces.push_back(std::move(piece));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
+  boost::split(pieces, text, [&](char letter) { return letter == separator; });
+  std::ranges::transform(pieces, pieces.begin(), trim);
+  std::erase(pieces, "");
   return pieces;
 }
 
+std::vector<std::string> csv_fields(const std::string& line) {
+  std::vector<std::string> fields;
+  // No letter escapes another, since patterns have backslashes.
+  const boost::escaped_list_separator<char> commas("", ",", "\"");
+  for (const auto& field : boost::tokenizer<boost::escaped_list_separator<char>>(line, commas))
+    fields.push_back(trim(field));
+  return fields;
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string joined;
-  for (const auto& piece : pieces) {
-    if (&piece != &pieces.front()) joined += separator;
-    joined += piece;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 std::string replaced(const std::string& text, std::string_view from, std::string_view to) {
-  std::string changed;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; !from.empty() && (at = text.find(from, copied)) != std::string::npos;
-       copied = at + from.size())
-    changed.append(text, copied, at - copied).append(to);
-  return changed.append(text, copied);
+  return boost::replace_all_copy(text, from, to);
+}
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
 }
 
 std::string first_few(const std::vector<std::string>& items, std::size_t most) {
@@ -87,15 +92,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char letter) { return letter < 0x20 || letter == 0x7f; }, ' ');
-  // U+0080 to U+009F are controls too: a terminal takes U+009B as ESC [.
-  for (std::size_t at = 0; (at = shown.find('\xC2', at)) < shown.size() && at + 1 < shown.size(); ++at) {
-    const auto second = static_cast<unsigned char>(shown[at + 1]);
-    if (second >= 0x80 && second <= 0x9F) shown.replace(at, 2, "  ");
-  }
-  return shown;
+  return with_controls_replaced(text, [](char32_t) { return std::string(" "); });
 }
 
 std::string with_plain_spaces(std::string text) {

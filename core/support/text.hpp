@@ -14,6 +14,8 @@ std::string trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// The non-empty pieces between separators, trimmed.
 std::vector<std::string> split(std::string_view text, char separator);
+/// Gives every field of a line of a built-in table, the empty ones too, trimmed.
+std::vector<std::string> csv_fields(const std::string& line);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string replaced(const std::string& text, std::string_view from, std::string_view to);
 /// "1 core", "2 cores".
@@ -40,6 +42,8 @@ std::string file_name_for(std::string_view name);
 
 /// "a, b, c and 4 more".
 std::string first_few(const std::vector<std::string>& items, std::size_t most);
+/// Such as "a, b and c".
+std::string listed(std::vector<std::string> items);
 
 template <class Items>
 void sort_and_dedupe(Items& items) {

@@ -7,10 +7,13 @@
 #include <algorithm>
 #include <array>
 
+#include "support/error.hpp"
+#include "support/text.hpp"
+
 namespace hwlimits {
 namespace {
 
-/// A byte that starts no UTF-8 character stands for itself, which is its Latin-1 meaning.
+/// A byte that starts no UTF-8 character is taken alone.
 utf8proc_int32_t take_character(std::string_view& text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   utf8proc_int32_t code = bytes[0];
@@ -18,6 +21,13 @@ utf8proc_int32_t take_character(std::string_view& text) {
   const utf8proc_ssize_t length = code < 0x80 ? 1 : utf8proc_iterate(bytes, std::ssize(text), &code);
   text.remove_prefix(length > 0 ? length : 1);
   return length > 0 ? code : bytes[0];
+}
+
+/// These are C0 and C1, of which a terminal takes U+009B as ESC [, and Unicode's separators of lines and its
+/// explicit directional formatting (UAX 9, section 2).
+bool is_control(utf8proc_int32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
 std::string from_utf16(std::string_view bytes, bool is_big_endian) {
@@ -31,27 +41,44 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian) {
 }  // namespace
 
 std::string decode_text(std::string_view bytes) {
-  // Every file that we read starts with a byte-order mark or with ASCII, whose high byte is zero.
-  const bool has_one_zero = bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0);
-  const bool is_utf16 = has_one_zero || bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  std::string text = is_utf16 ? from_utf16(bytes, bytes[0] == 0 || bytes[0] == '\xFE') : valid_utf8(bytes);
-  if (text.starts_with("\uFEFF")) text.erase(0, 3);
-  return text;
+  const bool is_big_endian = bytes.starts_with("\xFE\xFF");
+  if (is_big_endian || bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), is_big_endian);
+  return valid_utf8(bytes.substr(bytes.starts_with("\uFEFF") ? 3 : 0), bad_byte);
 }
 
-std::string valid_utf8(std::string_view text) {
+void require_utf8(std::string_view value) {
+  const std::size_t at = value.find(bad_byte);
+  if (at == std::string_view::npos) return;
+  const std::string before = valid_utf8(value.substr(0, at).substr(std::max<std::size_t>(at, 20) - 20), "");
+  throw BadInput(R"(the letter after "{}" is not UTF-8; save the file as UTF-8)", printable(before));
+}
+
+std::string valid_utf8(std::string_view text, std::string_view replacement) {
   std::string valid;
   std::size_t copied = 0;
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t at = text.size() - rest.size();
     const utf8proc_int32_t code = take_character(rest);
-    const bool was_latin1 = code >= 0x80 && text.size() - rest.size() == at + 1;
-    if (!was_latin1) continue;
-    valid.append(text, copied, at - copied);
-    valid += boost::locale::conv::utf_to_utf<char>(std::u32string(1, code));
+    if (code < 0x80 || text.size() - rest.size() > at + 1) continue;
+    valid.append(text, copied, at - copied).append(replacement);
     copied = at + 1;
   }
-  return valid.append(text, copied);
+  valid.append(text, copied);
+  return valid;
+}
+
+std::string with_controls_replaced(std::string_view text, std::string (*replacement)(char32_t)) {
+  std::string changed;
+  std::size_t copied = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::size_t at = text.size() - rest.size();
+    const utf8proc_int32_t code = take_character(rest);
+    if (!is_control(code)) continue;
+    changed.append(text, copied, at - copied).append(replacement(code));
+    copied = text.size() - rest.size();
+  }
+  changed.append(text, copied);
+  return changed;
 }
 
 std::string shortened(const std::string& text, std::size_t most) {

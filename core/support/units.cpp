@@ -5,7 +5,6 @@
 #include <cmath>
 #include <vector>
 
-#include "support/display_unit.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -39,7 +38,7 @@ std::string with_thousands_marked(std::string number) {
 
 }  // namespace
 
-std::string display_unit(const std::string& id, const std::string& base_unit) {
+std::string display_unit(std::string_view id, const std::string& base_unit) {
   if (base_unit != unit::rate) return base_unit;
   // By the name, which old results and imported figures have too.
   const auto parts = split(id, '.');
@@ -54,7 +53,8 @@ std::vector<Scale> printed_scales(std::string_view base_unit) {
   if (base_unit == unit::rate) return decimal("/s");
   if (base_unit == unit::number) return {{"", 1}};
   if (base_unit == unit::transfers) return {{"MT/s", 1e6}};
-  if (is_counted_in_full(base_unit) || base_unit == "°C" || base_unit == "W") return {{std::string(base_unit), 1}};
+  if (is_counted_in_full(base_unit) || base_unit == "°C" || base_unit == unit::watts)
+    return {{std::string(base_unit), 1}};
   return decimal(base_unit);
 }
 
@@ -75,6 +75,7 @@ std::string usual_symbol(std::string_view base_unit) {
 }
 
 std::string format_quantity(double value, std::string_view base_unit) {
+  if (base_unit == unit::share) return format_percent(value);
   const auto [symbol, factor] = printed_scale(value, base_unit);
   const double scaled = value / factor;
   const double size = std::abs(scaled);
@@ -86,7 +87,8 @@ std::string format_quantity(double value, std::string_view base_unit) {
     const double step = std::pow(10, std::floor(std::log10(size)) - 2);
     return format_bound(std::round(value / step) * step, std::string(base_unit));
   }
-  const bool countable = base_unit == unit::bytes || base_unit == unit::number || base_unit == "°C";
+  const bool countable =
+      base_unit == unit::bytes || base_unit == unit::number || base_unit == "°C" || base_unit == unit::watts;
   if (countable && scaled == std::round(scaled)) decimals = 0;
   return fmt::format("{:.{}f}{}{}", scaled, decimals, symbol.empty() ? "" : " ", symbol);
 }

@@ -21,9 +21,24 @@ inline constexpr const char* flops = "FLOP/s";
 inline constexpr const char* hertz = "Hz";
 inline constexpr const char* rate = "1/s";
 inline constexpr const char* number = "1";
-/// Only for people: no figure in a result has it.
+/// The rest are for people. A result holds every count a second as "1/s", and people name what is counted.
 inline constexpr const char* operations = "FLOP";
+inline constexpr const char* iops = "IOPS";
+inline constexpr const char* messages = "msg/s";
+inline constexpr const char* transfers = "T/s";
+inline constexpr const char* watts = "W";
+/// A number from 0 to 1 that is shown as a percentage.
+inline constexpr const char* share = "%";
 }  // namespace unit
+
+/// The unit in which people write this metric's figures.
+std::string display_unit(std::string_view id, const std::string& base_unit);
+
+/// Of a metric, a curve or a description.
+template <class Record>
+std::string display_unit(const Record& record) {
+  return display_unit(record.id, record.unit);
+}
 
 struct Scale {
   std::string symbol;
@@ -38,6 +53,8 @@ std::string usual_symbol(std::string_view base_unit);
 
 /// Three significant digits under the fitting prefix: binary for sizes, decimal for the rest.
 std::string format_quantity(double value, std::string_view base_unit);
+/// With all its digits, as a bound is written: "2.5 GB/s", "83,000 IOPS".
+std::string format_bound(double value, const std::string& base_unit);
 std::string format_bytes(Bytes bytes);
 std::string format_percent(double share);
 

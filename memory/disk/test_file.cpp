@@ -22,7 +22,7 @@ std::uint64_t stamp_for(Bytes offset) { return ~offset; }
 
 Plan TestFile::plan(const Lab& lab, double seconds, double repeat_seconds) {
   const FileSystem system = FileSystem::at(lab.options.directory);
-  Plan plan{.facts = {{"disk.file_system", system.type}}};
+  Plan plan{.facts = {{FactId("disk.file_system"), system.type}}};
   if (system.on_network) plan.facts["disk.backing"] = "network";
   const auto written = lab.recall(written_key);
   const Bytes wanted = lab.by_effort(128 * MiB, 512 * MiB, GiB);
@@ -107,7 +107,7 @@ void TestFile::check_written(Bytes offset, std::uint64_t mark) const {
   file_.read(block.data(), disk_block, offset);
   verify(block.data(), disk_block, offset);
   if (std::memcmp(block.data() + mark_at, &mark, sizeof mark) != 0)
-    throw Error("the disk lost a write at offset {}", offset);
+    throw WrongOutput("the disk lost a write at offset {}", offset);
 }
 
 Fields TestFile::conditions() const {
@@ -120,7 +120,7 @@ void TestFile::check_stamps(const std::byte* buffer, Bytes size, Bytes offset) {
   for (const Bytes at : {Bytes{0}, size - disk_block}) {
     const std::uint64_t word = stamp_for(offset + at);
     if (std::memcmp(buffer + at, &word, sizeof word) != 0)
-      throw Error("the disk returned the wrong block at offset {}", offset + at);
+      throw WrongOutput("the disk returned the wrong block at offset {}", offset + at);
   }
 }
 
@@ -130,7 +130,7 @@ void TestFile::verify(const std::byte* buffer, Bytes size, Bytes offset) {
     fill(expected.data(), disk_block, offset + at);
     std::copy(buffer + at + mark_at, buffer + at + data_at, expected.data() + mark_at);
     if (std::memcmp(buffer + at, expected.data(), disk_block) != 0)
-      throw Error("the disk returned wrong data at offset {}", offset + at);
+      throw WrongOutput("the disk returned wrong data at offset {}", offset + at);
   }
 }
 

@@ -41,7 +41,7 @@ Figure access_rate(const Array& array, Bytes span, std::uint32_t width, std::uin
   });
 }
 
-Curve& start_curve(const Array& array, const std::string& id, const char* label, const char* x_unit, Bytes span) {
+Curve& start_curve(const Array& array, CurveId id, const char* label, const char* x_unit, Bytes span) {
   return array.gpu.lab.record({.id = id,
                                .label = label,
                                .x_unit = x_unit,
@@ -88,7 +88,7 @@ void measure_occupancy(Lab& lab) {
   if (lab.verifying()) most = 128;
   const std::uint32_t units = lab.verifying() ? 2 : gpu.info.units;
   for (const std::uint32_t loads : {1, 4}) {
-    Curve& curve = start_curve(array, fmt::format("gpu.occupancy.{}", loads),
+    Curve& curve = start_curve(array, loads == 1 ? CurveId("gpu.occupancy.1") : CurveId("gpu.occupancy.4"),
                                "Reads against the threads on each unit", unit::number, array.part());
     curve.conditions["loads_in_flight"] = loads;
     for (const Bytes threads : size_sweep(gpu.block_size() == 1 ? 1 : 64, most, cpu ? 1 : 2)) {

@@ -70,7 +70,7 @@ class Chase {
 
   void verify() const {
     if (gpu_.download<std::uint64_t>(*position_)[0] != order_[hops_ % order_.size()] * node_size) {
-      throw Error("the chase on {} ended on the wrong node", gpu_.info.id);
+      throw WrongOutput("the chase on {} ended on the wrong node", gpu_.info.id);
     }
   }
 

@@ -132,10 +132,11 @@ void measure_scaling(Lab& lab) {
     }
   }
   for (const Operation operation : {Operation::read, Operation::triad}) {
-    Curve& curve = lab.record({.id = "ram.scaling." + names.at(operation),
-                               .label = "RAM " + names.at(operation) + " against threads",
-                               .x_unit = unit::number,
-                               .unit = unit::bandwidth});
+    Curve& curve =
+        lab.record({.id = operation == Operation::read ? CurveId("ram.scaling.read") : CurveId("ram.scaling.triad"),
+                    .label = "RAM " + names.at(operation) + " against threads",
+                    .x_unit = unit::number,
+                    .unit = unit::bandwidth});
     for (const auto& [count, bests] : by_threads)
       curve.points.push_back({static_cast<double>(count), bests.at(operation).figure});
   }

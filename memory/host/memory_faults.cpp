@@ -49,7 +49,8 @@ void fill(const Mapping& frame, int value) {
   std::memset(frame.data(), value, frame.size());
   const volatile std::byte* bytes = frame.data();
   for (Bytes at = MiB - 1; at < frame.size(); at += MiB) {
-    if (bytes[at] != static_cast<std::byte>(value)) throw Error("a frame did not hold what was written to it");
+    if (bytes[at] != static_cast<std::byte>(value))
+      throw WrongOutput("a frame did not hold what was written to it");
   }
 }
 
@@ -59,7 +60,7 @@ std::size_t most_threads(const Lab& lab) {
 
 void measure_scaling(Lab& lab) {
   if (most_threads(lab) == 0) throw Skip("the memory limit leaves no room for a frame");
-  const auto start_curve = [&](const char* id, const char* label) {
+  const auto start_curve = [&](CurveId id, const char* label) {
     return &lab.record({.id = id,
                         .label = label,
                         .x_unit = unit::number,

@@ -43,13 +43,13 @@ struct Ladder {
 /// Past the last cache the sizes are costly and only draw the curve, so the other passes stop short of the first.
 Bytes reach_of_ladder(const Lab& lab, const Cpu& cpu) {
   const Bytes all = chain_working_set(lab, cpu).size;
-  const auto reach = lab.recall("ladder@" + lab.place + ".reach");
+  const auto reach = lab.recall("ladder@" + lab.place.text() + ".reach");
   if (reach.empty()) return all;
   return std::min(all, lab.full_pass() ? std::bit_ceil(4 * reach[0]) : reach[0]);
 }
 
 Ladder climb(const Lab& lab, Chain& chain) {
-  const std::string key = "ladder@" + lab.place;
+  const std::string key = "ladder@" + lab.place.text();
   Ladder ladder{climb_ladder(lab, chain, chain.memory().size()), {}};
   ladder.whole = lab.whole_run(key, ladder.own);
   const auto last_cached = std::find_if(ladder.whole.rbegin(), ladder.whole.rend(),
@@ -140,7 +140,7 @@ void measure_base_pages(Lab& lab) {
   const Bytes past_caches = std::clamp(std::bit_ceil(2 * cpu.last_cache().size), 64 * MiB, 128 * MiB);
   const Bytes largest = std::min(chain_working_set(lab, cpu).size, lab.by_effort(64 * MiB, past_caches, 256 * MiB));
   Chain chain(largest, lab.topology.line_size, Pages::base);
-  const auto record = [&](const char* id, const char* label, const std::function<void(Bytes)>& link) {
+  const auto record = [&](CurveId id, const char* label, const std::function<void(Bytes)>& link) {
     lab.record({.id = id,
                 .label = label,
                 .x_unit = unit::bytes,

@@ -51,7 +51,7 @@ struct RamTimes {
 
 /// Other work can only take the L3 away, so what it has held once stands.
 std::optional<Bytes> size_in_l3(Lab& lab, const Cpu& cpu, Bytes wanted) {
-  const std::string key = "stores_in_l3@" + lab.place;
+  const std::string key = "stores_in_l3@" + lab.place.text();
   const auto known = lab.recall(key);
   Bytes held = known.empty() ? 0 : known[0];
   if (held < wanted && (known.empty() || lab.full_pass())) {
@@ -103,7 +103,7 @@ void measure_sweep(Lab& lab) {
   const Bytes largest = chain_working_set(lab, cpu).size;
   ScatteredStores stores(largest, lab.topology.line_size);
   const auto curve_of = [&](bool fenced) -> Curve& {
-    return lab.record({.id = fmt::format("memory.store.{}", kind_of(fenced)),
+    return lab.record({.id = fenced ? CurveId("memory.store.fenced") : CurveId("memory.store.scattered"),
                        .label = fenced ? "Fenced stores" : "Scattered stores",
                        .x_unit = unit::bytes,
                        .unit = unit::seconds,

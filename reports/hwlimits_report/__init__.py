@@ -1,1 +1,1 @@
-"""Draws a hwlimits result as one offline page. `hwlimits report` runs it."""
+"""Draws the charts of `hwlimits report` with matplotlib. The program chooses them, and finishes their numbers."""

@@ -1,140 +1,124 @@
-"""Draws a place's curves, each with its 95% band."""
+"""Curves with their bands, and a program's shares over time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import math
 
-from .canvas import COLOURS, DASHES, INK, MARKERS, MUTED, Picture
-from .charts import CHARTS, Chart, chart_for, unnamed_curves
-from .names import short
-from .plot import Axis, Band, Line, Plot, Text, fitted
-from .result import Place, Record
-from .tabled import with_tabled_points
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-# A curve, and a line with no points that has its look and its label.
-Trace = tuple[Record, Line]
+from .canvas import (
+    COLOURS,
+    DASHES,
+    INK,
+    MUTED,
+    Record,
+    fitted,
+    label_axis,
+    legend_below,
+    look_of,
+    name_ticks,
+    new_axes,
+    short,
+    write_at,
+)
 
-
-def curve_at(place: Place, key: str) -> Record:
-    return with_tabled_points(place.curves[key], list(place.metrics.values()))
-
-
-def shown_points(chart: Chart, curve: Record) -> list[Record]:
-    """A log scale has no place for the others."""
-    return [
-        point
-        for point in curve["points"]
-        if (chart.x_scale == "linear" or point["x"] > 0) and (chart.y_scale == "linear" or point["value"] > 0)
-    ]
-
-
-def _band(chart: Chart, points: list[Record], colour: str) -> Band:
-    floor = min(point["value"] for point in points) / 2 if chart.y_scale == "log" else -float("inf")
-    lows = [max(floor, point["low"]) for point in points]
-    return Band([point["x"] for point in points], lows, [point["high"] for point in points], colour)
+# Steps whose sizes lie within this factor are too close for a name each, and share one.
+_CLOSE_STEPS = 2.2
 
 
-def _y_axis(chart: Chart, curve: Record, values: list[float]) -> Axis:
-    low, high = fitted(values, chart.y_scale)
-    limits = (low, high) if chart.y_scale == "log" else (min(0, *values), max(0, 1.06 * high) or 1)
-    return Axis(chart.y_name, limits, curve["unit"], chart.y_scale)
+def _draw_trace(axes: Axes, trace: Record, drawing: Record) -> list[float]:
+    """Gives the heights that the axis must hold."""
+    xs, values, lows, highs, is_figure = (np.array(column) for column in zip(*trace["points"], strict=True))
+    look = look_of(trace, 32 if drawing.get("rings_figures") else 26)
+    if "dash_names" in drawing or len(xs) > 100:
+        look["marker"] = ""
+    if drawing["y"]["scale"] != "linear":
+        lows = np.maximum(lows, values.min() / 2)
+    axes.plot(xs, values, linestyle=DASHES[trace["dash"] % len(DASHES)], ms=3 if len(xs) > 20 else 4.5, **look)
+    axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.16, lw=0)
+    if drawing.get("rings_figures") and is_figure.any():
+        axes.scatter(xs[is_figure], values[is_figure], s=81, facecolors="none", edgecolors=INK, zorder=3)
+    return [*lows, *highs]
 
 
-def _as_bars(plot: Plot, lines: list[Line]) -> Plot:
-    """Each x has a bar for each line, side by side."""
-    places = {x: index for index, x in enumerate(sorted({x for line in lines for x in line.xs}))}
-    width = 0.8 / len(lines)
-    bars = replace(plot, x=Axis.of_names(plot.x.name, [f"{x:g}" for x in places]), shapes=[])
-    for index, line in enumerate(lines):
-        for x, value in zip(line.xs, line.ys, strict=True):
-            left = places[x] - 0.4 + index * width
-            bars.shapes.append(Band([left, left + width], [0, 0], [value, value], line.colour, opacity=1))
-        bars.shapes.append(Line([], [], line.colour, "", marker="s", size=7, label=line.label))
-    return bars
+def _draw_bars(axes: Axes, traces: list[Record], name: str) -> list[float]:
+    """Each x has a bar for each trace, side by side."""
+    places = {x: index for index, x in enumerate(sorted({point[0] for trace in traces for point in trace["points"]}))}
+    width = 0.8 / len(traces)
+    for index, trace in enumerate(traces):
+        look = look_of(trace)
+        lefts = [places[point[0]] - 0.4 + index * width for point in trace["points"]]
+        axes.bar(lefts, [point[1] for point in trace["points"]], width, align="edge", color=look["color"])
+        axes.plot([], [], "s", color=look["color"], label=look["label"])
+    name_ticks(axes.xaxis, [f"{x:g}" for x in places], 16)
+    axes.set(xlabel=name, xlim=(-0.5, len(places) - 0.5))
+    return [point[1] for trace in traces for point in trace["points"]]
 
 
-def curves_plot(
-    chart: Chart, traces: list[Trace], height: float, marks: Iterable[float] = (), limit: float = 0
-) -> Plot | None:
-    """The axes also hold `marks` along x and `limit` along y. None where the scales can show no point."""
-    shown = [(points, look) for curve, look in traces if (points := shown_points(chart, curve))]
-    if not shown:
-        return None
-    bands = [_band(chart, points, look.colour) for points, look in shown]
-    lines = [
-        replace(look, xs=band.xs, ys=[point["value"] for point in points], size=3 if len(points) > 20 else 4.5)
-        for band, (points, look) in zip(bands, shown, strict=True)
-    ]
-    first = traces[0][0]
-    x_limits = fitted([*marks, *(x for band in bands for x in band.xs)], chart.x_scale)
-    x_axis = Axis(chart.x_name, x_limits, first["x_unit"], chart.x_scale, binary=first["id"] != "gpu.graph")
-    heights = [value for band in bands for value in (*band.lows, *band.highs)] + ([limit] if limit else [])
-    plot = Plot(height, x_axis, _y_axis(chart, first, heights), [*bands, *lines])
-    if limit:
-        plot.shapes.append(Line(x_limits, [limit, limit], MUTED, "--", 0.8))
-        plot.shapes.append(Text("theoretical limit", x_axis.at(0.01), limit, MUTED, size=10))
-    return _as_bars(plot, lines) if chart.bars else plot
-
-
-def limit_for(chart: Chart, place: Place) -> float:
-    return max(0.0, float(place.metrics.get(chart.limit_of, {}).get("limit", 0)))
-
-
-def _upright_line(plot: Plot, x: float) -> Line:
-    return Line([x, x], plot.y.limits, MUTED, ":", 0.8)
-
-
-def _mark_steps(plot: Plot, steps: list[Record]) -> None:
-    """Steps too close for a name each share one."""
+def _mark_steps(axes: Axes, steps: list[tuple[float, str]]) -> None:
     named = 0.0
-    for step in steps:
-        plot.shapes.append(_upright_line(plot, step["size"]))
-        if step["size"] <= 2.2 * named:
+    for size, _ in sorted(steps):
+        if size <= _CLOSE_STEPS * named:
             continue
-        named = step["size"]
-        causes = dict.fromkeys(other["cause"] for other in steps if named <= other["size"] <= 2.2 * named)
-        name = Text(
-            short(" or ".join(causes).replace("_", " ")), named, plot.y.at(0.02), across="right", look="upright"
-        )
+        named = size
+        causes = dict.fromkeys(cause for other, cause in sorted(steps) if named <= other <= _CLOSE_STEPS * named)
         # The curves rise to the right, which leaves the top left and the bottom right free.
-        plot.shapes.append(replace(name, y=plot.y.at(0.98), down="top") if named < 2**17 else name)
+        height, edge = (0.98, "top") if named < 2**17 else (0.02, "bottom")
+        options: Record = {"xycoords": axes.get_xaxis_transform(), "rotation": 90, "ha": "right", "va": edge}
+        write_at(axes, short(" or ".join(causes)), (named, height), **options)
 
 
-def _ring_tabled_points(plot: Plot, points: list[Record]) -> None:
-    xs, values = [point["x"] for point in points], [point["value"] for point in points]
-    plot.shapes.append(Line(xs, values, INK, "", marker="o", size=9, fill="none"))
-
-
-def _draw(place: Place, chart: Chart) -> Picture | None:
-    curves = [curve_at(place, key) for key in chart.keys_among(place.curves)]
-    chart = chart.worded_for(curves)
+def curves(drawing: Record) -> Figure:
+    """A point is its x, its value, the ends of its interval, and whether it is a figure of the tables."""
+    x_is_log, y_is_log = (drawing[axis]["scale"] in ("binary", "decimal") for axis in "xy")
     traces = [
-        (curve, Line([], [], COLOURS[index], DASHES[index % 4], marker=MARKERS[index], label=chart.curves[curve["id"]]))
-        for index, curve in enumerate(curves)
+        trace | {"points": shown}
+        for trace in drawing["traces"]
+        if (shown := [p for p in trace["points"] if (p[0] > 0 or not x_is_log) and (p[1] > 0 or not y_is_log)])
     ]
-    sizes = {label: place.metrics.get(key, {}).get("value", 0) for label, key in chart.marks.items()}
-    marks = {label: size for label, size in sizes.items() if size > 0}
-    steps = [step for step in place.steps if chart.steps and step["size"] > 0]
-    upright = [*marks.values(), *(step["size"] for step in steps)]
-    plot = curves_plot(chart, traces, 3.5 if len(curves) == 1 else 4.1, upright, limit_for(chart, place))
-    if plot is None:
-        return None
-    for label, size in marks.items():
-        name = Text(label, size, plot.y.limits[1], MUTED, across="center", size=10)
-        plot.shapes += [_upright_line(plot, size), name]
-    _mark_steps(plot, steps)
-    tabled = [point for curve in curves for point in shown_points(chart, curve) if "metric" in point]
-    _ring_tabled_points(plot, tabled)
-    if len(curves) == 3 and max(map(len, chart.curves.values())) >= 24:
-        plot.legend_columns = 1
-    return Picture(
-        chart.title, f"{chart.caption} Rings are the reported figures.".strip() if tabled else chart.caption, plot
-    )
+    names = [look["label"] for trace in traces if (look := look_of(trace, 32))["label"]] + drawing.get("dash_names", [])
+    longest = max(map(len, names), default=0)
+    columns = 3 if len(names) > 4 and longest <= 20 else 1 if len(names) == 3 and longest >= 24 else 2
+    figure, axes = new_axes(3.6, math.ceil(len(names) / columns))
+    marks, steps, limit = drawing.get("marks", []), drawing.get("steps", []), drawing.get("limit", 0)
+
+    if drawing["x"]["scale"] == "bars":
+        heights = _draw_bars(axes, traces, drawing["x"]["name"])
+    else:
+        heights = [height for trace in traces for height in _draw_trace(axes, trace, drawing)]
+        xs = [point[0] for points in (marks, steps, *(trace["points"] for trace in traces)) for point in points]
+        label_axis(axes.xaxis, drawing["x"], fitted(xs, x_is_log))
+    low, high = fitted(heights + [limit] * (limit > 0), y_is_log)
+    label_axis(axes.yaxis, drawing["y"], (low, high) if y_is_log else (min([0, *heights]), max(0, 1.06 * high) or 1))
+
+    for x, _ in marks + steps:
+        axes.axvline(x, color=MUTED, ls=":", lw=0.8)
+    for x, name in marks:
+        write_at(axes, name, (x, 1), xycoords=axes.get_xaxis_transform(), color=MUTED, ha="center", size=10)
+    _mark_steps(axes, steps)
+    if limit > 0:
+        axes.axhline(limit, color=MUTED, ls="--", lw=0.8)
+        write_at(axes, "theoretical limit", (0.01, limit), xycoords=axes.get_yaxis_transform(), color=MUTED, size=10)
+    for index, name in enumerate(drawing.get("dash_names", [])):
+        axes.plot([], [], color=INK, linestyle=DASHES[index % len(DASHES)], label=name)
+    legend_below(axes, columns)
+    return figure
 
 
-def charts_of(curves: dict[str, Record]) -> list[Chart]:
-    """A curve that no chart names gets one of its own, so a new benchmark needs no entry."""
-    return [*CHARTS, *map(chart_for, unnamed_curves(curves))]
-
-
-def curve_pictures(place: Place) -> Iterator[Picture]:
-    return filter(None, (_draw(place, chart) for chart in charts_of(place.curves)))
+def shares(drawing: Record) -> Figure:
+    """Each row is a band from 0 to 100%, against time."""
+    rows, height = drawing["rows"], 0.8
+    figure, axes = new_axes(0.9 + 0.45 * len(rows))
+    edges = np.concatenate([[0], np.cumsum(drawing["seconds"])])
+    floors = range(len(rows) - 1, -1, -1)
+    for floor, row in zip(floors, rows, strict=True):
+        filled = floor + height * np.minimum(np.array(row["shares"], dtype=float), 1)
+        axes.axhspan(floor, floor + height, color="#f0f0f0", lw=0)
+        axes.stairs(filled, edges, baseline=floor, fill=True, color=COLOURS[row["is_bound"]], lw=0)
+    label_axis(axes.xaxis, drawing["x"], (0, edges[-1]))
+    axes.set_ylim(0, len(rows) - 1 + height)
+    axes.set_yticks([floor + height / 2 for floor in floors], [row["label"] for row in rows])
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(visible=False)
+    return figure

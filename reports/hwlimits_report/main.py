@@ -1,66 +1,83 @@
-"""Reads what `hwlimits report` has loaded and judged from standard input, and writes the files to standard output.
+"""Reads requests from standard input, and writes each chart's file to standard output, as one line of hex digits.
 
-The request has `title`, `figure_format`, the flag `figures`, and `page` if one is wanted. It holds either
-`fleet`, or `machines` with their `comparison` and the user's `kernels`. tool/render/page_data.hpp makes those.
+The input has the `requests` and the most `workers`. A request has a `drawing`, whose `kind` names the function that
+draws it, and a `format`. With a `title`, a `subject`, a `caption` and a `signature`, the figure stands alone.
+tool/report makes them.
 """
 
+import io
 import json
+import multiprocessing
+import os
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+import textwrap
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 
-from .canvas import Picture
-from .comparison import comparison_page
-from .fleet import fleet_page
-from .names import unique_slugs
-from .page import Page, fill
-from .profile import profile_page
-from .result import Machine, Record
-from .single import machine_page
+from matplotlib.figure import Figure
 
-File = tuple[str, str, bytes]
+from .canvas import INK, MUTED, Record, short
+from .curves import curves, shares
+from .dots import along_nodes, dots, strips
+from .heat_maps import card_grid, link_map, matrix
+from .rooflines import roofline, rooflines
 
-
-def _figure_files(pictures: list[Picture], extension: str) -> dict[str, Picture]:
-    slugs = unique_slugs(picture.title for picture in pictures)
-    return {f"{slug}.{extension}": picture for slug, picture in zip(slugs, pictures, strict=True)}
-
-
-def _subject(page: Page) -> str:
-    return page.subject or " · ".join(filter(None, [page.context["title"], page.context.get("about")]))
-
-
-def _markdown(page: Page, stem: str, extension: str) -> Iterator[File]:
-    folder = f"{stem}-files"
-    # No Markdown viewer shows a PDF in place.
-    figures = _figure_files(page.pictures, "svg" if extension == "pdf" else extension)
-    data = {name: text for machine in page.context.get("machines", []) for name, text in machine.files.items()}
-    yield "output", "", fill(page.markdown, page.context | {"folder": folder, "figures": figures}).encode()
-    for name, picture in figures.items():
-        # The text has the caption.
-        yield "output", f"{folder}/{name}", replace(picture, caption="").exported_as(name, _subject(page))
-    yield from (("output", f"{folder}/{name}", text.encode()) for name, text in data.items())
+_KINDS: dict[str, Callable[[Record], Figure]] = {
+    draw.__name__: draw
+    for draw in (curves, shares, dots, strips, along_nodes, matrix, link_map, card_grid, roofline, rooflines)
+}
+# These would change a file's bytes from one run to the next.
+_UNWANTED = {"svg": ("Date", "Creator"), "pdf": ("CreationDate", "Creator", "Producer"), "png": ("Software",)}
+# Starting a worker costs about as much as this many charts.
+_CHARTS_A_WORKER = 8
+_MOST_WORKERS = 16
 
 
-def files_for(request: Record) -> Iterator[File]:
-    machines = Machine.all_of(request)
-    if "profile" in request:
-        page = profile_page(request["profile"], request["title"])
-    elif "fleet" in request:
-        page = fleet_page(request["fleet"], request["title"])
-    elif len(machines) == 1:
-        page = machine_page(machines[0], request)
-    else:
-        page = comparison_page(machines, request)
-    if request["figures"]:
-        figures = _figure_files(page.pictures, request["figure_format"])
-        yield from (("figures", name, picture.exported_as(name, _subject(page))) for name, picture in figures.items())
-    if "page" in request and request["page"]["format"] == "md":
-        yield from _markdown(page, request["page"]["stem"], request["figure_format"])
-    elif "page" in request:
-        yield "output", "", fill(page.html, page.context).encode()
+def figure_of(drawing: Record) -> Figure:
+    return _KINDS[drawing["kind"]](drawing)
+
+
+def _add_words(figure: Figure, request: Record) -> None:
+    """Puts the title and the subject above the figure, and the caption below it."""
+    title, subject, caption = (
+        textwrap.fill(short(request[key], 400), letters)
+        for key, letters in (("title", 52), ("subject", 78), ("caption", 78))
+    )
+    line = 1.3 * 8.5 / 72 / figure.get_figheight()
+    figure.text(0.015, 1 + line * (subject.count("\n") + 1.6), title, size=11, weight="bold", color=INK, va="bottom")
+    figure.text(0.015, 1 + line * 0.4, subject, size=8.5, color=MUTED, va="bottom")
+    figure.text(0.015, 0, caption, size=8.5, color=MUTED, va="top")
+
+
+def file_of(request: Record) -> bytes:
+    figure = figure_of(request["drawing"])
+    metadata: dict[str, str | None] = dict.fromkeys(_UNWANTED[request["format"]])
+    stands_alone = "title" in request
+    if stands_alone:
+        _add_words(figure, request)
+        metadata["Title"] = short(f"{request['title']}. {request['subject']}", 800)
+        metadata["Software" if request["format"] == "png" else "Creator"] = request["signature"]
+    content = io.BytesIO()
+    figure.savefig(content, format=request["format"], metadata=metadata, bbox_inches="tight" if stands_alone else None)
+    return content.getvalue()
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent is killed would wait for work for ever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def main() -> None:
-    for target, name, content in files_for(json.load(sys.stdin.buffer)):
-        sys.stdout.buffer.write(f"{target}\0{name}\0{len(content)}\0".encode() + content)
+    given = json.load(sys.stdin.buffer)
+    requests = given["requests"]
+    workers = min(given["workers"], _MOST_WORKERS, len(requests) // _CHARTS_A_WORKER)
+    with ProcessPoolExecutor(max(1, workers), initializer=_end_with_parent) as pool:
+        for content in pool.map(file_of, requests) if workers > 1 else map(file_of, requests):
+            print(content.hex(), flush=True)

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
 from simulated import save, workstation
-from support import ROOT, Result, call
+from support import FIXTURE, ROOT, Result, call
 from windows_rig import WINDOWS, benchmarks_alive, facts_of, measured, started, wait_until, wine, with_stand_ins
 
 pytestmark = pytest.mark.usefixtures("under_wine")
@@ -25,7 +26,10 @@ def test_the_unit_tests_pass(tests):
 
 def test_nothing_above_the_machine_layer_knows_of_windows():
     found = call("grep", "-lE", r"_WIN32|__MINGW|<windows\.h>", "--", "*pp", "*.h", program="git", cwd=ROOT).stdout
-    assert all(file.startswith(("core/machine/windows/", "tests/rigs/windows/")) for file in found.split())
+    assert all(
+        file.startswith(("core/machine/windows/", "tool/checker/windows/", "tests/rigs/windows/"))
+        for file in found.split()
+    )
 
 
 def test_no_vector_is_spilled_as_if_the_stack_were_aligned():
@@ -157,3 +161,11 @@ def test_the_power_plan_is_read_and_judged(plan, mode, facts, saves):
     result = measured("cpu-clock", program=program, env=env | {"HWLIMITS_FAKE_PLAN": plan, "HWLIMITS_FAKE_MODE": mode})
     assert (result.values("facts")["os.power_plan"], result.values("facts")["os.power_mode"]) == facts
     assert ("os.power_saving" in result.at("findings")) == saves
+
+
+def test_the_guard_for_outputs_holds_here_too():
+    for name in ("a.json", "b.json"):
+        shutil.copy(FIXTURE, name)
+    assert "would be lost" in wine("health", "--junit", "*.json", status=2).stderr
+    assert "input" in wine("spec", "a.json", "-o", "A.JSON", status=2).stderr
+    assert Path("a.json").read_bytes() == FIXTURE.read_bytes()

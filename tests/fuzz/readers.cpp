@@ -6,7 +6,7 @@
 #include "importers/import.hpp"
 #include "importers/kernel_table.hpp"
 #include "judge/compare/compare.hpp"
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 #include "judge/spec/check.hpp"
 #include "result/result_json.hpp"
 #include "support/hostlist.hpp"

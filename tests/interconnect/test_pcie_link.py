@@ -39,8 +39,8 @@ def test_a_newer_card_in_a_pcie_1_1_slot_is_slow(fake_backends):
     build_path(((1, 16), (1, 16)), ((1, 16), (3, 16)))
     link, limit, faults = link_of(fake_backends(cuda={}))
     assert (link, limit, list(faults)) == ((1, 16), 4e9, ["pcie.link.slow"])
-    assert "supports PCIe 3.0 but runs at 1.1" in faults["pcie.link.slow"]["message"]
-    assert "use a PCIe 3.0 slot" in faults["pcie.link.slow"]["message"]
+    assert "supports PCIe Gen3 but runs at Gen1" in faults["pcie.link.slow"]["message"]
+    assert "Use a Gen3 slot" in faults["pcie.link.slow"]["message"]
 
 
 def test_x16_behind_an_x8_bridge_is_narrow(fake_backends):
@@ -54,8 +54,8 @@ def test_x16_behind_an_x8_bridge_is_narrow(fake_backends):
 def test_a_link_that_trained_narrow_in_a_wide_slot_is_to_be_reseated(fake_backends):
     build_path(((4, 4), (4, 16)), ((4, 4), (4, 16)))
     message = link_of(fake_backends(cuda={}))[2]["pcie.link.narrow"]["message"]
-    assert "reseat" in message
-    assert "unless the card is wired so" in message
+    assert "Reseat" in message
+    assert "unless the card or its slot is wired so" in message
 
 
 def test_a_thunderbolt_tunnel_gives_no_limit_and_no_blame(fake_backends):

@@ -117,7 +117,7 @@ TEST(Ladder, AGuestsSliverOfTheL3ShowsAsAShoulder) {
 
 TEST(Ladder, ARealH100sCachesAreFound) {
   const Result result = parse_result(read_user_file(HWLIMITS_RESULTS "/h100-sxm.json", 16 * MiB), "h100");
-  const auto plateaus = find_plateaus(result.curve("gpu.latency", "cuda:0")->points, 1.5);
+  const auto plateaus = find_plateaus(result.curve("gpu.latency", Place("cuda:0"))->points, 1.5);
   ASSERT_GE(plateaus.size(), 3);
   EXPECT_NEAR(plateaus[0].latency.value, 16.3e-9, 0.2e-9);
   EXPECT_NEAR(plateaus[0].capacity.value().value, 224 * KiB, 32 * KiB);
@@ -149,6 +149,21 @@ TEST(Ladder, ACoarseCurveGivesOnlyTheSizesThatItShows) {
   EXPECT_EQ(levels[1].value().capacity.value().high, 4 * MiB);
   EXPECT_EQ(levels[2].value().capacity.value().low, 384 * MiB);
   EXPECT_EQ(levels[2].value().capacity.value().high, 640 * MiB);
+}
+
+TEST(Ladder, ACurveOfFewSizesGivesTheLevelsInItsNarrowGapsOnly) {
+  // Four nodes share each line, which draws the steps out, so that no stretch between the L1 and the L3 is flat.
+  const std::vector<std::pair<double, double>> kibibytes_and_nanoseconds{
+      {16, 2}, {64, 4.2}, {128, 5.3}, {256, 8}, {512, 15}, {8192, 19}, {16384, 20}, {32768, 65}, {65536, 100}};
+  std::vector<Point> curve;
+  curve.reserve(kibibytes_and_nanoseconds.size());
+  for (const auto& [size, latency] : kibibytes_and_nanoseconds)
+    curve.push_back({size * KiB, {.value = 1e-9 * latency}});
+  const Levels levels = name_levels(curve);
+  EXPECT_FALSE(levels[0].has_value());
+  EXPECT_EQ(levels[1].value().capacity.value().low, 256 * KiB);
+  EXPECT_EQ(levels[1].value().capacity.value().high, 512 * KiB);
+  EXPECT_EQ(levels[2].value().capacity.value().low, 16 * MiB);
 }
 
 struct RealCurve {

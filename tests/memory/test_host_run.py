@@ -66,6 +66,18 @@ def test_a_quick_run_gives_every_metric_or_a_reason_and_a_report():
     assert [title for title in titles if title not in Path("r.html").read_text()] == []
 
 
+@pytest.mark.alone
+def test_the_cost_of_a_tlb_miss_is_measured_where_there_are_huge_pages():
+    # A neighbour on the host may drown it in one run, but not in every one.
+    for _ in range(5):
+        result = measure("memory-tlb")
+        if result.values("facts").get("os.huge_pages", "never") == "never":
+            pytest.skip("needs transparent huge pages")
+        if "tlb.miss.latency" in result.at("metrics"):
+            break
+    assert result.values("metrics")["tlb.miss.latency"] > 0
+
+
 def test_no_metric_name_is_a_dotted_prefix_of_another():
     names = list(declared())
     assert [name for name in names if any(other.startswith(name + ".") for other in names)] == []

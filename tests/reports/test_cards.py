@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from hwlimits_report.page import fill
-from pages import assert_labels_are_clear, comparison_of, gpu_node, opened, pictures_of
+from pages import assert_labels_are_clear, gpu_node, opened, picture_named, pictures_of
 from simulated import save, workstation
 from support import call
 
@@ -23,7 +22,7 @@ def test_eight_cards_take_one_table_with_the_odd_one_marked():
     assert max(map(len, text.splitlines())) <= 100
     assert re.search(r"Host to device, pinned, GB/s +(55.0 +){5}27.5! +(55.0 +){2}\[87%\]", text)
     assert "! cuda:5 (0000:68:00.0) differs from the others: Host to device, pinned is 27.5 GB/s against" in text
-    assert "!! cuda:5: Copies to the card reach 44%" in text
+    assert "!! cuda:5: Copies to the card: 27.5 GB/s, which is 50% of what the like cards give" in text
     assert text.replace("!!", "").count("!") == 3
     assert text.count("Copies from ordinary memory") == text.count("cuda:0 and 7 like it: Copies from") == 1
 
@@ -80,10 +79,9 @@ def test_a_card_is_also_odd_by_its_facts_or_its_failures():
 def test_a_comparison_names_each_machines_odd_cards():
     slow = {"gpu__flops__fp32": (5e12, "FLOP/s")}
     files = save("a.json", workstation("a")), save("b.json", workstation("b", cards=({}, slow, {})))
-    page = comparison_of(*files)
-    for template in (page.html, page.markdown):
-        text = fill(template, page.context | {"folder": "", "figures": {}}, quickly=True)
-        assert text.count("cuda:1 differs from the others") == 1
+    for page in ("r.html", "r.md"):
+        call("report", *files, "-o", page)
+        assert Path(page).read_text().count("cuda:1 differs from the others") == 1
 
 
 def test_cards_of_different_models_are_not_held_against_each_other():
@@ -100,8 +98,12 @@ def test_the_page_has_the_same_table_and_overlays_the_cards(browser):
     pictures = pictures_of(source)
     assert len(pictures) < 20
     assert_labels_are_clear(pictures)
-    copies = next(picture for picture in pictures if picture.title == "Copies by size").drawing
-    assert {line.label for line in copies.legend} > {"cuda:0", "cuda:7", "cuda:5 (odd)", "To device, pinned"}
+    assert set(picture_named("Copies by size", pictures).legend) > {
+        "cuda:0",
+        "cuda:7",
+        "cuda:5 (odd)",
+        "To device, pinned",
+    }
 
     call("report", source, "--site", "site", "-o", "r.md")
     page = opened(browser, "site/gx017.html")
@@ -109,7 +111,7 @@ def test_the_page_has_the_same_table_and_overlays_the_cards(browser):
     rows = [row.split("\t")[1:9] for row in page.locator(".cards tbody tr").all_inner_texts()]
     assert len(rows) > 30
     assert [row for row in rows if not re.search(" +".join(map(re.escape, row)), summary)] == []
-    head, figure = page.locator(".cards .odd").all_inner_texts()
+    head, figure = page.locator(".cards .warning").all_inner_texts()
     assert head == "5!"
     assert page.inner_text("main").count("Copies from ordinary memory") == 1
-    assert f"| **{figure}** |" in Path("r.md").read_text()
+    assert f"| **{figure}** |".replace("!", "\\!") in Path("r.md").read_text()

@@ -8,17 +8,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from hwlimits_report.plot import Axis, Band, Line, Text
-from pages import CARD, HOSTILE, assert_labels_are_clear, comparison_of, pictures_of, request_for
+from hwlimits_report.main import figure_of
+from pages import CARD, HOSTILE, assert_labels_are_clear, picture_named, pictures_of
 from simulated import figure, machine, save, workstation
-from support import ROOT, call
+from support import ROOT, call, measure
 
 ZEN5 = ROOT / "results/epyc-zen5-vm.json"
 
 
-def shapes(pictures, title, kind):
-    (plot,) = (picture.drawing for picture in pictures if picture.title == title)
-    return [shape for shape in plot.shapes if isinstance(shape, kind)]
+def first_curve(pictures, title):
+    return {x: value for x, value, *_ in picture_named(title, pictures).drawing["traces"][0]["points"]}
 
 
 def test_a_curve_passes_through_the_figures_of_the_tables():
@@ -32,16 +31,24 @@ def test_a_curve_passes_through_the_figures_of_the_tables():
         ("Stores by working set", 256 << 20, "ram.store.scattered"),
         ("Memory-level parallelism", 32, "ram.parallelism"),
         ("TLB cost", 16384, "tlb.miss.latency"),
-        ("Peak rate by vector width, one core", 512, "cpu.core_flops.fp64"),
-        ("Peak rate by vector width, one core", 64, "cpu.core_flops.scalar"),
-        ("Peak rate by vector width, all cores", 512, "cpu.flops.fp64"),
     ]:
-        line = shapes(pictures, title, Line)[0]
-        assert line.ys[line.xs.index(x)] == values[metric], metric
+        assert first_curve(pictures, title)[x] == values[metric], metric
+
+
+def test_the_bars_of_each_vector_width_are_the_figures_of_the_tables():
+    result = measure("cpu-flops")
+    pictures, metrics = pictures_of(result.path), result.at("metrics")
+    for scope, name in [
+        ("one core", "cpu.core_flops.fp64"),
+        ("one core", "cpu.core_flops.scalar"),
+        ("all cores", "cpu.flops.fp64"),
+    ]:
+        bars = first_curve(pictures, f"Peak rate by vector width, {scope}")
+        assert bars[metrics[name]["conditions"]["vector_bits"]] == metrics[name]["value"], name
 
 
 def test_a_slope_names_the_figure_that_gave_it():
-    labels = [line.label for line in shapes(pictures_of(ROOT / "results/h100-sxm.json"), "Roofline", Line)]
+    labels = picture_named("Roofline", pictures_of(ROOT / "results/h100-sxm.json")).legend
     assert {"Device memory write 3.30 TB/s", "PCIe to device 55.0 GB/s"} <= set(labels)
 
 
@@ -67,7 +74,7 @@ def test_an_imported_curve_is_not_said_to_be_measured_our_way():
     curve = next(curve for curve in machine("", curves=True)["curves"] if curve["id"] == "memory.latency")
     curve = curve | {"label": "From a log", "conditions": {"imported_from": "a tool"}}
     picture = pictures_of(save("r.json", workstation(cards=()) | {"curves": [curve]}))[-1]
-    assert ([line.label for line in picture.drawing.legend], picture.caption) == (
+    assert (picture.legend, picture.caption) == (
         ["From a log"],
         "From another tool's log.",
     )
@@ -84,36 +91,43 @@ def test_pooled_runs_have_one_value_in_tables_and_charts():
             for curve in run["curves"]
         ]
         save(f"runs/{index}.json", run)
-    rows = request_for("runs", "--pool")["comparison"]["metrics"]
-    table = next(row["values"][0] for row in rows if row["id"] == "ram.latency")
-    assert table["value"] == next(one["value"] for one in machine("", noise=0)["metrics"] if one["id"] == "ram.latency")
     pictures = pictures_of("runs", "--pool")
-    assert table["text"] in [text.text for text in shapes(pictures, "Latency ladder", Text)]
-    assert table["value"] in shapes(pictures, "Latency by working set", Line)[0].ys
-    assert len(shapes(pictures, "RAM latency under load", Line)[0].xs) >= 8
-    overlaid = comparison_of("runs", ZEN5).pictures
-    assert table["value"] in [line.xs[1] for line in shapes(overlaid, "Latency ladders", Line) if line.xs]
+    middle = next(one["value"] for one in machine("", noise=0)["metrics"] if one["id"] == "ram.latency")
+    dots = [row["dots"][0] for row in picture_named("Latency ladder", pictures).drawing["rows"]]
+    (text,) = (dot["text"] for dot in dots if dot["at"][1] == middle)
+    call("report", "runs", "--pool", "-o", "r.md")
+    assert re.search(rf"\| RAM latency \| {text}( \?)? \|", Path("r.md").read_text())
+    assert middle in first_curve(pictures, "Latency by working set").values()
+    assert len(first_curve(pictures, "RAM latency under load")) >= 8
+    assert middle in dots_of(picture_named("Latency ladders", pictures_of("runs", ZEN5)))
+
+
+def dots_of(picture):
+    return [line.get_xdata()[1] for line in picture.lines if len(line.get_xdata()) == 3]
 
 
 def test_the_headlines_chart_has_the_ratios_of_the_table():
     files = save("a.json", workstation("a")), save("b.json", workstation("b", ram__latency=(50e-9, "s")))
-    ratios = [line.xs[1] for line in shapes(comparison_of(*files).pictures, "Headline figures", Line) if line.marked]
-    assert sorted(set(ratios)) == [0.5, 1]
+    assert set(dots_of(picture_named("Headline figures", pictures_of(*files)))) == {0.5, 1}
 
 
 def test_a_rooflines_band_keeps_its_width_along_the_slope_and_the_roof():
     changes = {"ram__bandwidth__triad": (20e9, "B/s", {"spread": 0.4}), "cpu__flops__fp64": (100e9, "FLOP/s")}
     files = [save(f"{name}.json", workstation(name, cards=(), **changes)) for name in "ab"]
-    band = shapes(comparison_of(*files).pictures, "FP64 rooflines", Band)[0]
-    xs = np.geomspace(band.xs[0], band.xs[-1], 50)
-    for edge, peak, bandwidth in ((band.lows, 99e9, 12e9), (band.highs, 101e9, 28e9)):
-        drawn = np.exp(np.interp(np.log(xs), np.log(band.xs), np.log(edge)))
+    corners = picture_named("FP64 rooflines", pictures_of(*files)).figure.axes[0].collections[0].get_paths()[0].vertices
+    bends = sorted(set(corners[:, 0]))
+    xs = np.geomspace(bends[0], bends[-1], 50)
+    for pick, peak, bandwidth in ((min, 99e9, 12e9), (max, 101e9, 28e9)):
+        edge = [pick(y for x, y in corners if x == bend) for bend in bends]
+        drawn = np.exp(np.interp(np.log(xs), np.log(bends), np.log(edge)))
         assert drawn == pytest.approx(np.minimum(peak, xs * bandwidth))
 
 
 def test_an_axis_counts_operations_in_full():
-    ticks = Axis("Reads", (0, 132e3), {"base": "IOPS", "scales": [[1, "IOPS"]]}).ticks(is_x=False)
-    assert (ticks.title, ticks.text(ticks.values[-1])) == ("Reads (IOPS)", "120,000")
+    axis = {"name": "Reads", "unit": {"base": "IOPS", "scales": [[1, "IOPS"]]}, "scale": "linear"}
+    trace = {"colour": 0, "dash": 0, "label": "", "points": [[1, 125e3, 125e3, 125e3, False]]}
+    drawn = figure_of({"kind": "curves", "x": axis, "y": axis, "traces": [trace]}).axes[0].yaxis
+    assert (drawn.get_label_text(), drawn.get_major_formatter()(120e3)) == ("Reads (IOPS)", "120,000")
 
 
 def test_an_exported_figure_names_itself_and_its_machines():

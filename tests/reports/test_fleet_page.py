@@ -1,35 +1,30 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from fleets import name_of, slowed, tree, write_links, write_nodes
-from hwlimits_report.fleet_maps import card_grid, link_map
+from hwlimits_report.main import figure_of
+from pages import assert_labels_are_clear, picture_named, pictures_of
 from support import call
 
 
 def test_a_cell_of_the_link_map_shows_its_worst_link():
     names = [f"n{index}" for index in range(500)]
-    metric = {"label": "", "unit": {"base": "B/s", "scales": [[1, "B/s"]]}, "better": "higher", "is_round_trip": False}
-    metric |= {"from": [0, 1, 2], "to": [9] * 3, "values": [9, 1, 9]}
-    picture = link_map({"link_figures": {"nodes": names}, "links": []}, metric)
-    assert picture.figure.axes[0].images[0].get_array()[0, 2] == 1
+    bar = {"name": "", "unit": {"base": "B/s", "scales": [[1, "B/s"]]}, "scale": "linear"}
+    drawing = {"kind": "link_map", "nodes": names, "per_cell": 4, "switch_ends": [], "ringed": [], "bar": bar}
+    drawing |= {"lower_is_better": False, "is_round_trip": False}
+    drawing |= {"sources": [0, 1, 2], "targets": [9] * 3, "values": [9, 1, 9]}
+    assert figure_of(drawing).axes[0].images[0].get_array()[0, 2] == 1
 
 
-def test_the_grid_shows_a_slow_link_on_both_its_cards_and_a_lost_card_as_a_gap():
-    def metric(cards, **values):
-        return {
-            "group": 0,
-            "cards": cards,
-            "typical": 10,
-            "spread": 0.01,
-            "better": "higher",
-            "values": list(values.items()),
-        }
-
-    metrics = [metric(["cuda:0", "cuda:1"], a=10, b=6), metric(["cuda:2"], b=10)]
-    picture = card_grid({"groups": [{"nodes": ["b", "a"]}], "metrics": metrics, "nodes": [], "suspects": []}, 0)
-    drawn = picture.figure.axes[0].images[0].get_array().filled(-1)
-    assert np.allclose(drawn, [[0, 0, -1], [0.4, 0.4, 0]])
+def test_the_grid_shows_a_slow_card_and_a_lost_card_as_a_gap():
+    write_nodes("f", 12, slowed([6], "gpu.bandwidth", 0.4, "cuda:5"), lambda node: 7 if node == 2 else 8)
+    pictures = pictures_of("f")
+    drawn = picture_named("Nodes by GPUs", pictures).figure.axes[0].images[0].get_array().filled(-1)
+    assert drawn[6, 5] == pytest.approx(0.6, abs=0.05)
+    assert (np.argwhere(drawn > 0.2).tolist(), np.argwhere(drawn < 0).tolist()) == ([[6, 5]], [[2, 7]])
+    assert_labels_are_clear(pictures)
 
 
 def test_the_page_has_its_date_its_navigation_and_its_maps(browser):
@@ -40,7 +35,11 @@ def test_the_page_has_its_date_its_navigation_and_its_maps(browser):
     page.goto(Path("f.html").resolve().as_uri())
     assert "12 nodes · measured 2026-01-01" in page.inner_text("header")
     targets = page.eval_on_selector_all("nav a", "links => links.map(link => link.hash)")
-    assert [page.inner_text(target) for target in targets][:3] == ["Measured", "Nodes at fault", "Link maps"]
+    assert [page.inner_text(f"[id='{target[1:]}']") for target in targets][:3] == [
+        "Measured",
+        "Nodes at fault",
+        "Link maps",
+    ]
     titles = page.locator("figure h4").all_inner_texts()
     assert (titles[2], len(titles)) == ("Nodes by GPUs", 5)
     assert "in the order of their switches" in page.inner_text("figcaption")

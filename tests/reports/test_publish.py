@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pages import CARD, HOSTILE, assert_labels_are_clear, comparison_of, opened
+from pages import CARD, HOSTILE, assert_labels_are_clear, opened, pictures_of
 from simulated import REAL, fleet, machine, save
 from support import ROOT, Result, call, refusal
 
@@ -64,7 +64,7 @@ def test_three_machines_make_one_small_repeatable_page_with_their_data(browser):
 @pytest.mark.slow
 def test_the_figures_stay_readable(count, browser):
     files = machines(count)
-    assert_labels_are_clear(comparison_of(*files).pictures)
+    assert_labels_are_clear(pictures_of(*files))
     call("report", *files, "-o", "r.html")
     opened(browser, "r.html")
 
@@ -87,11 +87,8 @@ def test_markdown_keeps_names_as_text_and_its_files_beside_it():
     targets = [Path(urllib.parse.unquote(link)) for link in re.findall(r"[^\\]\]\((.*?)\)", text)]
     assert sorted(targets) == sorted(Path("my (re)port-files").iterdir())
     assert all(ElementTree.parse(path) for path in targets if path.suffix == ".svg")
-    assert {
-        len(re.findall(r"(?<!\\)\|", line))
-        for line in text.partition("## Charts")[0].splitlines()
-        if line.startswith("|")
-    } == {5}
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
+        assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table.splitlines()}) == 1
 
 
 @pytest.mark.parametrize(("extension", "magic"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])

@@ -27,7 +27,7 @@ def test_the_page_is_offline_repeatable_and_keeps_names_as_text():
     result["curves"].append(result["curves"][0] | {"id": hostile, "label": hostile})
     Path("r.json").write_text(json.dumps(result))
     # A module in the working folder must not be imported in place of the real one.
-    Path("jinja2.py").write_text("raise SystemExit(9)")
+    Path("matplotlib.py").write_text("raise SystemExit(9)")
     for name in ("a.html", "b.html"):
         call("report", "r.json", "-o", name)
     text = Path("a.html").read_text()
@@ -53,19 +53,20 @@ def test_a_page_can_go_to_standard_output():
 
 def test_a_missing_python_is_explained():
     done = call("report", FIXTURE, "-o", "r.html", env={"HWLIMITS_PYTHON": "/nowhere/python"}, status=4)
-    assert "needs Python 3 with matplotlib and Jinja2" in done.stderr
+    assert "needs Python 3 with matplotlib" in done.stderr
     assert not Path("r.html").exists()
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: path.name)
 def test_a_page_has_each_figure_as_the_summary_has_it(path):
     call("report", path, "-o", "r.html")
-    rows = re.findall(r'"number value">(.*?)</td>\s*<td class="number">(.*?)</td>', Path("r.html").read_text())
-    assert len(rows) > sum(">" not in metric["on"] for metric in json.loads(path.read_text())["metrics"])
+    all_figures = Path("r.html").read_text().partition('id="all-figures"')[2].partition("<h2")[0]
+    rows = re.findall(r"<tr><td>[^<]*</td><td>([^<]*)</td><td>([^<]*)</td>.*\n<tr class=.note", all_figures)
+    assert len(rows) == sum(">" not in metric["on"] for metric in json.loads(path.read_text())["metrics"])
     summary = call("show", path).stdout
     texts = []
     for cell, spread in rows:
-        value, _, mark = cell.partition(" <abbr")
+        value, mark, _ = cell.partition(" ?")
         texts.append(f"{value} {spread}" if spread.startswith("±") else value)
         assert not mark or re.search(re.escape(value) + r".{0,32} \?", summary)
     assert [text for text in texts if text not in summary] == []

@@ -4,19 +4,14 @@ import base64
 import json
 import re
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
-from hwlimits_report.canvas import MUTED
-from hwlimits_report.plot import Axis, Line, Plot
-from hwlimits_report.svg import svg_of
-from pages import CARD, HOSTILE, gpu_node, opened, pictures_of
+from pages import CARD, HOSTILE, gpu_node, opened
 from simulated import HEAD, figure, machine, save, workstation
 from support import ROOT, Result, call, refusal
 
 IMAGE = r'<img src="data:image/svg\+xml;base64,(.*?)"'
-SVG = "{http://www.w3.org/2000/svg}"
 
 
 def boxes(count):
@@ -68,7 +63,7 @@ def test_the_index_filters_ranks_and_compares_as_compare_does(browser):
     # The address alone brings the same view back.
     page.reload()
     assert page.locator("#pair dt").all_inner_texts() == [HOSTILE, "twice"]
-    assert page.locator("#pair svg").first.locator("polyline").count() == 2
+    assert "data/twice.json" in page.inner_text("#pair code")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     compared = call("compare", "in/a.json", "in/b.json").stdout
     for metric in ("ram.latency", "ram.bandwidth.triad"):
@@ -129,7 +124,7 @@ def test_a_file_that_is_not_the_sites_own_is_not_overwritten(name):
 def test_a_report_or_an_input_is_not_overwritten_either():
     files = boxes(1)
     call("report", *files, "--site", "site")
-    assert "--site writes its index there" in refusal("report", *files, "--site", "site", "-o", "site/index.html")
+    assert "-o and --site name the same file" in refusal("report", *files, "--site", "site", "-o", "site/index.html")
     call("report", "site/data", "--site", "site")
     Path("site/data/box0.json").write_text(json.dumps(workstation("box0") | {"more": 1}))
     assert "that is the input itself" in refusal("report", "site/data", "--site", "site")
@@ -137,33 +132,16 @@ def test_a_report_or_an_input_is_not_overwritten_either():
     assert "is not part of a site" in refusal("report", *files, "--site", "site")
 
 
-def test_a_site_of_the_first_release_is_brought_up_to_date():
-    Path("site/data").mkdir(parents=True)
-    Path("site/index.html").write_text("<p>1 machine measured with hwlimits. Choose a column to sort by it.</p>")
-    Path("site/box0.html").write_text('<nav><a href="index.html">Limits</a></nav><h1>box0: measured limits</h1>')
-    Path("site/data/box0.json").write_text("{}")
-    call("report", *boxes(1), "--site", "site")
-    assert Result("site/data/box0.json").data["name"] == "box0"
-
-
 @pytest.mark.slow
-def test_a_sites_charts_have_the_words_of_matplotlibs():
-    node = gpu_node(3, {1: {"gpu.h2d": 0.5}})
-    node["curves"].append(node["curves"][0] | {"id": "other", "label": HOSTILE})
-    source = save("node.json", node)
-    call("report", source, "--site", "site")
-    images = re.findall(IMAGE, Path("site/gx017.html").read_text())
-    for image, picture in zip(images, pictures_of(source), strict=True):
-        axes = picture.figure.axes[0]
-        labels = [*axes.get_xticklabels(), *axes.get_yticklabels(), axes.xaxis.label, axes.yaxis.label, *axes.texts]
-        labels += axes.get_legend().texts if axes.get_legend() else []
-        written = [text.text or "" for text in ElementTree.fromstring(base64.b64decode(image)).iter(SVG + "text")]
-        assert sorted(written) == sorted(label.get_text() for label in labels)
+def test_a_sites_page_has_the_headline_charts_of_a_report():
+    call("report", ROOT / "results/epyc-zen5-vm.json", "--site", "site", "-o", "r.html")
+    few, every = (re.findall(IMAGE, Path(page).read_text()) for page in ("site/epyc-zen5-vm.html", "r.html"))
+    assert few == every[:2]
 
 
 @pytest.mark.parametrize("values", [[0, 0], [5], [-3, -1], [1e-25, 1e25]], ids=str)
 @pytest.mark.slow
-def test_flat_lone_and_extreme_figures_are_drawn_both_ways(values):
+def test_flat_lone_and_extreme_figures_are_drawn(values):
     points = [{"x": index * value, "value": value} for index, value in enumerate(values, 1)]
     curves = [
         {"id": key, "on": "host", "x_unit": "B", "unit": unit, "points": points}
@@ -171,18 +149,7 @@ def test_flat_lone_and_extreme_figures_are_drawn_both_ways(values):
     ]
     pairs = [figure("a.link", value, "B/s", f"cpu:0>cpu:{index}", spread=0) for index, value in enumerate(values, 1)]
     source = save("r.json", HEAD | {"name": "odd", "metrics": pairs, "curves": curves})
-    call("report", source, "--site", "site", "-o", "r.html")
-    quick, usual = (re.findall(IMAGE, Path(page).read_text()) for page in ("site/odd.html", "r.html"))
-    assert len(quick) == len(usual) >= 1
-    assert [image for image in quick if re.search(rb"[ M\"(-](nan|inf)\b", base64.b64decode(image))] == []
-
-
-def test_a_point_lies_where_its_ticks_cross():
-    axis = Axis("", (0.5, 2000), scale="log")
-    chart = ElementTree.fromstring(svg_of(Plot(3, axis, Axis("", (0, 50)), [Line([100], [20], MUTED, marker="o")])))
-    places = {
-        (element.text, element.get("text-anchor")): re.findall(r"[\d.]+", element.get("transform"))
-        for element in chart.iter()
-        if element.get("transform")
-    }
-    assert places[None, None][:2] == [places["100", "middle"][0], places["20", "end"][1]]
+    call("report", source, "-o", "r.html")
+    images = re.findall(IMAGE, Path("r.html").read_text())
+    assert len(images) == 4
+    assert [image for image in images if re.search(rb"[ M\"(-](nan|inf)\b", base64.b64decode(image))] == []

@@ -6,8 +6,8 @@ from support import BUILD, require
 
 FIRST_CARD = "0000:03:00.0"
 
-# In NVML's units: MHz, mW, percent and KiB/s. Other keys are lost, old_driver_reasons, blackwell_recoveries,
-# blackwell_bad_packets and processes (ids between commas).
+# In NVML's units: MHz, mW, percent and KiB/s. Other keys are lost, old_driver_reasons, virtualization, fabric_status,
+# processes (ids between commas), and those of nvmlDeviceGetFieldValues.
 HEALTHY = {
     "name": "NVIDIA Test Card",
     "driver": "580.65.06",

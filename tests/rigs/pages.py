@@ -3,13 +3,14 @@
 import itertools
 import json
 import random
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from hwlimits_report.comparison import comparison_page
-from hwlimits_report.result import Machine
-from hwlimits_report.single import machine_page
+from hwlimits_report.main import figure_of
 from simulated import machine
 from support import ROOT, call
 
@@ -41,23 +42,39 @@ def _scaled(curve, speed):
     }
 
 
-def request_for(*words):
-    """A script stands in for Python, and keeps its input."""
-    stand_in = Path("stand-in").resolve()
-    stand_in.write_text("#!/bin/sh\ncat > request.json\n")
-    stand_in.chmod(0o755)
-    call("report", *words, "-o", "unused.html", env={"HWLIMITS_PYTHON": stand_in})
-    return json.loads(Path("request.json").read_text())
+@dataclass
+class Picture:
+    title: str
+    subject: str
+    caption: str
+    drawing: dict
 
+    @cached_property
+    def figure(self):
+        return figure_of(self.drawing)
 
-def comparison_of(*words):
-    request = request_for(*words)
-    return comparison_page(Machine.all_of(request), request)
+    @property
+    def lines(self):
+        return self.figure.axes[0].lines
+
+    @property
+    def legend(self):
+        return [text.get_text() for text in self.figure.axes[0].get_legend().texts]
 
 
 def pictures_of(*words):
-    request = request_for(*words)
-    return machine_page(Machine.all_of(request)[0], request).pictures
+    """A script stands in for Python. It keeps its input, and gives one byte for each chart."""
+    stand_in = Path("stand-in").resolve()
+    stand_in.write_text("""#!/bin/sh\ntee request.json | grep -o '"drawing":' | sed 's/.*/00/'\n""")
+    stand_in.chmod(0o755)
+    call("report", *words, "--figures", tempfile.mkdtemp(dir="."), env={"HWLIMITS_PYTHON": stand_in})
+    requests = json.loads(Path("request.json").read_text())["requests"]
+    return [Picture(one["title"], one["subject"], one["caption"], one["drawing"]) for one in requests]
+
+
+def picture_named(title, pictures):
+    (picture,) = (picture for picture in pictures if picture.title.startswith(title))
+    return picture
 
 
 def opened(browser, path):

@@ -56,10 +56,14 @@ def profile_of(*command, options=(), card=None, **arguments):
     return json.loads(Path("profile.json").read_text()) | {"text": " ".join(done.stderr.split())}
 
 
+def require_perf_events():
+    require(int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2, "perf events")
+
+
 def counters(processor, events):
     """The environment of profiled/recorded_counters.cpp. `processor` is libpfm4's name for one."""
-    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-    require(paranoid <= 2 or "refuse" in events, "perf events")
+    if "refuse" not in events:
+        require_perf_events()
     return {
         "LD_PRELOAD": BUILD / "tests/librecorded-counters.so",
         "LIBPFM_FORCE_PMU": processor,

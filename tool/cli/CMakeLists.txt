@@ -1,5 +1,5 @@
 hwlimits_layer(cli ALL_SOURCES
-  USES device importers inputs render)
+  USES device importers inputs report runner)
 if(NOT WIN32)
   target_link_libraries(hwlimits_cli PUBLIC hwlimits_cluster hwlimits_profile)
 endif()

@@ -1,16 +1,16 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
 #include "inputs/check_inputs.hpp"
 #include "inputs/user_files.hpp"
-#include "judge/spec/support_file.hpp"
+#include "judge/spec/check.hpp"
 #include "machine/process.hpp"
 #include "machine/streams.hpp"
-#include "render/check_output.hpp"
-#include "render/customer_verdict.hpp"
-#include "render/screen.hpp"
+#include "outputs/result_file.hpp"
+#include "privacy/anonymize.hpp"
+#include "render/outputs.hpp"
 #include "result/result_json.hpp"
-#include "runner/result_file.hpp"
 #include "runner/spec_run.hpp"
 #include "support/text.hpp"
 
@@ -40,28 +40,18 @@ void refuse_bad_outputs(const CheckArguments& given, const CheckInputs& inputs, 
     if (is_given && inputs.results.size() > 1)
       throw BadInput("{} is for one machine, and there are {}; name one result", flag, inputs.results.size());
   }
-  std::vector<std::pair<const char*, Path>> earlier;
-  for (const auto& [flag, file] : {std::pair{"-o", given.output},
-                                   {"--junit", given.junit},
-                                   {"--html", given.page},
-                                   {"--support", given.support}}) {
-    if (!file) continue;
-    if (inputs.results.empty() && !measures)
+  for (const auto& [flag, file] :
+       {std::pair{"--junit", given.junit}, {"--html", given.page}, {"--support", given.support}}) {
+    if (file && inputs.results.empty() && !measures)
       throw BadInput("{} needs verdicts, and --markdown alone gives none; name a result too", flag);
-    require_new_output(flag, *file, inputs.files);
-    for (const auto& [other_flag, other] : earlier) {
-      if (are_one_output(*file, other))
-        throw BadInput("{} and {} name the same file; give each its own", other_flag, flag);
-    }
-    earlier.emplace_back(flag, *file);
   }
 }
 
 void refuse_unknown_devices(const std::vector<std::string>& devices, const std::vector<Result>& results) {
   std::vector<std::string> known;
   for (const auto& result : results) {
-    append(known, result.devices());
-    append(known, gpus_of(result));
+    append(known, texts_of(result.devices()));
+    append(known, texts_of(result.gpus()));
   }
   sort_and_dedupe(known);
   for (const auto& device : devices) {
@@ -72,22 +62,23 @@ void refuse_unknown_devices(const std::vector<std::string>& devices, const std::
 }
 
 /// A support file says which cards its customer had judged.
-std::vector<std::string> devices_to_judge(const CheckArguments& given, const Result& result) {
-  auto devices = given.request.options.devices;
+std::vector<Place> devices_to_judge(const CheckArguments& given, const Result& result) {
+  auto devices = places_named(given.request.options.devices);
   sort_and_dedupe(devices);
   return devices.empty() && result.check ? result.check->devices : devices;
 }
 
-std::string checks_as(Format format, const Spec& spec, const CheckedMachines& machines, bool as_shares,
-                      const Style& style) {
-  if (format == Format::json) return checks_as_json(spec, machines);
-  if (format == Format::markdown)
-    return as_shares ? shares_as_markdown(spec, machines) : spec_as_markdown(spec, machines);
-  return as_shares ? shares_as_text(spec, machines, style) : checks_as_text(spec, machines, style);
+Document document_for(Format format, const Spec& spec, const CheckedMachines& machines, const CheckInputs& inputs,
+                      std::size_t width) {
+  if (format == Format::plain)
+    return customer_document(spec, machines.front().check, inputs.results.front(), width);
+  if (inputs.has_folder) return shares_document(spec, machines);
+  return format == Format::markdown ? requirements_document(spec, machines) : check_document(spec, machines, width);
 }
 
 void remark_on_inputs(const CheckInputs& inputs, const CheckedMachines& machines) {
   for (const auto& reason : inputs.left_out) std::cerr << "Left out: " << printable(reason) << '\n';
+  for (const auto& file : inputs.damaged) std::cerr << "No verdict: " << printable(file.second) << '\n';
   if (!inputs.has_recorded_spec || machines.size() > 1) return;
   const std::string& then = inputs.results.front().check->verdict;
   if (then != name_of(machines.front().check.verdict()))
@@ -96,9 +87,9 @@ void remark_on_inputs(const CheckInputs& inputs, const CheckedMachines& machines
 }
 
 /// In full, since a customer who has double-clicked does not know the working folder.
-void save_for_customer(const char* what, const Path& file, const std::string& content) {
-  replace_file(file, content);
-  if (!is_stream(file)) std::cerr << what << ": " << printable(full_path(file).string()) << '\n';
+void save_for_customer(const char* what, OutputFile& file, const std::string& content) {
+  file.write(content);
+  if (!is_stream(file.path())) std::cerr << what << ": " << printable(full_path(file.path()).string()) << '\n';
 }
 
 /// A virus scanner may hold up each program's first start for seconds. Then a late verdict is better than none.
@@ -116,8 +107,13 @@ int check_machines(const CheckArguments& given) {
   const bool measures = results.empty() && given.format != Format::markdown;
   refuse_bad_outputs(given, inputs, measures);
   if (!results.empty()) refuse_unknown_devices(given.request.options.devices, results);
-  ResultFile file(given.output);
+  OutputGuard guard(inputs.read_files);
+  ResultFile file(guard.named("-o", given.output, FileKind::result));
+  auto junit = guard.named("--junit", given.junit, FileKind::other);
+  auto page = guard.named("--html", given.page, FileKind::page);
+  auto support = guard.named("--support", given.support, FileKind::support_file);
   if (measures) {
+    catch_stop_signals();
     RunRequest request = given.request;
     if (given.within) request.limit = limit_for(*given.within, started);
     results.push_back(measure_for(spec, request, benchmarks));
@@ -126,21 +122,25 @@ int check_machines(const CheckArguments& given) {
   }
 
   CheckedMachines machines;
-  for (const auto& result : results) {
-    const Check check = check_spec(spec, result, devices_to_judge(given, result));
-    machines.push_back({result.name, judged_gpus(check, result), check});
-  }
+  for (const auto& result : results)
+    machines.push_back(checked_machine(spec, result, devices_to_judge(given, result)));
+  for (const auto& [path, reason] : inputs.damaged)
+    machines.push_back(unread_machine(spec, path.filename().string(), reason));
   remark_on_inputs(inputs, machines);
   const Screen screen({given.output, given.junit, given.page, given.support});
-  const auto for_customer = [&] { return customer_verdict(spec, machines.front().check, results.front()); };
-  screen.print(given.format == Format::plain
-                   ? verdict_as_text(for_customer(), screen.style())
-                   : checks_as(given.format, spec, machines, inputs.has_folder, screen.style()));
-  if (given.junit) replace_file(*given.junit, checks_as_junit(spec, machines));
-  if (given.page) save_for_customer("The verdict as a page", *given.page, verdict_as_page(for_customer()));
-  if (given.support) {
-    const Result support = support_file(spec, results.front(), devices_to_judge(given, results.front()));
-    save_for_customer("The file for support, without names", *given.support, to_json(support));
+  if (given.format == Format::json) {
+    screen.print_json(check_json(spec, machines));
+  } else {
+    const Document document = document_for(given.format, spec, machines, inputs, screen.style().width);
+    given.format == Format::markdown ? screen.print(as_markdown(document)) : screen.print(document);
+  }
+  if (junit) junit->write(as_junit(spec.name, check_suites(machines)));
+  if (page)
+    save_for_customer("The verdict as a page", *page,
+                      as_html(customer_document(spec, machines.front().check, results.front(), {})));
+  if (support) {
+    const Result sent = support_file(spec, results.front(), devices_to_judge(given, results.front()));
+    save_for_customer("The file for support, without names", *support, to_json(sent));
   }
   if (given.output) std::cerr << "Result: " << printable(file.saved_path().string()) << '\n';
   return exit_status_of(verdict_of(machines));
@@ -165,7 +165,6 @@ Action declare_check(CommandLine& line) {
                    {Format::plain, "Print the verdict in a customer's words"},
                    {Format::markdown, "Print the spec as a table of system requirements"}});
   return [given](const Invocation& invocation) {
-    catch_stop_signals();
     given->request.tool = invocation.tool;
     return check_machines(*given);
   };

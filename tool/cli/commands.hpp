@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/shared_options.hpp"
+#include "outputs/guard.hpp"
 #include "result/result.hpp"
 #include "support/exit_status.hpp"
 
@@ -27,8 +28,8 @@ struct Subcommand {
   /// Empty for one that only hwlimits itself calls.
   const char* help = "";
   const char* example = "";
-  /// Whose options may follow "--".
-  const char* passes_on_to = nullptr;
+  /// What may follow "--".
+  const char* passes_on = nullptr;
 };
 
 extern const Subcommand run_command, list_command, info_command, show_command, spec_command, check_command,
@@ -42,6 +43,6 @@ int dispatch(std::vector<std::string> words);
 /// What `fleet` does, with which `slurm --wait` ends.
 int print_fleet_verdict(const Path& folder, const std::optional<Path>& spec_file, Format format);
 /// What `report` does for one result, with which `run --html` ends.
-void write_page(const Path& result, const Path& page);
+void write_page(const Path& result, const OutputFile& page);
 
 }  // namespace hwlimits

@@ -28,8 +28,8 @@ const Subcommand* find_subcommand(const std::string& name) {
   if (chosen == nullptr && words.size() > 1 && !words[1].starts_with('-'))
     refuse_unknown_command(words[1], program);
   if (chosen == nullptr) throw BadInput("{} (see hwlimits --help)", error.what());
-  const bool lacks_dashes = error.is_surplus && chosen->passes_on_to != nullptr;
-  const std::string hint = lacks_dashes ? fmt::format("; put {}'s options after --", chosen->passes_on_to) : "";
+  const bool lacks_dashes = error.is_surplus && chosen->passes_on != nullptr;
+  const std::string hint = lacks_dashes ? fmt::format("; put {} after --", chosen->passes_on) : "";
   throw BadInput("{}{} (see hwlimits {} --help)", error.what(), hint, chosen->name);
 }
 
@@ -41,7 +41,7 @@ int dispatch(std::vector<std::string> words) {
   const Subcommand* named = words.size() > 1 ? find_subcommand(words[1]) : nullptr;
   if (named != nullptr && named->declare == nullptr) throw BadInput("{} works only on Linux", named->name);
   const auto dashes = std::find(words.begin(), words.end(), "--");
-  if (named != nullptr && named->passes_on_to != nullptr && dashes != words.end()) {
+  if (named != nullptr && named->passes_on != nullptr && dashes != words.end()) {
     invocation.passed_on.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }

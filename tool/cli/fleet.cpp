@@ -1,10 +1,11 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
 #include "inputs/fleet_folder.hpp"
 #include "inputs/user_files.hpp"
 #include "judge/fleet/baseline.hpp"
-#include "render/fleet_output.hpp"
+#include "render/outputs.hpp"
 #include "runner/catalog.hpp"
 #include "support/hostlist.hpp"
 
@@ -22,11 +23,10 @@ Baseline load_baseline(const Path& folder, const Path& judged, const Vocabulary&
   if (std::error_code error; std::filesystem::equivalent(folder, judged, error))
     throw BadInput("--baseline {}: that is the folder being judged; name an earlier one", folder.string());
   Fleet fleet = FleetFolder{folder}.load(installed);
-  for (const auto& message : fleet.damaged)
-    std::cerr << "hwlimits: in the baseline, " << printable(message) << '\n';
   if (fleet.nodes.empty())
-    throw BadInput("--baseline {} holds no node's result; name a folder that `hwlimits slurm` filled",
-                   folder.string());
+    throw BadInput(
+        "--baseline {} holds no node's result{}", folder.string(),
+        fleet.damaged.empty() ? "; name a folder that `hwlimits slurm` filled" : ": " + fleet.damaged.front());
   return baseline_of(std::move(fleet));
 }
 
@@ -47,8 +47,8 @@ int judge_folder(const FleetArguments& given) {
   std::optional<Spec> spec;
   if (given.spec) spec = load_spec(*given.spec, fleet.vocabulary);
   const FleetVerdict verdict = judge_fleet(fleet, spec, baseline ? &*baseline : nullptr);
-  if (given.format == Format::text) std::cout << fleet_as_text(fleet, verdict, Style::of_standard_output());
-  if (given.format == Format::json) std::cout << dump(fleet_json(fleet, verdict), 1) << '\n';
+  if (given.format == Format::text) Screen().print(fleet_document(fleet, verdict, 50));
+  if (given.format == Format::json) Screen().print_json(fleet_json(fleet, verdict));
   if (given.format == Format::hostlist) print_hostlist(fleet, verdict);
   if (given.format == Format::csv) write_fleet_csv(std::cout, fleet, verdict);
   if (given.format == Format::prometheus) write_fleet_prometheus(std::cout, fleet, verdict);

@@ -1,12 +1,9 @@
-#include <iostream>
-
 #include "cli/commands.hpp"
 #include "cli/result_output.hpp"
+#include "cli/screen.hpp"
 #include "inputs/user_files.hpp"
 #include "machine/process.hpp"
-#include "machine/streams.hpp"
-#include "render/health_output.hpp"
-#include "render/screen.hpp"
+#include "render/outputs.hpp"
 #include "runner/burn.hpp"
 #include "runner/card_readings.hpp"
 #include "runner/health_run.hpp"
@@ -37,36 +34,34 @@ void refuse_bad_health_flags(const HealthArguments& given) {
         "-o and --html save what is measured, and with result files nothing is; `hwlimits report` draws those");
   if (given.request.options.sustain)
     throw BadInput("--sustain belongs to `hwlimits run`; here --burn holds full load");
-  if (given.junit) require_new_output("--junit", *given.junit, given.results);
-  if (given.junit && given.output && are_one_output(*given.junit, *given.output))
-    throw BadInput("-o and --junit name the same file; give each its own");
 }
 
-Result examine_this_machine(const HealthArguments& given, ResultFile& file) {
+Result examine_this_machine(const HealthArguments& given, std::optional<ResultOutput>& output) {
+  catch_stop_signals();
   if (!given.burn_seconds) return measure_for_health(given.request);
-  return burn_in(given.request, *given.burn_seconds, [&](const Result& so_far) { file.save(so_far); });
+  return burn_in(given.request, *given.burn_seconds, [&](const Result& so_far) { output->file.save(so_far); });
 }
 
 int judge_health(const HealthArguments& given) {
   refuse_bad_health_flags(given);
+  OutputGuard guard(given.results);
+  std::optional<ResultOutput> output;
+  if (given.saves()) output.emplace(guard, given.output, given.html, given.burn_seconds.has_value());
+  auto junit = guard.named("--junit", given.junit, FileKind::other);
   auto results = load_results(given.results);
-  ResultFile file = given.saves() ? checked_result_file(given.output, given.html) : ResultFile({});
-  if (results.empty()) results.push_back(examine_this_machine(given, file));
-  if (given.saves()) file.finish(results.front());
+  if (results.empty()) results.push_back(examine_this_machine(given, output));
+  if (output) output->file.finish(results.front());
 
-  ExaminedMachines machines;
-  for (const auto& result : results) machines.push_back({result, health_of(result)});
+  std::vector<ExaminedMachine> machines;
+  const Yardsticks yardsticks{.remit = given.results.empty() ? Remit::whole_machine : Remit::topics_run};
+  for (const auto& result : results) machines.push_back({result, health_of(result, yardsticks)});
   const Screen screen({given.output, given.junit});
-  screen.print(given.format == Format::json ? health_as_json(machines) : health_as_text(machines, screen.style()));
-  if (given.junit) replace_file(*given.junit, health_as_junit(machines));
-  if (given.saves()) {
-    const Path path = file.saved_path();
-    std::cerr << "\nResult: " << printable(path.string()) << '\n';
-    if (given.html && stop_signal() == 0) write_page(path, Path(path).replace_extension(".html"));
-  }
-  const HealthVerdict verdict = verdict_of(machines);
-  if (verdict == HealthVerdict::pass) return exit_status::done;
-  return verdict == HealthVerdict::fail ? exit_status::refused : exit_status::no_verdict;
+  std::vector<std::string> texts;
+  for (const auto& document : health_documents(machines)) texts.push_back(as_text(document, screen.style()));
+  given.format == Format::json ? screen.print_json(health_json(machines)) : screen.print(join(texts, "\n"));
+  if (junit) junit->write(as_junit("hwlimits health", health_suites(machines)));
+  if (output) output->deliver();
+  return exit_status_of(verdict_of(machines));
 }
 
 Action declare_health(CommandLine& line) {
@@ -85,7 +80,6 @@ Action declare_health(CommandLine& line) {
   line.value("--junit", "FILE", "Also write the checks as JUnit XML", given->junit);
   declare_json(line, given->format);
   return [given](const Invocation& invocation) {
-    catch_stop_signals();
     given->request.tool = invocation.tool;
     return judge_health(*given);
   };

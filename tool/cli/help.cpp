@@ -12,7 +12,9 @@ Action declare_write_manual(CommandLine& line) {
   line.value("KIND", "", "", *kind).required().one_of({"man", "bash"});
   line.value("FILE", "", "", *file).required();
   return [=, program = line.program()](const Invocation&) {
-    replace_file(*file, *kind == "man" ? man_page() : bash_completion(program.subcommands()));
+    OutputGuard()
+        .named("FILE", *file, FileKind::other)
+        .write(*kind == "man" ? man_page() : bash_completion(program.subcommands()));
     return exit_status::done;
   };
 }

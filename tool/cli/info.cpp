@@ -1,10 +1,12 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
 #include "device/discovery.hpp"
+#include "inputs/capture.hpp"
 #include "judge/facts.hpp"
 #include "machine/inventory.hpp"
-#include "render/table.hpp"
+#include "render/document.hpp"
 #include "result/json.hpp"
 #include "result/result_json.hpp"
 #include "runner/inventory.hpp"
@@ -13,29 +15,42 @@
 namespace hwlimits {
 namespace {
 
-int print_inventory(Format format) {
-  auto facts = host_facts(Topology::detect());
-  append(facts, probe_devices({}, true));
+struct InfoArguments {
+  std::optional<Path> capture;
+  std::optional<Path> replay;
+  Format format = Format::text;
+};
+
+Result inventory_for(const InfoArguments& given, const Tool& tool) {
+  if (given.capture && given.replay) throw BadInput("--capture and --replay exclude each other; give one");
+  if (given.replay) return replay_machine(*given.replay);
+  Result inventory = new_result(machine_name(), tool);
+  const auto ask_cards = [] { return probe_devices({}, true); };
+  if (given.capture) return capture_machine(*given.capture, inventory, ask_cards);
+  inventory.facts = host_facts(Topology::detect());
+  append(inventory.facts, ask_cards());
+  return inventory;
+}
+
+void print_inventory(Result inventory, Format format) {
+  auto& facts = inventory.facts;
   if (format == Format::json) {
     Json list = Json::array();
     for (const auto& fact : facts)
       list.push_back({{"id", fact.id}, {"on", fact.on}, {"value", json_of(fact.value)}});
-    std::cout << dump({{"name", machine_name()}, {"facts", list}}, 1) << '\n';
-    return exit_status::done;
+    return Screen().print_json({{"name", inventory.name}, {"facts", list}});
   }
-  const Style style = Style::of_standard_output();
   std::stable_sort(facts.begin(), facts.end(), [](const Fact& a, const Fact& b) {
     return std::pair(a.on != host, a.on) < std::pair(b.on != host, b.on);
   });
-  std::string place;
+  Document document;
+  std::optional<Place> place;
   for (const auto& fact : facts) {
-    if (fact.on != place)
-      std::cout << (place.empty() ? "" : "\n") << style.bold(printable(fact.on == host ? machine_name() : fact.on))
-                << '\n';
-    place = fact.on;
-    std::cout << wrap(fmt::format("  {:<24}", fact.id), format_fact(fact), style);
+    if (std::exchange(place, fact.on) != fact.on)
+      document.add(Heading{fact.on == host ? inventory.name : fact.on.text()});
+    document.add(Paragraph{.text = format_fact(fact), .margin = fmt::format("  {:<24}", fact.id)});
   }
-  return exit_status::done;
+  Screen().print(document);
 }
 
 Action declare_probe_devices(CommandLine& line) {
@@ -52,9 +67,16 @@ Action declare_probe_devices(CommandLine& line) {
 }
 
 Action declare_info(CommandLine& line) {
-  const auto format = std::make_shared<Format>(Format::text);
-  declare_json(line, *format);
-  return [format](const Invocation&) { return print_inventory(*format); };
+  const auto given = std::make_shared<InfoArguments>();
+  line.value("--capture", "DIR", "Also save all that was read, without names, for a report of a wrong verdict",
+             given->capture);
+  line.value("--replay", "DIR", "Show the machine that --capture saved there", given->replay);
+  declare_json(line, given->format);
+  return [given](const Invocation& invocation) {
+    print_inventory(inventory_for(*given, invocation.tool), given->format);
+    if (given->capture) std::cerr << "Capture, without names: " << printable(given->capture->string()) << '\n';
+    return exit_status::done;
+  };
 }
 
 }  // namespace

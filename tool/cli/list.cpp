@@ -1,7 +1,6 @@
-#include <iostream>
-
 #include "cli/commands.hpp"
-#include "render/table.hpp"
+#include "cli/screen.hpp"
+#include "render/document.hpp"
 #include "runner/catalog.hpp"
 #include "support/text.hpp"
 
@@ -9,21 +8,19 @@ namespace hwlimits {
 namespace {
 
 int list_benchmarks(Format format) {
-  const Style style = Style::of_standard_output();
+  Document document;
   std::vector<std::string> items;
   for (const auto& entry : find_benchmarks()) {
     const Description& description = entry.description;
-    if (format == Format::json) {
-      items.push_back(to_json(description));
-      continue;
-    }
+    items.push_back(to_json(description));
     std::vector<std::string> metrics;
     for (const auto& metric : description.metrics) metrics.push_back(metric.id);
     const std::string about = entry.fault.empty() ? description.summary : "broken: " + entry.fault;
-    items.push_back(style.bold(printable(description.id)) + printable(" (" + description.topic + "): " + about) +
-                    "\n" + (metrics.empty() ? "" : wrap("    ", join(metrics, ", "), style)));
+    document.add(Heading{fmt::format("{} ({}): {}", description.id, description.topic, about)});
+    document.add(Paragraph{.text = join(metrics, ", "), .margin = "    "});
   }
-  std::cout << (format == Format::json ? "{\"benchmarks\": [\n" + join(items, ",\n") + "]}\n" : join(items, ""));
+  format == Format::json ? Screen().print("{\"benchmarks\": [\n" + join(items, ",\n") + "]}\n")
+                         : Screen().print(document);
   return exit_status::done;
 }
 

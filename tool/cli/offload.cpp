@@ -1,10 +1,9 @@
-#include <iostream>
-
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
 #include "inputs/profile_file.hpp"
 #include "inputs/user_files.hpp"
 #include "judge/profile/profiled_job.hpp"
-#include "render/offload_output.hpp"
+#include "render/outputs.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -63,8 +62,8 @@ int print_bounds(OffloadArguments& given) {
   Offload plan = plan_offload(load_result(given.result), family, given.size.value_or(1));
   append(plan.remarks, remarks);
   const OffloadAnswer answer{plan, family, given.kernel.has_value(), given.per_second, given.measured};
-  std::cout << (given.format == Format::json ? offload_as_json(answer)
-                                             : offload_as_text(answer, Style::of_standard_output()));
+  given.format == Format::json ? Screen().print_json(offload_json(answer))
+                               : Screen().print(offload_document(answer));
   return exit_status::done;
 }
 

@@ -1,21 +1,17 @@
-// Loads and judges everything that a report shows, so that Python only draws.
 #include <iostream>
-#include <thread>
 
 #include "cli/commands.hpp"
-#include "cli/profile_report.hpp"
 #include "importers/kernel_table.hpp"
 #include "inputs/fleet_folder.hpp"
 #include "inputs/machines.hpp"
+#include "inputs/profile_file.hpp"
 #include "inputs/user_files.hpp"
-#include "judge/anonymize.hpp"
-#include "judge/pooled_runs.hpp"
-#include "judge/roofline/kernels.hpp"
-#include "machine/process.hpp"
+#include "judge/pooling.hpp"
+#include "judge/roofline/roofline.hpp"
 #include "machine/streams.hpp"
-#include "render/drawing.hpp"
-#include "render/page_data.hpp"
-#include "result/json.hpp"
+#include "privacy/anonymize.hpp"
+#include "report/pages.hpp"
+#include "result/result_json.hpp"
 #include "runner/catalog.hpp"
 #include "support/unicode.hpp"
 
@@ -30,15 +26,11 @@ struct ReportRequest {
   std::optional<Path> kernels{};
   std::string figure_format = "svg";
   std::string title{};
+  std::string version{};
 };
 
 /// Past this there are no more colours and markers to tell the machines apart.
 constexpr std::size_t most_machines = 12;
-
-bool is_folder(const Path& path) {
-  std::error_code error;
-  return std::filesystem::is_directory(path, error);
-}
 
 std::string page_format(const Path& output) {
   const std::string extension = lower_case(output.extension().string());
@@ -50,7 +42,18 @@ std::string page_format(const Path& output) {
   throw BadInput("-o {}: a report's name must end in .html or .md", output.string());
 }
 
-void add_fleet(const ReportRequest& request, Json& json) {
+Page page_of_profile(const ReportRequest& request, const Path& file) {
+  const MachineChoice& choice = request.machines;
+  if (choice.inputs.size() > 1 || request.site || request.kernels || choice.pool || choice.labels.size() > 1)
+    throw BadInput("{} is a profile, which is drawn alone: without other files, --site, --kernels or --pool",
+                   file.string());
+  profiling::Profile profile = load_profile(file);
+  if (choice.anonymize) profile = anonymized(profile);
+  if (!choice.labels.empty()) profile.machine.name = choice.labels.front();
+  return profile_page(profile);
+}
+
+Page page_of_fleet(const ReportRequest& request) {
   if (request.kernels || !request.machines.labels.empty())
     throw BadInput("--kernels and --label need result files, and a folder alone is drawn as a cluster");
   const FleetFolder folder{request.machines.inputs.front()};
@@ -58,119 +61,153 @@ void add_fleet(const ReportRequest& request, Json& json) {
     throw BadInput("{} holds no result; name a result, or a folder that `hwlimits slurm` filled",
                    folder.root.string());
   const Vocabulary installed = installed_vocabulary();
-  Fleet fleet;
-  if (request.machines.anonymize) {
-    Anonymizer anonymizer;
-    folder.load(installed, [&](Result& result) { anonymizer.learn(result); });
-    anonymizer.number_names("node");
-    fleet = folder.load(installed, [&](Result& result) { result = anonymizer.apply(std::move(result)); });
-    fleet.forget_file_names();
-  } else {
-    fleet = folder.load(installed);
+  if (!request.machines.anonymize) {
+    const Fleet fleet = folder.load(installed);
+    return fleet_page(fleet, judge_fleet(fleet));
   }
-  json["fleet"] = fleet_page_data(fleet, judge_fleet(fleet));
+  Anonymizer anonymizer;
+  folder.load(installed, [&](Result& result) { anonymizer.learn(result); });
+  anonymizer.number_names("node");
+  Fleet fleet = folder.load(installed, [&](Result& result) { result = anonymizer.renamed(std::move(result)); });
+  fleet.forget_file_names();
+  Page page = fleet_page(fleet, judge_fleet(fleet));
+  page.document.reword([&](const std::string& text) { return anonymizer.without_names(text); });
+  return page;
 }
 
-void add_machines(const ReportRequest& request, const MachineChoice& choice, Json& json) {
+std::vector<PlacedKernel> users_kernels(const Path& file, const std::vector<Machine>& machines,
+                                        const Vocabulary& vocabulary) {
+  std::vector<Result> named;
+  for (const auto& machine : machines) named.push_back(pooled_runs(machine, vocabulary));
+  const auto warn = [](const std::string& warning) { std::cerr << printable(warning) << '\n'; };
+  auto kernels = place_kernels(parse_kernels(read_user_file(file, max_kernel_file_bytes), file.string(), warn),
+                               named, vocabulary);
+  for (const auto& placed : kernels) {
+    if (!placed.flag.empty()) warn(shortened(placed.kernel.name, 60) + ": " + placed.flag);
+  }
+  return kernels;
+}
+
+/// Everything is drawn, and every name is checked, before anything is written.
+class ReportFiles {
+ public:
+  ReportFiles(const ReportRequest& request, OutputGuard& guard, std::optional<OutputFile> page)
+      : request_(request), guard_(guard), page_(std::move(page)) {}
+
+  void draw(Page page) {
+    if (!request_.title.empty()) page.document.title = request_.title;
+    page.document.is_anonymized = request_.machines.anonymize;
+    if (request_.figures) {
+      for (const auto& file : figure_files(page, request_.figure_format))
+        add("--figures", *request_.figures / file.name, file, true);
+    }
+    if (page_ && page_format(page_->path()) == "html") page_text_ = html_page(page.document);
+    if (page_ && page_format(page_->path()) == "md") draw_markdown(page);
+  }
+
+  /// Call it after every claim that lies in those folders.
+  void require_no_names_left() const {
+    if (!request_.machines.anonymize) return;
+    for (const auto& [folder, flag] : folders_) guard_.require_no_names_left(flag, folder);
+  }
+
+  void write() {
+    for (auto& [file, content] : files_) file.write(content);
+    if (page_) page_->write(page_text_);
+    if (page_) std::cerr << "Report: " << printable(page_->path().string()) << '\n';
+    if (request_.figures) std::cerr << "Figures: " << printable(request_.figures->string()) << '\n';
+  }
+
+ private:
+  void draw_markdown(const Page& page) {
+    const Path& output = page_->path();
+    const std::string earlier_page = read_up_to(output, max_result_bytes).value_or("");
+    for (const auto& file : markdown_files(page, output.stem().string(), request_.figure_format)) {
+      const Path path = output.parent_path() / file.name;
+      // A result there is the report's own only if the earlier page links to it.
+      const bool was_part = file.kind == FileKind::figure || read_up_to(path, max_result_bytes) == file.content ||
+                            earlier_page.find("/" + path.filename().string() + ")") != std::string::npos;
+      if (file.name.empty()) page_text_ = file.content;
+      if (!file.name.empty()) add("-o", path, file, was_part);
+    }
+  }
+
+  void add(const char* flag, const Path& path, const PageFile& file, bool was_part) {
+    if (folders_.emplace(path.parent_path(), flag).second) make_folder(path.parent_path());
+    files_.emplace_back(guard_.derived(flag, "a report", path, file.kind, was_part), file.content);
+  }
+
+  const ReportRequest& request_;
+  OutputGuard& guard_;
+  std::optional<OutputFile> page_;
+  std::string page_text_;
+  std::vector<std::pair<OutputFile, std::string>> files_;
+  /// Each with the flag that names it.
+  std::map<Path, const char*> folders_;
+};
+
+void report_machines(const ReportRequest& request, const MachineChoice& choice, OutputGuard& guard,
+                     ReportFiles& files) {
   // That takes seconds before the first page is drawn.
   if (constexpr std::size_t many = 25; request.site && choice.inputs.size() >= many)
     std::cerr << "Reading " << choice.inputs.size() << " results\n";
-  auto machines = load_machines(choice);
-  if ((request.output || request.figures) && machines.size() > most_machines)
+  const auto machines = load_machines(choice);
+  const bool has_page = request.output || request.figures;
+  if (has_page && machines.size() > most_machines)
     throw BadInput(
         "one page holds {} machines, and there are {}; use --site for a catalogue, or name their folder for a "
         "cluster",
         most_machines, machines.size());
   const Vocabulary vocabulary = extended(installed_vocabulary(), machines);
-  std::vector<PlacedKernel> kernels;
-  if (request.kernels) {
-    std::vector<Result> named;
-    for (const auto& machine : machines) named.push_back(pooled_runs(machine, vocabulary));
-    const auto warn = [](const std::string& warning) { std::cerr << printable(warning) << '\n'; };
-    const std::string text = read_user_file(*request.kernels, max_kernel_file_bytes);
-    kernels = place_kernels(parse_kernels(text, request.kernels->string(), warn), named, vocabulary);
-  }
-  for (const auto& placed : kernels) {
-    if (!placed.flag.empty())
-      std::cerr << printable(shortened(placed.kernel.name, 60) + ": " + placed.flag) << '\n';
-  }
-  if (choice.anonymize) anonymize(machines, choice.labels);
-  json["kernels"] = kernels_page_data(kernels);
-  if (request.output || request.figures) json["comparison"] = comparison_page_data(compare(machines, vocabulary));
-  json["machines"] =
-      list_of(machines, [&](const Machine& machine) { return machine_page_data(machine, vocabulary); });
+  const auto kernels =
+      request.kernels ? users_kernels(*request.kernels, machines, vocabulary) : std::vector<PlacedKernel>();
+  const bool compares = has_page && machines.size() > 1;
+  const auto [judged, comparison] = judge_machines(machines, choice, vocabulary, compares);
+  ChartContext context{vocabulary};
+  for (const auto& placed : kernels)
+    context.kernels.push_back({&placed, &judged[placed.machine].pooled, context.kernels.size() + 1});
+  if (has_page)
+    files.draw(compares ? comparison_page(judged, comparison, context) : machine_page(judged.front(), context));
+  if (!request.site) return;
+  write_site(
+      {*request.site, request.title.empty() ? "Measured limits" : request.title, choice.anonymize, request.version},
+      judged, context, guard);
+  std::cerr << "Site: " << printable((*request.site / "index.html").string()) << '\n';
 }
 
 /// For a catalogue, a folder stands for each result in it.
 MachineChoice with_folders_opened(MachineChoice choice) {
   std::vector<Path> files;
   for (const auto& input : choice.inputs)
-    append(files, is_folder(input) ? FleetFolder{input}.result_files() : std::vector{input});
+    append(files, has_folder(input) ? FleetFolder{input}.machine_files() : std::vector{input});
   if (files.empty())
     throw BadInput("{} holds no result; put one *.json there for each machine", choice.inputs.front().string());
   choice.inputs = files;
   return choice;
 }
 
-/// A path need not be UTF-8, as JSON's text must.
-Json path_bytes(const Path& path) {
-  return list_of(path.string(), [](char byte) { return static_cast<unsigned char>(byte); });
-}
-
-Json site_data(const ReportRequest& request, const std::vector<Path>& inputs) {
-  const Path index = *request.site / "index.html";
-  require_new_output("--site", index, inputs);
-  if (std::error_code error; request.output && request.output->filename() == "index.html" &&
-                             std::filesystem::equivalent(*request.site, "." / request.output->parent_path(), error))
-    throw BadInput("-o {}: --site writes its index there; name another file", request.output->string());
-  return {{"folder", path_bytes(*request.site)},
-          {"inputs", list_of(inputs, path_bytes)},
-          {"workers", std::thread::hardware_concurrency()}};
-}
-
-int write_report(const ReportRequest& request) {
-  catch_stop_signals();
+int write_report(const ReportRequest& request, std::optional<OutputFile> page = {}) {
   if (!request.output && !request.figures && !request.site)
     throw BadInput("say where the report goes: -o PAGE.html, -o PAGE.md, --figures DIR or --site DIR");
   const MachineChoice choice = request.site ? with_folders_opened(request.machines) : request.machines;
-  std::vector<Path> inputs = choice.inputs;
+  std::vector<Path> inputs;
+  for (const auto& input : choice.inputs) append(inputs, files_behind(input));
   if (request.kernels) inputs.push_back(*request.kernels);
-  Json json{
-      {"title", request.title}, {"figure_format", request.figure_format}, {"figures", request.figures.has_value()}};
-  if (const auto profile = profile_report_data(choice, request.site || request.kernels)) {
-    json["profile"] = *profile;
-  } else if (choice.inputs.size() == 1 && is_folder(choice.inputs.front()) && !choice.pool) {
-    add_fleet(request, json);
+  OutputGuard guard(inputs);
+  if (!page && request.output) {
+    page_format(*request.output);
+    page = guard.named("-o", *request.output, FileKind::page);
+  }
+  ReportFiles files(request, guard, page);
+  if (const auto profile = std::ranges::find_if(choice.inputs, is_profile_file); profile != choice.inputs.end()) {
+    files.draw(page_of_profile(request, *profile));
+  } else if (choice.inputs.size() == 1 && has_folder(choice.inputs.front()) && !choice.pool) {
+    files.draw(page_of_fleet(request));
   } else {
-    add_machines(request, choice, json);
+    report_machines(request, choice, guard, files);
   }
-  if (request.output) {
-    json["page"] = {{"format", page_format(*request.output)}, {"stem", request.output->stem().string()}};
-    require_new_output("-o", *request.output, inputs);
-  }
-  for (const auto& folder : {request.figures, request.site}) {
-    if (folder) make_folder(*folder);
-  }
-
-  if (request.site) json["site"] = site_data(request, inputs);
-
-  const std::string text = dump(json);
-  const auto files = request.output || request.figures ? draw(text) : std::vector<DrawnFile>();
-  const std::map<std::string, Path> folders{{"output", request.output.value_or("").parent_path()},
-                                            {"figures", request.figures.value_or("")}};
-  const auto path_of = [&](const DrawnFile& file) {
-    return file.name.empty() ? *request.output : folders.at(file.target) / file.name;
-  };
-  for (const auto& file : files) {
-    if (path_of(file).has_parent_path()) make_folder(path_of(file).parent_path());
-    const std::string flag = file.target == "output" ? "-o" : "--" + file.target;
-    require_new_output(flag.c_str(), path_of(file), inputs);
-  }
-  if (request.site) draw_site(text);
-  for (const auto& file : files) replace_file(path_of(file), file.content);
-  if (request.output) std::cerr << "Report: " << printable(request.output->string()) << '\n';
-  if (request.figures) std::cerr << "Figures: " << printable(request.figures->string()) << '\n';
-  if (request.site) std::cerr << "Site: " << printable((*request.site / "index.html").string()) << '\n';
+  files.require_no_names_left();
+  files.write();
   return exit_status::done;
 }
 
@@ -186,12 +223,17 @@ Action declare_report(CommandLine& line) {
       .one_of({"svg", "png", "pdf"});
   line.value("--site", "DIR", "Write a catalogue: an index to filter and compare, and a page for each machine",
              given->site);
-  return [given](const Invocation&) { return write_report(*given); };
+  return [given](const Invocation& invocation) {
+    given->version = invocation.tool.version + " " + invocation.tool.commit;
+    return write_report(*given);
+  };
 }
 
 }  // namespace
 
-void write_page(const Path& result, const Path& page) { write_report({.machines = {{result}}, .output = page}); }
+void write_page(const Path& result, const OutputFile& page) {
+  write_report({.machines = {{result}}, .output = page.path()}, page);
+}
 
 const Subcommand report_command{"report", declare_report, "Draw results as one offline page",
                                 "a.json b.json -o both.html --anonymize"};

@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "cli/commands.hpp"
+#include "machine/process.hpp"
 #include "machine/streams.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -24,19 +26,34 @@ Path default_folder() {
   }
 }
 
+OutputFile page_beside(Path result, OutputGuard& guard) {
+  return guard.derived("--html", "a report", result.replace_extension(".html"), FileKind::page);
+}
+
 }  // namespace
 
-ResultFile checked_result_file(const std::optional<Path>& output, bool with_page) {
-  if (!output) return ResultFile({}, default_folder());
-  if (output->empty()) throw BadInput("-o: the file name is empty");
-  require_writable(*output);
+ResultOutput::ResultOutput(OutputGuard& guard, const std::optional<Path>& output, bool with_page, bool is_burn_in)
+    : with_page_(with_page) {
+  const auto chosen = guard.named("-o", output, FileKind::result);
+  file = ResultFile(chosen, chosen ? Path() : default_folder());
+  if (!chosen) return;
+  if (is_burn_in && chosen->earlier().is_finished && !chosen->earlier().is_burn_in)
+    throw BadInput(
+        "-o {}: that is a finished result, whose figures a burn-in lacks; name another file, or delete that one",
+        output->string());
   if (with_page && output->extension() == ".html")
     throw BadInput("-o names the result, not the report; end it in .json");
   if (with_page && is_stream(*output))
     throw BadInput("--html writes the report beside the result, and {} is a stream; name a file with -o",
                    output->string());
-  if (with_page) require_writable(Path(*output).replace_extension(".html"));
-  return ResultFile(output);
+  if (with_page) page_ = page_beside(*output, guard);
+}
+
+void ResultOutput::deliver() {
+  const Path path = file.saved_path();
+  std::cerr << "\nResult: " << printable(path.string()) << '\n';
+  if (OutputGuard guard; with_page_ && stop_signal() == 0)
+    write_page(path, page_ ? *page_ : page_beside(path, guard));
 }
 
 }  // namespace hwlimits

@@ -1,10 +1,23 @@
 #pragma once
 
-#include "runner/result_file.hpp"
+#include "outputs/result_file.hpp"
 
 namespace hwlimits {
 
-/// For -o and --html, before anything is measured. Throws BadInput where either could not be written.
-ResultFile checked_result_file(const std::optional<Path>& output, bool with_page);
+/// The files of -o and --html. They are claimed before anything is measured.
+class ResultOutput {
+ public:
+  /// Throws BadInput where either could not be written.
+  ResultOutput(OutputGuard& guard, const std::optional<Path>& output, bool with_page, bool is_burn_in = false);
+
+  /// Names the finished file, and draws its page.
+  void deliver();
+
+  ResultFile file;
+
+ private:
+  bool with_page_;
+  std::optional<OutputFile> page_;
+};
 
 }  // namespace hwlimits

@@ -2,12 +2,12 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/plan_output.hpp"
 #include "cli/result_output.hpp"
+#include "cli/screen.hpp"
 #include "machine/process.hpp"
 #include "machine/programs.hpp"
-#include "render/plan_output.hpp"
-#include "render/screen.hpp"
-#include "render/summary.hpp"
+#include "render/outputs.hpp"
 #include "result/result_json.hpp"
 #include "runner/allocation.hpp"
 #include "runner/measure.hpp"
@@ -34,8 +34,8 @@ int print_plan(const RunArguments& given) {
   const RunPlan plan = plan_for(given.request);
   if (stop_signal() != 0) return exit_status::done;
   const Options& options = given.request.options;
-  std::cout << (given.format == Format::json ? plan_as_json(plan, options)
-                                             : plan_as_text(plan, options, Style::of_standard_output()));
+  given.format == Format::json ? Screen().print_json(plan_json(plan, options))
+                               : Screen().print(plan_document(plan, options));
   return exit_status::done;
 }
 
@@ -52,22 +52,21 @@ void warn_on_login_node(const RunPlan& plan, const RunRequest& request) {
 }
 
 int run_benchmarks(const RunArguments& given) {
-  ResultFile file = checked_result_file(given.output, given.html);
+  OutputGuard guard;
+  ResultOutput output(guard, given.output, given.html);
   const RunPlan plan = plan_for(given.request);
   warn_on_login_node(plan, given.request);
-  const Result result = measure(plan, [&](const Result& so_far) { file.save(so_far); });
+  const Result result = measure(plan, [&](const Result& so_far) { output.file.save(so_far); });
   if (result.benchmarks.empty()) return exit_status::done;
 
   const Screen screen({given.output});
   if (given.format == Format::json) {
     screen.print_copy(to_json(result));
   } else {
-    screen.print(summary_of(result, vocabulary_of({}, {result}), screen.style()));
+    screen.print_summary(result, health_of(result), vocabulary_of({}, {result}));
   }
-  file.finish(result);
-  const Path path = file.saved_path();
-  std::cerr << "\nResult: " << printable(path.string()) << '\n';
-  if (given.html && stop_signal() == 0) write_page(path, Path(path).replace_extension(".html"));
+  output.file.finish(result);
+  output.deliver();
   const auto has_failed = [](const BenchmarkRun& run) { return run.status == Status::failed; };
   const bool any_failed = std::any_of(result.benchmarks.begin(), result.benchmarks.end(), has_failed);
   return any_failed ? exit_status::broken : exit_status::done;

@@ -51,9 +51,4 @@ double parse_share(const char* flag, const std::string& text) {
   return share;
 }
 
-int exit_status_of(Verdict verdict) {
-  if (verdict == Verdict::pass) return exit_status::done;
-  return verdict == Verdict::fail ? exit_status::refused : exit_status::no_verdict;
-}
-
 }  // namespace hwlimits

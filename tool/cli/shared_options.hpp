@@ -21,6 +21,5 @@ void declare_anonymize(CommandLine& line, bool& anonymize);
 
 /// Throws BadInput unless it is from 0 to under 100%.
 double parse_share(const char* flag, const std::string& text);
-int exit_status_of(Verdict verdict);
 
 }  // namespace hwlimits

@@ -1,10 +1,12 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "inputs/user_files.hpp"
-#include "render/metrics_csv.hpp"
-#include "render/prometheus.hpp"
-#include "render/summary.hpp"
+#include "cli/screen.hpp"
+#include "formats/profile_json.hpp"
+#include "inputs/profile_file.hpp"
+#include "privacy/anonymize.hpp"
+#include "render/exports.hpp"
+#include "render/outputs.hpp"
 #include "result/result_json.hpp"
 #include "runner/catalog.hpp"
 
@@ -17,38 +19,54 @@ struct ShowArguments {
   Format format = Format::text;
 };
 
-void print_result(const ShowArguments& given) {
-  std::vector<Machine> machines{{"", {load_result(given.file)}}};
-  if (given.anonymize) anonymize(machines, {});
-  const Result& result = machines.front().runs.front();
+void print_profile(const ShowArguments& given, const profiling::Profile& loaded) {
+  if (given.format == Format::csv || given.format == Format::prometheus)
+    throw BadInput("{} is a profile, which has no metrics to export; use --json", given.file.string());
+  const profiling::Profile profile = given.anonymize ? anonymized(loaded) : loaded;
+  given.format == Format::json ? Screen().print(profile_as_json(profile))
+                               : Screen().print(profile_document(profile, false));
+}
+
+void print_result(const ShowArguments& given, Result loaded) {
+  // A result may be large, and so it is moved at each step.
+  std::vector<Machine> machines(1, {loaded.name, {}});
+  machines.front().runs.push_back(std::move(loaded));
+  const Vocabulary vocabulary =
+      given.format == Format::text ? extended(installed_vocabulary(), machines) : Vocabulary();
+  const Judgement judgement =
+      judge_machines(std::move(machines), {.inputs = {}, .anonymize = given.anonymize}, vocabulary, false);
+  const JudgedMachine& judged = judgement.machines.front();
+  const Result& result = judged.pooled;
   if (given.format == Format::csv) {
-    MetricsCsv csv(std::cout, "name");
-    for (const auto& metric : result.metrics) csv.add(result.name, metric);
+    std::cout << "name," << metric_columns << '\n';
+    for (const auto& metric : result.metrics) write_csv(std::cout, metric_record(result.name, metric));
   } else if (given.format == Format::prometheus) {
     write_prometheus(std::cout, {&result});
   } else if (given.format == Format::json) {
     std::cout << to_json(result);
   } else {
-    std::cout << summary_of(result, installed_vocabulary({result}), Style::of_standard_output());
+    Screen().print_summary(result, judged.health, vocabulary);
   }
 }
 
 Action declare_show(CommandLine& line) {
   const auto given = std::make_shared<ShowArguments>();
-  line.value("RESULT", "", "A file that `hwlimits run` wrote", given->file).required();
+  line.value("RESULT", "", "A result, or a profile", given->file).required();
   declare_formats(line, given->format,
                   {{Format::json, "Print JSON"},
                    {Format::csv, "Print every metric as CSV"},
                    {Format::prometheus, "Print gauges for node_exporter's text-file collector"}});
   declare_anonymize(line, given->anonymize);
   return [given](const Invocation&) {
-    print_result(*given);
+    auto loaded = load_result_or_profile(given->file);
+    if (const auto* profile = std::get_if<profiling::Profile>(&loaded)) print_profile(*given, *profile);
+    if (auto* result = std::get_if<Result>(&loaded)) print_result(*given, std::move(*result));
     return exit_status::done;
   };
 }
 
 }  // namespace
 
-const Subcommand show_command{"show", declare_show, "Print a result's summary again", "box.json --csv"};
+const Subcommand show_command{"show", declare_show, "Print a saved summary again", "box.json --csv"};
 
 }  // namespace hwlimits

@@ -1,10 +1,10 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
+#include "formats/spec_draft.hpp"
 #include "inputs/user_files.hpp"
-#include "judge/spec/spec_draft.hpp"
 #include "machine/streams.hpp"
-#include "render/screen.hpp"
 #include "runner/catalog.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -25,27 +25,28 @@ struct SpecArguments {
 int write_spec(const SpecArguments& given) {
   std::vector<Path> files = given.good;
   append(files, given.bad);
-  const auto results = load_results(files);
-  if (given.output) require_new_output("-o", *given.output, files);
-  const auto first_bad = results.begin() + static_cast<std::ptrdiff_t>(given.good.size());
+  auto results = load_results(files);
+  const Vocabulary vocabulary = installed_vocabulary(results);
+  auto output = OutputGuard(files).named("-o", given.output, FileKind::spec);
+  const auto first_bad = std::make_move_iterator(results.begin() + std::ssize(given.good));
   const bool is_named_by_file = given.output && !is_stream(*given.output);
   const Draft draft =
       draft_spec({.name = given.name.value_or(is_named_by_file ? given.output->stem().string() : "Minimum spec"),
-                  .good = {results.begin(), first_bad},
-                  .bad = {first_bad, results.end()},
+                  .good = {std::make_move_iterator(results.begin()), first_bad},
+                  .bad = {first_bad, std::make_move_iterator(results.end())},
                   .metrics = given.metrics,
                   .margin = given.margin,
                   .gpus = given.every_gpu ? GpuRule::every : GpuRule::any},
-                 installed_vocabulary(results));
-  if (given.output) replace_file(*given.output, draft.toml);
+                 vocabulary);
+  if (output) output->write(draft.toml);
   const Screen screen({given.output});
   screen.print_copy(draft.toml);
   for (const auto& remark : draft.remarks) {
     // Without -o the output is the spec, which comments leave valid.
-    const std::string lines = wrap("# ", valid_utf8(remark), {});
+    const std::string lines = wrap("# ", valid_utf8(remark), Style().width);
     screen.print("\n" + replaced(lines, "\n  ", "\n# "));
   }
-  if (given.output) std::cerr << "Spec: " << printable(given.output->string()) << '\n';
+  if (output) std::cerr << "Spec: " << printable(output->path().string()) << '\n';
   return exit_status::done;
 }
 

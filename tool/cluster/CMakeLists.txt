@@ -1,2 +1,2 @@
 hwlimits_layer(cluster ALL_SOURCES
-  USES inputs runner)
+  USES inputs outputs runner)

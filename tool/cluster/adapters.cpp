@@ -36,14 +36,14 @@ class PortListener : public LinkListener {
     for (const auto& [node, rates] : by_node) {
       const auto best = std::max_element(rates.begin(), rates.end(),
                                          [](const auto& a, const auto& b) { return a.value < b.value; });
-      Metric metric{spec.id,        port_place(node, port),     *best, spec.unit, spec.better, spec.label,
+      Metric metric{spec.id,        Place::port(port).in_node(node), *best, spec.unit, spec.better, spec.label,
                     link_benchmark, {{"best_of", rates.size()}}};
       if (const double rate = ports.at(node).at(port).rdma_rate; rate > 0) metric.limit = rate;
       files.add(metric);
     }
     for (const auto& [node, reasons] : failures_) {
       if (reasons.size() < 2 || by_node.contains(node)) continue;
-      files.add(Unmeasured{spec.id, port_place(node, port), link_benchmark,
+      files.add(Unmeasured{spec.id, Place::port(port).in_node(node), link_benchmark,
                            fmt::format("with {}, its {}", counted(reasons.size(), "partner"), reasons.front())});
     }
     return {};
@@ -88,21 +88,23 @@ std::vector<NodePair> near_pairs(std::vector<std::string> nodes) {
 bool has_adapter_figure(const Fleet& fleet, const std::string& node, const std::string& port) {
   if (!fleet.extras.contains(node)) return false;
   return std::ranges::any_of(fleet.extras.at(node).metrics, [&](const Metric& metric) {
-    return metric.id == mpi_metric::adapter_bandwidth.id && metric.on == "port:" + port;
+    return metric.id == mpi_metric::adapter_bandwidth.id && metric.on == Place::port(port);
   });
 }
 
 }  // namespace
 
 std::vector<std::string> measure_adapters(const SlurmRequest& request, const Fleet& fleet,
-                                          const PortReadings& ports) {
+                                          const PortReadings& ports, const std::vector<std::string>& blamed) {
   const double deadline = now_seconds() + request.link_budget;
   std::vector<std::string> gaps;
   FabricFiles files(request);
   for (const auto& [names, nodes] : like_nodes(ports)) {
     log_stage(fmt::format("Adapters: {} on each of {}", names.size(), counted(nodes.size(), "node")));
     for (const auto& port : names) {
-      const auto is_done = [&](const std::string& node) { return has_adapter_figure(fleet, node, port); };
+      const auto is_done = [&](const std::string& node) {
+        return has_adapter_figure(fleet, node, port) && !contains(blamed, node);
+      };
       if (std::all_of(nodes.begin(), nodes.end(), is_done)) continue;
       PortListener listener;
       test_links(request, {near_pairs(nodes), deadline, port}, listener);

@@ -8,6 +8,6 @@ namespace hwlimits {
 /// Left to itself, MPI would use one of them, or hide a slow one behind the rest. Returns what it could not do, a
 /// sentence each. Throws Skip where it cannot start.
 std::vector<std::string> measure_adapters(const SlurmRequest& request, const Fleet& fleet,
-                                          const PortReadings& ports);
+                                          const PortReadings& ports, const std::vector<std::string>& blamed);
 
 }  // namespace hwlimits

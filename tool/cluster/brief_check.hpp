@@ -1,7 +1,7 @@
 // The check of one node between jobs, within a time limit.
 #pragma once
 
-#include "judge/fleet/node_check.hpp"
+#include "judge/rules/rules.hpp"
 #include "judge/verdict.hpp"
 #include "machine/files.hpp"
 #include "runner/request.hpp"

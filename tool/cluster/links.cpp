@@ -22,12 +22,13 @@ class SavedLinks : public LinkListener {
   explicit SavedLinks(const SlurmRequest& request) : files_(request) {}
 
   void measured(const NodePair& pair, const LinkFigures& figures) override {
-    for (const auto& metric : link_metrics("node:" + pair.first, "node:" + pair.second, figures, "cross-node"))
+    for (const auto& metric :
+         link_metrics(Place::node(pair.first), Place::node(pair.second), figures, "cross-node"))
       files_.add(metric);
   }
   void failed(const NodePair& pair, const std::string& reason) override {
-    files_.add(Unmeasured{mpi_metric::link_latency.id, fmt::format("node:{}>node:{}", pair.first, pair.second),
-                          link_benchmark, reason});
+    files_.add(Unmeasured{mpi_metric::link_latency.id,
+                          Place::pair(Place::node(pair.first), Place::node(pair.second)), link_benchmark, reason});
   }
   void save() override { files_.save(); }
 

@@ -3,12 +3,12 @@
 #include <iostream>
 
 #include "inputs/user_files.hpp"
-#include "judge/passes.hpp"
+#include "judge/pooling.hpp"
 #include "machine/inventory.hpp"
 #include "machine/scratch.hpp"
+#include "outputs/result_file.hpp"
 #include "result/result_json.hpp"
 #include "runner/measure.hpp"
-#include "runner/result_file.hpp"
 
 namespace hwlimits {
 namespace {
@@ -35,7 +35,7 @@ std::map<std::string, std::string> settings_in(const std::string& shown) {
 
 void add_slurm_facts(Result& inventory) {
   const std::string shown = Child({"scontrol", "--oneliner", "show", "node", machine_name()}).finish(60).output;
-  const auto add = [&](const char* id, const std::string& text) {
+  const auto add = [&](FactId id, const std::string& text) {
     if (!text.empty()) inventory.set({id, host, text});
   };
   const auto granted = [](const char* variable) { return leading_integer(environment(variable)).value_or(0); };
@@ -53,7 +53,8 @@ std::optional<Result> earlier_result(const Path& file) {
     return load_result(file);
   } catch (const BadInput&) {
     // A damaged file may still be of use to someone, so it is set aside and not replaced.
-    if (const std::string text = read_setting(file); !text.empty()) create_new_file(file, ".damaged", text);
+    if (std::error_code error; std::filesystem::is_regular_file(file, error))
+      std::filesystem::rename(file, create_new_file(file, ".damaged", ""));
     return {};
   }
 }
@@ -146,7 +147,7 @@ void measure_node(const SlurmRequest& job, bool again) {
   const Path path = again ? folder.again() / second_file : folder.node_file(name);
   if (auto earlier = earlier_result(path)) resume_from(std::move(*earlier), plan);
 
-  ResultFile file(path);
+  ResultFile file(OutputGuard().derived("-o", "a cluster's folder", path, FileKind::result));
   const Result result = measure(plan, [&](const Result& so_far) { file.save(so_far); });
   if (stop_signal() != 0) return;
   if (plan.steps.empty()) file.save(result);

@@ -62,8 +62,8 @@ std::vector<Metric> error_rises(const PortReadings& before, const PortReadings& 
         total += count - earlier.errors.at(counter);
       }
       if (earlier.errors.empty()) continue;
-      metrics.push_back({port_errors_id, port_place(node, port), exactly(static_cast<double>(total)), unit::number,
-                         Better::neither, "Port errors during the link test", link_benchmark, rises});
+      metrics.push_back({port_errors_id, Place::port(port).in_node(node), exactly(static_cast<double>(total)),
+                         unit::number, Better::neither, "Port errors during the link test", link_benchmark, rises});
     }
   }
   return metrics;

@@ -85,7 +85,9 @@ class RunningJob {
     Fleet fleet = load_fleet();
     const auto alive = nodes_that(true);
     const auto affordable = static_cast<std::size_t>(request_.link_budget / link_round_seconds) + 1;
-    const auto pairs = unmeasured_pairs(fleet, alive, affordable);
+    const FleetVerdict earlier = judge_fleet(fleet);
+    const auto pairs = pairs_to_measure(fleet, earlier, alive, affordable);
+    const auto blamed = earlier.nodes_at_fault();
     log_stage(fmt::format("Links: {} to measure, {} done before", pairs.size(), fleet.measured_pairs().size()));
     if (alive.size() < 2) return;
     const auto has_ports = [](const auto& node) {
@@ -96,8 +98,13 @@ class RunningJob {
       measure_links(request_, {pairs, now_seconds() + request_.link_budget});
       fleet = load_fleet();
       if (fleet.links.empty()) return;
-      for (const auto& gap : measure_adapters(request_, fleet, before)) add_note(gap);
-      if (!pairs.empty() || !fleet.whole.contains(mpi_metric::bisection.id)) measure_bisection(fleet, alive);
+      for (const auto& gap : measure_adapters(request_, fleet, before, blamed)) add_note(gap);
+      // The latest figure counts, so a job on a few nodes must not outdate the whole fabric's.
+      const auto cut = fleet.whole.find(mpi_metric::bisection.id);
+      const bool has_cut = cut != fleet.whole.end();
+      const bool is_wider =
+          has_cut && 2 * number_in(cut->second.conditions, "pairs").value_or(0) > static_cast<double>(alive.size());
+      if (!has_cut || (!pairs.empty() && !is_wider)) measure_bisection(fleet, alive);
     } catch (const Skip& skip) {
       add_doubt(mpi_metric::link_latency, std::string("links were not measured: ") + skip.what());
     }
@@ -117,6 +124,7 @@ class RunningJob {
       const CollectiveGaps gaps = measure_collectives(request_, sets);
       for (const auto& skip : gaps.skips) add_note(skip);
       for (const auto& failure : gaps.failures) add_doubt(mpi_metric::gpu_allreduce_bandwidth, failure);
+      doubt_partial_collectives();
     } catch (const Skip& skip) {
       add_note(fmt::format("GPU collectives were not measured: {}.", skip.what()));
     }
@@ -159,6 +167,25 @@ class RunningJob {
   void add_note(const std::string& message) {
     record_.findings.push_back({"slurm.not_measured", host, "info", message});
     save_record();
+  }
+
+  /// Where a job's nodes differ in their GPUs, Slurm may give a step only some of a node's.
+  void doubt_partial_collectives() {
+    const Fleet fleet = load_fleet();
+    std::vector<std::string> partial;
+    for (const auto& [node, extras] : fleet.extras) {
+      const auto latest = std::find_if(extras.metrics.rbegin(), extras.metrics.rend(), [](const Metric& metric) {
+        return metric.id == mpi_metric::gpu_allreduce_paired.id;
+      });
+      if (latest == extras.metrics.rend() || !contains(nodes_, node)) continue;
+      const double of_both = 2.0 * static_cast<double>(fleet.result_of(node).devices().size());
+      if (number_in(latest->conditions, "gpus").value_or(of_both) < of_both) partial.push_back(node);
+    }
+    if (!partial.empty())
+      add_doubt(
+          mpi_metric::gpu_allreduce_bandwidth,
+          fmt::format("the collectives got only some GPUs of {}; submit each kind of GPU node as a job of its own",
+                      format_hostlist(partial)));
   }
 
   void measure_bisection(const Fleet& fleet, const std::vector<std::string>& alive) {
@@ -262,14 +289,21 @@ void measure_all_links(const SlurmRequest& request) { RunningJob(request).measur
 void measure_gpu_collectives(const SlurmRequest& request) { RunningJob(request).measure_gpu_collectives(); }
 void measure_suspects(const SlurmRequest& request) { RunningJob(request).measure_suspects(); }
 
-std::vector<NodePair> unmeasured_pairs(Fleet& fleet, const std::vector<std::string>& nodes, std::size_t rounds) {
-  const auto measured = fleet.measured_pairs();
+std::vector<NodePair> pairs_to_measure(Fleet& fleet, const FleetVerdict& verdict,
+                                       const std::vector<std::string>& nodes, std::size_t rounds) {
+  // A fault of the fabric as a whole may lie on any link.
+  const auto measured = verdict.bad_paths.empty() ? fleet.measured_pairs() : std::vector<NumberPair>();
+  std::set<NodePair> blamed;
+  for (const auto& link : verdict.bad_links) blamed.insert(unordered(link.nodes));
+  const auto is_done = [&](const std::string& a, const std::string& b) {
+    return holds_pair(measured, fleet.number_of(a), fleet.number_of(b)) && !blamed.contains(unordered({a, b})) &&
+           !verdict.bad_nodes.contains(a) && !verdict.bad_nodes.contains(b);
+  };
   std::vector<NodePair> pairs;
   for (std::size_t round = 0, taken = 0; round < pairing_rounds(nodes.size()) && taken < rounds; ++round) {
     const std::size_t before = pairs.size();
     for (const auto& [first, second] : pairings_of_round(nodes.size(), round)) {
-      if (!holds_pair(measured, fleet.number_of(nodes[first]), fleet.number_of(nodes[second])))
-        pairs.emplace_back(nodes[first], nodes[second]);
+      if (!is_done(nodes[first], nodes[second])) pairs.emplace_back(nodes[first], nodes[second]);
     }
     if (pairs.size() > before) ++taken;
   }

@@ -69,23 +69,22 @@ void place_babelstream(const Log& head, StreamSetup& setup, LogContents& content
   }
   if (!model.empty()) setup.conditions["model"] = model;
   if (interface == "cuda" || interface == "hip") {
-    setup.place = contents.add_card(interface + ":0", device);
+    setup.place = contents.add_card(Place::gpu(interface, 0), device);
     // Arrays from malloc may stay in the host's memory.
     if (value_after(head, "Memory:") != "PAGEFAULT") setup.stem = "gpu.bandwidth.";
   } else if (model == "serial" || model == "tbb") {
     setup.stem = model == "serial" ? "ram.core_bandwidth." : "ram.bandwidth.";
   } else if (contents.ran_on == RanOn::gpu) {
     setup.stem = "gpu.bandwidth.";
-    if (!device.empty()) setup.place = contents.add_card("opencl:0", device);
+    if (!device.empty()) setup.place = contents.add_card(Place::gpu("opencl", 0), device);
   } else {
-    if (model == "openmp" || contents.ran_on == RanOn::cpu) setup.stem = "ram.bandwidth.";
+    if (contents.ran_on == RanOn::cpu) setup.stem = "ram.bandwidth.";
     if (!device.empty()) setup.conditions["device"] = device;
     if (contents.ran_on == RanOn::unknown)
       contents.remark(
           head, 0,
-          fmt::format("BabelStream's log does not say whether it ran on the CPU or on a GPU, so {}. Say "
-                      "which with --on cpu or --on gpu.",
-                      model == "openmp" ? "it is taken to be the CPU" : "its figures keep its names"));
+          "BabelStream's log does not say whether it ran on the CPU or on a GPU, so its figures keep its "
+          "names. Say which with --on cpu or --on gpu.");
   }
 }
 

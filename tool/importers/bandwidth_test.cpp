@@ -27,7 +27,7 @@ struct Sweep {
   Rows points{};
 };
 
-void add_sweep(const Sweep& sweep, const std::string& place, LogContents& contents) {
+void add_sweep(const Sweep& sweep, const Place& place, LogContents& contents) {
   const auto [size, rate] = sweep.points.back();
   if (rate == 0) return;
   // Several devices give one summed figure. A copy within the device may stay in its L2.
@@ -38,7 +38,7 @@ void add_sweep(const Sweep& sweep, const std::string& place, LogContents& conten
   reading.rank = size;
   if (sweep.points.size() > 1) reading.curve = size_curve(unit::bandwidth, sweep.points);
   if (!alone || sweep.way == "d2d" || (sweep.memory != "pinned" && sweep.memory != "pageable")) return;
-  if (reading.curve) reading.curve->id = "gpu." + name;
+  if (reading.curve) reading.curve->id = CurveId::stored("gpu." + name);
   if (size >= 16e6) reading.same_as = "gpu." + name;
 }
 
@@ -90,7 +90,7 @@ void read_sweep_line(const Log& log, std::size_t at, Sweep& sweep, LogContents& 
 void read_bandwidth_test(const Log& run, LogContents& contents) {
   std::vector<Sweep> sweeps;
   CudaDevices devices;
-  std::string place = gpu_at(0);
+  Place place = gpu_at(0);
   // An excerpt may start at its first table.
   const Log above = run.preamble(mark_bandwidth_test(run, 0) == Mark::table ? 3 : 0);
   for (std::size_t at = 0; at < above.size(); ++at) place = devices.add(above, at, contents).value_or(place);

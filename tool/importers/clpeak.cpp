@@ -60,12 +60,13 @@ class ClpeakText {
       }
     }
     finish_device();
+    add_clpeak_devices(finished_, contents_);
     if (contents_.readings.size() == before) run_.cut_off(run_.size(), "clpeak has finished no test");
   }
 
  private:
   void finish_device() {
-    add_clpeak_device(device_, contents_);
+    if (!device_.figures.empty()) finished_.push_back(device_);
     device_.figures.clear();
     test_.clear();
     symbol_.clear();
@@ -125,6 +126,7 @@ class ClpeakText {
   const Log& run_;
   LogContents& contents_;
   ClpeakDevice device_;
+  std::vector<ClpeakDevice> finished_;
   std::set<std::string> platforms_;
   std::int64_t devices_ = 0;
   std::string test_;
@@ -155,13 +157,14 @@ void read_clpeak_xml(const Log& run, LogContents& contents) {
         std::count(text.begin(), text.begin() + std::min<std::ptrdiff_t>(parsed.offset, std::ssize(text)), '\n'),
         "garbled: not valid XML");
   std::map<std::string, std::int64_t> counts;
+  std::vector<ClpeakDevice> devices;
   const auto read_device = [&](const pugi::xml_node& node, ClpeakDevice device) {
     device.index = counts[device.backend]++;
     for (const auto& child : node.children()) {
       if (child.name() != std::string_view("category")) read_clpeak_test(child, device);
       for (const auto& test : child.children("test")) read_clpeak_test(test, device);
     }
-    add_clpeak_device(device, contents);
+    devices.push_back(device);
   };
   const pugi::xml_node root = document.child("clpeak");
   for (const auto& node : root.children("run")) {
@@ -174,6 +177,7 @@ void read_clpeak_xml(const Log& run, LogContents& contents) {
                   {slug(platform.attribute("backend").as_string("OpenCL")), platform.attribute("name").value(),
                    node.attribute("name").value(), node.attribute("driver_version").value()});
   }
+  add_clpeak_devices(devices, contents);
 }
 
 void read_clpeak(const Log& run, LogContents& contents) {
@@ -187,6 +191,7 @@ const TextFormat clpeak_format{mark_clpeak, read_clpeak};
 
 void read_clpeak_json(const JsonDocument& document, LogContents& contents) {
   std::map<std::string, std::int64_t> counts;
+  std::vector<ClpeakDevice> devices;
   for (const auto& entry : document.root.at("devices")) {
     ClpeakDevice device{slug(entry.value("backend", "")), entry.value("platform", ""), entry.value("name", ""),
                         entry.value("driver", "")};
@@ -202,8 +207,9 @@ void read_clpeak_json(const JsonDocument& document, LogContents& contents) {
         }
       });
     }
-    add_clpeak_device(device, contents);
+    devices.push_back(device);
   }
+  add_clpeak_devices(devices, contents);
 }
 
 }  // namespace hwlimits

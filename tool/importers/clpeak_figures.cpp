@@ -64,11 +64,54 @@ bool is_named_as_cpu(const std::string& name) {
                   "integrated core");
 }
 
-/// Empty for a back end that hwlimits does not have.
-std::string clpeak_place(const ClpeakDevice& device) {
-  const std::string backend = device.backend == "rocm" ? "hip" : device.backend;
-  const std::string place = fmt::format("{}:{}", backend, device.index);
-  return is_gpu_place(place) ? place : "";
+Place clpeak_place(const ClpeakDevice& device) {
+  return Place::gpu(device.backend == "rocm" ? "hip" : device.backend, device.index);
+}
+
+/// The vendor's own interface goes before OpenCL, and of OpenCL's drivers the one with the fastest kernel.
+std::tuple<bool, bool, double> standing_of(const ClpeakDevice& device) {
+  double flops = 0;
+  for (const auto& figure : device.figures) {
+    if (figure.test == "single_precision_compute") flops = std::max(flops, figure.value);
+  }
+  return {clpeak_place(device).is_gpu(), device.backend != "opencl", flops};
+}
+
+/// `main` is the same card through a better driver, if there is one.
+void add_clpeak_device(const ClpeakDevice& device, const ClpeakDevice* main, LogContents& contents) {
+  // clpeak has back ends that hwlimits lacks.
+  const bool has_place = clpeak_place(device).is_gpu();
+  const Place place =
+      has_place ? contents.add_card(clpeak_place(main != nullptr ? *main : device), device.name) : host;
+  const bool is_nvidias = device.platform.starts_with("NVIDIA");
+  const bool could_be_cpu = device.backend == "opencl" && !is_nvidias;
+  const bool is_cpu =
+      device.is_cpu.value_or(could_be_cpu && (is_named_as_cpu(device.name) || contents.ran_on == RanOn::cpu));
+  if (has_place && is_cpu && main == nullptr) contents.facts.push_back({"gpu.kind", place, "cpu"});
+  // Elsewhere the version is the runtime's.
+  if (has_place && is_nvidias && !device.driver.empty())
+    contents.facts.push_back({"gpu.driver", place, device.driver.substr(0, device.driver.find(' '))});
+
+  std::vector<std::pair<std::string, std::string>> order;
+  std::map<std::pair<std::string, std::string>, const ClpeakFigure*> best;
+  for (const auto& figure : device.figures) {
+    const auto [entry, is_new] = best.try_emplace({figure.test, without_width(figure)}, &figure);
+    if (is_new) order.push_back(entry->first);
+    if (figure.value > entry->second->value) entry->second = &figure;
+  }
+  std::string prefix = has_place ? "" : fmt::format("{}_{}.", device.backend, device.index);
+  if (main != nullptr) prefix = slug(device.backend + " " + device.platform) + ".";
+  for (const auto& key : order) {
+    const auto& [test, row] = key;
+    const ClpeakFigure& figure = *best.at(key);
+    Reading& reading =
+        contents.add("clpeak", fmt::format("{}{}.{}", prefix, test, row), figure.unit, figure.value, "mean", place);
+    if (!has_place) reading.metric.conditions["device"] = device.name;
+    reading.details["kernel"] = figure.row;
+    for (const auto& name : clpeak_names) {
+      if (prefix.empty() && !is_cpu && test == name.test && row == name.row) reading.same_as = name.ours;
+    }
+  }
 }
 
 }  // namespace
@@ -82,37 +125,24 @@ void ClpeakDevice::add(std::string_view test, std::string_view row, std::string_
 
 bool is_clpeak_unit(std::string_view symbol) { return clpeak_unit(symbol).has_value(); }
 
-void add_clpeak_device(const ClpeakDevice& device, LogContents& contents) {
-  if (device.figures.empty()) return;
-  const bool has_place = !clpeak_place(device).empty();
-  const std::string place = has_place ? contents.add_card(clpeak_place(device), device.name) : host;
-  const bool is_nvidias = device.platform.starts_with("NVIDIA");
-  const bool could_be_cpu = device.backend == "opencl" && !is_nvidias;
-  const bool is_cpu =
-      device.is_cpu.value_or(could_be_cpu && (is_named_as_cpu(device.name) || contents.ran_on == RanOn::cpu));
-  if (has_place && is_cpu) contents.facts.push_back({"gpu.kind", place, "cpu"});
-  // Elsewhere the version is the runtime's.
-  if (has_place && is_nvidias && !device.driver.empty())
-    contents.facts.push_back({"gpu.driver", place, device.driver.substr(0, device.driver.find(' '))});
-
-  std::vector<std::pair<std::string, std::string>> order;
-  std::map<std::pair<std::string, std::string>, const ClpeakFigure*> best;
-  for (const auto& figure : device.figures) {
-    const auto [entry, is_new] = best.try_emplace({figure.test, without_width(figure)}, &figure);
-    if (is_new) order.push_back(entry->first);
-    if (figure.value > entry->second->value) entry->second = &figure;
+void add_clpeak_devices(std::vector<ClpeakDevice> devices, LogContents& contents) {
+  std::erase_if(devices, [](const ClpeakDevice& device) { return device.figures.empty(); });
+  // Drivers list the cards of one model in the same order, so a card is the nth of its name.
+  std::map<std::tuple<std::string, std::string, std::string>, std::vector<std::int64_t>> indices_by_driver;
+  std::vector<std::pair<std::string, std::ptrdiff_t>> cards;
+  std::map<std::pair<std::string, std::ptrdiff_t>, const ClpeakDevice*> main_views;
+  for (const auto& device : devices) {
+    auto& indices = indices_by_driver[{device.backend, device.platform, device.name}];
+    if (!contains(indices, device.index)) indices.push_back(device.index);
+    cards.emplace_back(device.name, std::ranges::find(indices, device.index) - indices.begin());
+    const ClpeakDevice*& main = main_views.try_emplace(cards.back(), &device).first->second;
+    if (standing_of(device) > standing_of(*main)) main = &device;
   }
-  const std::string prefix = has_place ? "" : fmt::format("{}_{}.", device.backend, device.index);
-  for (const auto& key : order) {
-    const auto& [test, row] = key;
-    const ClpeakFigure& figure = *best.at(key);
-    Reading& reading =
-        contents.add("clpeak", fmt::format("{}{}.{}", prefix, test, row), figure.unit, figure.value, "mean", place);
-    if (!has_place) reading.metric.conditions["device"] = device.name;
-    reading.details["kernel"] = figure.row;
-    for (const auto& name : clpeak_names) {
-      if (has_place && !is_cpu && test == name.test && row == name.row) reading.same_as = name.ours;
-    }
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    const ClpeakDevice& main = *main_views.at(cards[i]);
+    const bool is_main = (devices[i].backend == main.backend && devices[i].platform == main.platform) ||
+                         !clpeak_place(devices[i]).is_gpu();
+    add_clpeak_device(devices[i], is_main ? nullptr : &main, contents);
   }
 }
 

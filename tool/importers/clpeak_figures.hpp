@@ -30,6 +30,8 @@ struct ClpeakDevice {
 };
 
 bool is_clpeak_unit(std::string_view symbol);
-void add_clpeak_device(const ClpeakDevice& device, LogContents& contents);
+/// clpeak lists a card once for each driver that reaches it. Here it gets one place, and one driver's figures get
+/// our names.
+void add_clpeak_devices(std::vector<ClpeakDevice> devices, LogContents& contents);
 
 }  // namespace hwlimits

@@ -8,7 +8,8 @@
 namespace hwlimits {
 namespace {
 
-/// Takes one row off the front. Inside quotes, delimiters and line ends are text.
+/// Takes one row off the front. Inside quotes, delimiters and line ends are text. Boost.Tokenizer cannot do this:
+/// it drops the quotes that spreadsheets double, and takes a quote within a name for the start of a quoted cell.
 CsvRow take_row(std::string_view& text, char delimiter, std::size_t& line, bool must_close) {
   CsvRow row{line, {""}};
   bool quoted = false;

@@ -64,7 +64,8 @@ class FioLoad {
     const Fields setup = conditions();
     const std::string pattern = text_in(setup, "pattern");
     const auto [block, depth] = std::pair(number_in(setup, "block"), number_in(setup, "depth"));
-    const bool is_plain = ran_alone && is_one_way_ && !is_several_sections_ && options_.loads_one_disk();
+    const bool is_plain = ran_alone && is_one_way_ && !is_several_sections_ && options_.loads_one_disk() &&
+                          options_.has_plain_offsets();
     const bool is_small_read = is_plain && pattern == "randread" && block == 4 * KiB && jobs() == 1;
     const bool is_stream = is_plain && pattern == way_ && pattern != "trim" && block >= 128 * KiB;
 
@@ -192,7 +193,8 @@ void read_fio(const JsonDocument& document, LogContents& contents) {
       if (const int use = ++uses[name]; use > 1) name += fmt::format("_{}", use);
       for (const Json* entry : job) {
         if (const int error = entry->value("error", 0); error != 0)
-          throw BadInput("fio's job {} ended with error {}, so its figures are void", name, error);
+          throw BadInput("fio's job {} ended with error {}, so its figures are void{}", name, error,
+                         document.lines.preamble(20).quoted_error(0));
       }
       const bool ran_alone = !groups_overlap && group_sizes[job.front()->value("groupid", 0)] == 1;
       for (const char* way : {"read", "write", "trim", "mixed"})

@@ -9,7 +9,8 @@
 namespace hwlimits {
 
 FioOptions::FioOptions(const Json& root, const Json& job)
-    : all_(root.value("global options", Json::object())),
+    : global_(root.value("global options", Json::object())),
+      all_(global_),
       own_(job.value("job options", Json::object())),
       are_listed_(root.contains("global options") || job.contains("job options")) {
   all_.update(own_);
@@ -63,15 +64,35 @@ bool FioOptions::is_synchronous() const {
   return contains(std::array{"sync", "psync", "vsync", "pvsync", "pvsync2", "mmap", "splice"}, text("ioengine"));
 }
 
+bool FioOptions::is_direct() const {
+  // The two options set one switch, so the last one counts.
+  bool direct = false;
+  for (const Json* options : {&global_, &own_}) {
+    for (const auto& option : options->items()) {
+      const bool is_off = option.value() == "0" || option.value() == 0;
+      if (option.key() == "direct" && all_.contains("direct")) direct = !is_off;
+      if (option.key() == "buffered" && all_.contains("buffered")) direct = is_off;
+    }
+  }
+  return direct;
+}
+
 bool FioOptions::loads_one_disk() const {
   const std::string engine = text("ioengine");
-  const bool reaches_disk = engine.empty() || mentions(engine, "sync|aio|io_uring");
-  const bool is_direct = is_on("direct") || text("buffered") == "0";
+  const std::string target = text("filename") + text("directory");
+  const bool reaches_disk = (engine.empty() || mentions(engine, "sync|aio|io_uring")) &&
+                            !mentions(target, "/dev/null|/dev/zero|/dev/shm|/dev/ram|/dev/zram");
   const bool is_held_back = is_on("rate|rate_iops|thinktime|fsync|fdatasync|sync|latency_target");
   // Colons part several files, but for an escaped one and a drive's.
-  const std::string files = replaced(text("filename") + text("directory"), "\\:", "");
-  const bool has_several_targets = files.find(':', 2) != std::string::npos;
-  return reaches_disk && is_direct && !is_held_back && !has_several_targets;
+  const bool has_several_targets = replaced(target, "\\:", "").find(':', 2) != std::string::npos;
+  return reaches_disk && is_direct() && !is_held_back && !has_several_targets;
+}
+
+bool FioOptions::has_plain_offsets() const {
+  const auto shares = split(text("percentage_random"), ',');
+  const bool is_mixed = std::ranges::any_of(shares, [](const std::string& share) { return share != "100"; });
+  const bool is_skewed = !contains(std::array{"", "random"}, text("random_distribution"));
+  return !is_on("read_iolog|zoneskip") && !(text("rw|readwrite").starts_with("rand") && (is_mixed || is_skewed));
 }
 
 }  // namespace hwlimits

@@ -30,8 +30,13 @@ class FioOptions {
   bool is_synchronous() const;
   /// Whether one disk answers, at its own pace: no page cache, no rate limit and no flushes.
   bool loads_one_disk() const;
+  /// Whether they are all in sequence, or all drawn evenly at random, as `rw` says.
+  bool has_plain_offsets() const;
 
  private:
+  bool is_direct() const;
+
+  Json global_;
   Json all_;
   Json own_;
   bool are_listed_;

@@ -22,46 +22,114 @@ std::pair<const TextFormat*, Mark> mark_at(const Log& log, std::size_t at) {
   return {nullptr, Mark::none};
 }
 
+struct MarkedLine {
+  std::size_t at;
+  const TextFormat* format;
+  Mark mark;
+};
+
+std::vector<MarkedLine> marked_lines(const Log& log) {
+  std::vector<MarkedLine> lines;
+  for (std::size_t at = 0; at < log.size(); ++at) {
+    if (const auto [format, mark] = mark_at(log, at); format != nullptr) lines.push_back({at, format, mark});
+  }
+  return lines;
+}
+
+/// Gives the tools of which several copies wrote at once, each with its first line. There a table follows another,
+/// while the set-up of an earlier run still waits for its own.
+std::map<const TextFormat*, std::size_t> tools_run_side_by_side(const std::vector<MarkedLine>& lines) {
+  struct Progress {
+    std::size_t first;
+    std::size_t waiting = 0;
+    Mark last = Mark::none;
+  };
+  std::map<const TextFormat*, Progress> tools;
+  std::map<const TextFormat*, std::size_t> found;
+  for (const auto& [at, format, mark] : lines) {
+    if (format->read_copies == nullptr) continue;
+    Progress& tool = tools.try_emplace(format, Progress{at}).first->second;
+    if (mark == Mark::setup) ++tool.waiting;
+    if (mark == Mark::table && tool.waiting > 0) {
+      if (tool.last == Mark::table) found.emplace(format, tool.first);
+      --tool.waiting;
+    }
+    tool.last = mark;
+  }
+  return found;
+}
+
 void read_runs(const Log& log, LogContents& contents) {
+  const auto lines = marked_lines(log);
+  const auto copied = tools_run_side_by_side(lines);
   const TextFormat* current = nullptr;
   Mark last = Mark::none;
   std::size_t start = 0;
   const auto finish_run = [&](std::size_t end) {
-    if (current != nullptr) contents.read_part("run", [&] { current->read(log.slice(start, end), contents); });
+    if (current == nullptr) return;
+    contents.read_part("run", [&] {
+      if (!copied.contains(current)) return current->read(log.slice(start, end), contents);
+      if (copied.at(current) == start) current->read_copies(log.slice(start, log.size()), contents);
+    });
     current = nullptr;
   };
   JsonScanner json(log, contents);
+  auto next = lines.begin();
   for (std::size_t at = 0; at < log.size();) {
     if (const auto end = json.read_from(at, [&] { finish_run(at); })) {
       at = *end;
       continue;
     }
-    if (const auto [format, mark] = mark_at(log, at); format != nullptr) {
-      if (format != current || (mark != Mark::section && mark <= last)) {
+    while (next != lines.end() && next->at < at) ++next;
+    if (next != lines.end() && next->at == at) {
+      if (next->format != current || (next->mark != Mark::section && next->mark <= last)) {
         finish_run(at);
-        std::tie(current, start) = std::pair(format, at);
+        std::tie(current, start) = std::pair(next->format, at);
       }
-      last = mark;
+      last = next->mark;
     }
     ++at;
   }
   finish_run(log.size());
 }
 
-[[noreturn]] void refuse_unknown(const Log& log) {
-  if (log.size() == 0) log.fail(0, "the file is empty");
+/// Gives the message for a tool's output in a form that is not read, or null.
+const char* near_miss_in(const Log& log) {
   constexpr std::array<std::pair<const char*, const char*>, 4> near_misses{
       {{"\"Kernel Name\"", "this is a profile from Nsight Compute; give it to `hwlimits report --kernels`"},
        {"Run status group", "this is fio's text; run it with --output-format=json"},
        {"Time CPU Iterations", "this is Google Benchmark's text; run it with --benchmark_format=json"},
        {"STREAM section", "cut off: HPC Challenge's summary is missing; copy the whole log"}}};
   for (const auto& [sign, message] : near_misses) {
-    if (log.find(sign)) log.fail(0, message);
+    if (log.find(sign)) return message;
   }
-  log.fail(0, fmt::format("no figure of a known tool is in it; hwlimits reads {}", known_logs));
+  return nullptr;
+}
+
+[[noreturn]] void refuse_unknown(const Log& log) {
+  if (log.size() == 0) log.fail(0, "the file is empty");
+  if (const char* message = near_miss_in(log)) log.fail(0, message);
+  log.fail(0,
+           fmt::format("no figure of a known tool is in it{}; hwlimits reads {}", log.quoted_error(0), known_logs));
 }
 
 }  // namespace
+
+bool is_log(const LogFile& file) {
+  const Vocabulary no_names;
+  LogContents contents(no_names, RanOn::unknown);
+  try {
+    const Log log(file.text, file.source);
+    for (std::size_t at = 0; at < log.size(); ++at) {
+      if (mark_at(log, at).first != nullptr || has_known_json_key(log.line(at))) return true;
+    }
+    if (near_miss_in(log) != nullptr) return true;
+    read_latency_table(file, log, contents);
+  } catch (const BadInput&) {
+    return false;
+  }
+  return !contents.readings.empty() || !contents.curves.empty();
+}
 
 void read_log(const LogFile& file, LogContents& contents) {
   const Log log(file.text, file.source);

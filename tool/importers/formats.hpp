@@ -21,6 +21,9 @@ struct TextFormat {
   Mark (*mark)(const Log& log, std::size_t at);
   /// A run reaches from its first mark to the next run, so others' chatter may lie within it and at its end.
   void (*read)(const Log& run, LogContents& contents);
+  /// For a tool that users start once for each rank by mistake, or to fill a machine. Where such copies have mixed
+  /// their lines, this gets the rest of the file, in place of all the tool's runs.
+  void (*read_copies)(const Log& lines, LogContents& contents) = nullptr;
 };
 
 extern const TextFormat babelstream_format, bandwidth_test_format, clpeak_format, hpcc_format, hpl_format,

@@ -21,11 +21,11 @@ const char* statistic_of(const MetricSpec& spec) {
   return spec.unit == unit::bytes || spec.id.starts_with("mpi.fit.") ? "estimate" : "median";
 }
 
-void read_own_case(const Json& entry, const std::string& benchmark, const std::string& place,
-                   LogContents& contents) {
+void read_own_case(const Json& entry, const std::string& benchmark, const Place& place, LogContents& contents) {
   const auto id_and_place = [&](const std::string& name) {
     const auto at = name.find('@');
-    return at == std::string::npos ? std::pair(name, place) : std::pair(name.substr(0, at), name.substr(at + 1));
+    return at == std::string::npos ? std::pair(name, place)
+                                   : std::pair(name.substr(0, at), Place(name.substr(at + 1)));
   };
   std::map<std::string, std::map<double, double>> curves;
   for (const auto& item : entry.items()) {
@@ -37,7 +37,7 @@ void read_own_case(const Json& entry, const std::string& benchmark, const std::s
     }
     const auto [id, on] = id_and_place(key);
     const Term* term = contents.vocabulary.find(id);
-    if (term == nullptr || term->kind != TermKind::metric) continue;
+    if (term == nullptr || !term->is_metric()) continue;
     Reading& reading = contents.add("Google Benchmark", id, term->spec.unit.c_str(), number_at(entry, key.c_str()),
                                     statistic_of(term->spec), on);
     reading.same_as = id;
@@ -53,7 +53,7 @@ void read_own_case(const Json& entry, const std::string& benchmark, const std::s
     const auto [id, on] = id_and_place(name);
     if (unit_of_curve(id) == nullptr) continue;
     Curve curve = size_curve(unit_of_curve(id), {points.begin(), points.end()});
-    std::tie(curve.id, curve.on, curve.benchmark) = std::tuple(id, on, benchmark);
+    std::tie(curve.id, curve.on, curve.benchmark) = std::tuple(CurveId::stored(id), on, benchmark);
     curve.conditions["imported_from"] = "Google Benchmark";
     contents.curves.push_back(std::move(curve));
   }
@@ -78,7 +78,7 @@ void read_foreign_case(const Json& entry, const std::string& name, LogContents& 
   reading.metric.conditions["case"] = name;
 }
 
-void note_own_device(const Json& context, const std::string& place, LogContents& contents) {
+void note_own_device(const Json& context, const Place& place, LogContents& contents) {
   if (!context.contains("hwlimits_device_kind") || place == host) return;
   contents.facts.push_back({"gpu.kind", place, context.at("hwlimits_device_kind").get<std::string>()});
 }
@@ -111,8 +111,8 @@ void read_google_benchmark(const JsonDocument& document, LogContents& contents) 
       } else if (own.empty()) {
         read_foreign_case(entry, name, contents);
       } else {
-        std::string place = entry.value("label", host);
-        if (is_gpu_place(place)) place = contents.add_card(place, context.value("hwlimits_device", ""));
+        Place place(entry.value("label", host.text()));
+        if (place.is_gpu()) place = contents.add_card(place, context.value("hwlimits_device", ""));
         read_own_case(entry, own, place, contents);
         note_own_device(context, place, contents);
       }

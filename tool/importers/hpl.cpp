@@ -18,7 +18,8 @@ bool is_hpl_row(const Log& log, std::size_t at) {
 
 Mark mark_hpl(const Log& log, std::size_t at) {
   if (log.line(at).starts_with("HPLinpack ") && log.has(at, "High-Performance")) return Mark::title;
-  if (log.line(at).starts_with("HPL-NVIDIA ")) return Mark::title;
+  // Lines on its settings start with that name too, but only the title has a version.
+  if (log.line(at).starts_with("HPL-NVIDIA ") && first_number(log.after(at, "HPL-NVIDIA "))) return Mark::title;
   return is_hpl_header(log, at) || (is_hpl_row(log, at) && log.words(at).size() >= 7) ? Mark::section : Mark::none;
 }
 

@@ -4,12 +4,13 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/pooling.hpp"
 #include "analysis/statistics.hpp"
 #include "importers/formats.hpp"
 #include "judge/facts.hpp"
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 #include "result/result_json.hpp"
-#include "support/display_unit.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 namespace {
@@ -19,24 +20,6 @@ constexpr double repeat_range = 1.25;
 
 using Runs = std::vector<const Reading*>;
 
-/// Runs combine as the tool itself combines its repeats.
-Figure combine(const Metric& like, const std::vector<double>& values) {
-  Figure figure = like.figure;
-  if (values.size() == 1) return figure;
-  figure.samples = values;
-  if (figure.statistic == "best") {
-    const auto [least, most] = std::minmax_element(values.begin(), values.end());
-    figure.value = like.better == Better::lower ? *least : *most;
-  } else if (figure.statistic == "mean") {
-    figure.value = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  } else {
-    figure.value = median(values);
-  }
-  if (figure.low) figure.low = std::min(*figure.low, figure.value);
-  if (figure.high) figure.high = std::max(*figure.high, figure.value);
-  return figure;
-}
-
 class Merger {
  public:
   Merger(const Vocabulary& vocabulary, Result& result) : vocabulary_(vocabulary), result_(result) {}
@@ -44,14 +27,16 @@ class Merger {
   void add(const Runs& runs) {
     const Reading& first = *runs.front();
     Metric metric = first.metric;
-    std::vector<double> values;
-    for (const Reading* run : runs) values.push_back(run->metric.figure.value);
-    metric.figure = combine(metric, values);
+    std::vector<Figure> figures;
+    for (const Reading* run : runs) figures.push_back(run->metric.figure);
+    metric.figure = pool(figures, metric.better, Pooling::repeats);
     metric.conditions.insert(first.details.begin(), first.details.end());
     if (runs.size() > 1) metric.conditions["runs"] = runs.size();
     if (!first.same_as.empty() && metrics_.emplace(first.same_as, metric.on).second) {
       metric.id = first.same_as;
       if (const Term* term = vocabulary_.find(metric.id)) metric.label = term->spec.label;
+      if (const std::string extent = imported_extent(metric); !extent.empty() && !metric.label.empty())
+        metric.label = replaced(metric.label, ", all cores", "") + ", " + extent;
     } else if (!first.variant.empty() && (!first.same_as.empty() || metrics_.contains({metric.id, metric.on}))) {
       metric.label.clear();
       metric.id = free_name(metrics_, metric.id + "_" + first.variant, metric.on);
@@ -69,19 +54,18 @@ class Merger {
     const bool is_lesser_run = !first.variant.empty() && metric.id.ends_with(first.variant);
     if (!first.curve || first.curve->points.size() < 2 || is_lesser_run) return;
     Curve curve = *first.curve;
-    const bool keeps_name = !curve.id.empty() && (first.same_as.empty() || metric.id == first.same_as) &&
+    const bool keeps_name = curve.id != CurveId() && (first.same_as.empty() || metric.id == first.same_as) &&
                             curves_.emplace(curve.id, metric.on).second;
-    if (!keeps_name) curve.id = free_name(curves_, metric.id, metric.on);
+    if (!keeps_name) curve.id = CurveId::stored(free_name(curves_, metric.id, metric.on));
     std::tie(curve.on, curve.benchmark) = std::pair(metric.on, metric.benchmark);
     curve.conditions["imported_from"] = metric.conditions.at("imported_from");
     for (std::size_t i = 0; i < curve.points.size() && runs.size() > 1; ++i) {
-      values.clear();
+      figures.clear();
       for (const Reading* run : runs) {
         if (run->curve && i < run->curve->points.size() && run->curve->points[i].x == curve.points[i].x)
-          values.push_back(run->curve->points[i].figure.value);
+          figures.push_back({.value = run->curve->points[i].figure.value, .statistic = metric.figure.statistic});
       }
-      if (values.size() > 1)
-        curve.points[i].figure = {.value = combine(first.metric, values).value, .samples = values};
+      if (figures.size() > 1) curve.points[i].figure = pool(figures, metric.better, Pooling::repeats);
     }
     result_.curves.push_back(std::move(curve));
   }
@@ -93,11 +77,11 @@ class Merger {
   std::vector<std::string> remarks;
 
  private:
-  using Names = std::set<std::pair<std::string, std::string>>;
+  using Names = std::set<std::pair<std::string, Place>>;
 
-  std::string free_name(Names& taken, const std::string& id, const std::string& on) {
+  std::string free_name(Names& taken, const std::string& id, const Place& on) {
     std::string name = id;
-    int& number = suffixes_.try_emplace({&taken, id + " " + on}, 1).first->second;
+    int& number = suffixes_.try_emplace({&taken, id + " " + on.text()}, 1).first->second;
     while (!taken.emplace(name, on).second) name = fmt::format("{}_{}", id, ++number);
     return name;
   }
@@ -112,7 +96,7 @@ class Merger {
 /// In the order of their first readings, except that of one quantity the highest rank comes first.
 std::vector<Runs> group_repeats(const std::vector<Reading>& readings) {
   std::vector<Runs> groups;
-  std::map<std::tuple<std::string, std::string, Fields>, std::vector<std::size_t>> alike;
+  std::map<std::tuple<std::string, Place, Fields>, std::vector<std::size_t>> alike;
   for (const auto& reading : readings) {
     auto& candidates =
         alike[{reading.metric.id + " " + reading.same_as, reading.metric.on, reading.metric.conditions}];
@@ -128,7 +112,7 @@ std::vector<Runs> group_repeats(const std::vector<Reading>& readings) {
       groups.push_back({&reading});
     }
   }
-  std::map<std::pair<std::string, std::string>, std::size_t> first_places;
+  std::map<std::pair<std::string, Place>, std::size_t> first_places;
   std::vector<std::tuple<std::size_t, double, std::size_t>> order;
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const Reading& first = *groups[i].front();
@@ -151,8 +135,8 @@ std::vector<std::string> import_logs(const std::vector<LogFile>& files, const Vo
   for (const auto& runs : group_repeats(contents.readings)) merger.add(runs);
   for (const auto& curve : contents.curves) merger.add(curve);
 
-  std::map<std::pair<std::string, std::string>, Fact> facts;
-  for (const auto& fact : contents.facts) facts.try_emplace({fact.on, fact.id}, fact);
+  std::map<std::pair<Place, std::string>, Fact> facts;
+  for (const auto& fact : contents.facts) facts.try_emplace({fact.on, fact.id.text()}, fact);
   for (const auto& fact : facts) result.facts.push_back(fact.second);
   result.unmeasured = contents.unmeasured;
   for (const auto& metric : result.metrics)

@@ -18,6 +18,9 @@ struct LogFile {
 /// The user's word, for logs that do not say.
 enum class RanOn { unknown, cpu, gpu };
 
+/// Whether it shows the run of a known tool, even one that failed or is cut off.
+bool is_log(const LogFile& file);
+
 /// Adds the logs' figures to `result`, and returns remarks on them. Throws BadInput that names the file and the
 /// line.
 std::vector<std::string> import_logs(const std::vector<LogFile>& files, const Vocabulary& vocabulary,

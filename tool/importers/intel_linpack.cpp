@@ -22,7 +22,7 @@ void read_intel_linpack(const Log& run, LogContents& contents) {
       if (lower_case(cells.back()).starts_with("fail"))
         run.failed_test(at, "the solution failed the residual check, so its rate is void");
       const double order = run.number(at, cells[0]);
-      tests.push_back({linpack_rate(run, at, order, cells[3], cells[4]), {{"order", order}}});
+      tests.push_back({linpack_rate(run, at, order, cells[3], cells[4]), {{"order", order}, {"ranks", 1.0}}});
       if (const auto count = threads ? leading_integer(head.after(*threads, ":")) : std::nullopt)
         tests.back().conditions["threads"] = *count;
     });

@@ -1,9 +1,9 @@
 #include "importers/json_log.hpp"
+#include <utility>
+#include "support/pattern.hpp"
 
 namespace hwlimits {
 namespace {
-
-constexpr const char* known_keys = R"("fio version"|"nvbandwidth"|"benchmarks"|"clpeak/run"|"hwlimits-result")";
 
 struct JsonPosition {
   std::size_t line = 0;
@@ -44,6 +44,12 @@ JsonText json_from(const Log& log, JsonPosition start) {
       json.text += letter;
       if (quoted && letter == '\\' && column < line.size()) json.text += line[column++];
       if (letter == '"') quoted = !quoted;
+      if (!quoted && letter == ':') {
+        // Some writers print these bare.
+        static const Pattern no_number(R"( ?-?(?:NaN|nan|Infinity|inf))");
+        const std::size_t after = line.size() - no_number.skip(line.substr(column)).size();
+        if (std::exchange(column, after) != after) json.text += "null";
+      }
       if (!quoted && (letter == '{' || letter == '[')) ++json.open_brackets;
       if (!quoted && (letter == '}' || letter == ']')) --json.open_brackets;
       if (json.open_brackets == 0 || json.open_brackets > static_cast<int>(max_nesting)) return json;
@@ -52,10 +58,7 @@ JsonText json_from(const Log& log, JsonPosition start) {
   return json;
 }
 
-Json parse_json_text(std::string text, const Log& lines) {
-  // Some writers print these bare.
-  for (const char* word : {": NaN", ": -NaN", ": Infinity", ": -Infinity", ": nan", ": -nan", ": inf", ": -inf"})
-    text = replaced(text, word, ": null");
+Json parse_json_text(const std::string& text, const Log& lines) {
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
@@ -67,6 +70,12 @@ Json parse_json_text(std::string text, const Log& lines) {
 }
 
 }  // namespace
+
+bool has_known_json_key(std::string_view text) {
+  return mentions(
+      text,
+      R"("fio version"|"nvbandwidth"|"benchmarks"|"executable"|"clpeak/run"|"nccl_version"|"hwlimits-result")");
+}
 
 double number_at(const Json& json, const char* key) {
   const double value = json.at(key);
@@ -102,7 +111,7 @@ std::optional<std::size_t> JsonScanner::read_from(std::size_t at, const std::fun
     } catch (const BadInput& error) {
       lines.fail(0, error.what());
     }
-    if (mentions(json.text, known_keys) || json.text.find("\"executable\"") != std::string::npos) {
+    if (has_known_json_key(json.text)) {
       before();
       next = json.end.line + 1;
       contents_.read_part("run", [&] {
@@ -127,11 +136,13 @@ void JsonScanner::read(const std::string& text, const Log& lines) {
   if (is_fio && is_later_fio_report(last_fio_, root))
     readings.erase(readings.begin() + static_cast<std::ptrdiff_t>(last_fio_begin_),
                    readings.begin() + static_cast<std::ptrdiff_t>(last_fio_end_));
+  if (root.contains("nccl_version")) refuse_wrong_nccl_values(document);
   const std::size_t begin = readings.size();
   document.read_part("run", contents_, [&] {
     if (is_fio) read_fio(document, contents_);
     if (root.contains("nvbandwidth")) read_nvbandwidth_json(document, contents_);
     if (root.contains("context") && root.contains("benchmarks")) read_google_benchmark(document, contents_);
+    if (root.contains("nccl_version")) read_nccl_json(document, contents_);
     if (root.contains("clpeak_version")) read_clpeak_json(document, contents_);
   });
   if (!is_fio) return;

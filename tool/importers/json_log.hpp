@@ -38,11 +38,16 @@ class JsonScanner {
   std::size_t last_fio_end_ = 0;
 };
 
+bool has_known_json_key(std::string_view text);
+
 /// Throws BadInput unless it is a finite number, not below zero.
 double number_at(const Json& json, const char* key);
 
 using JsonReader = void(const JsonDocument& document, LogContents& contents);
-JsonReader read_fio, read_nvbandwidth_json, read_google_benchmark, read_clpeak_json;
+JsonReader read_fio, read_nvbandwidth_json, read_google_benchmark, read_clpeak_json, read_nccl_json;
+
+/// Refuses the whole file where nccl-tests found any.
+void refuse_wrong_nccl_values(const JsonDocument& document);
 
 /// With --status-interval, fio prints reports that each count from the run's start.
 bool is_later_fio_report(const Json& earlier, const Json& later);

@@ -54,7 +54,11 @@ std::vector<UserKernel> read_table(const CsvTable& table) {
         if (text.empty()) throw BadInput("{} is empty; give a number", table.header.cells[columns[which]]);
         return parse_quantity(text + (is_digit(text.back()) || text.back() == '.' ? bare_unit : ""), base_unit);
       };
-      const auto text = [&](const char* name) { return row.cell(column_of(table.header, name)); };
+      const auto text = [&](const char* name) {
+        std::string cell = row.cell(column_of(table.header, name));
+        require_utf8(cell);
+        return cell;
+      };
       kernels.push_back({text(name_column), number(0, unit::operations, ""), number(1, unit::bytes, ""),
                          number(2, unit::seconds, " s"), text("machine"), text("device"), text("precision"), "",
                          std::to_string(row.line)});

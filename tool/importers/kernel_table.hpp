@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "judge/roofline/kernels.hpp"
+#include "judge/roofline/roofline.hpp"
 
 namespace hwlimits {
 

@@ -2,7 +2,9 @@
 
 #include <charconv>
 #include <cmath>
+#include <deque>
 
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
 
@@ -27,25 +29,25 @@ std::string tidied(std::string_view line) {
   return plain;
 }
 
-/// Kubernetes and CI services write "2024-05-01T12:00:00.123Z ".
-std::string_view without_timestamp(std::string_view line) {
-  const std::string_view word = line.substr(0, line.find(' '));
-  const bool is_stamp = word.size() >= 20 && word[4] == '-' && word[10] == 'T' &&
-                        word.find_first_not_of("0123456789-T:.Z+") == std::string_view::npos;
-  return is_stamp ? line.substr(std::min(word.size() + 1, line.size())) : line;
+/// Kubernetes and CI services write "2024-05-01T12:00:00.123Z " before a line. Then srun --label writes "0: ",
+/// Hydra "[0] " and Open MPI "[1,0]<stdout>:".
+std::string_view without_prefixes(std::string_view line) {
+  static const Pattern prefixes(R"((?:\d{4}-[-\d]{5}T[-\d:.Z+]{9,40}(?: |$))?)"
+                                R"((?:\[[^\]]{0,70}\]<std(?:out|err)>:|(?:\[\d{1,20}\]|\d{1,20}:)(?= |$))? ?)");
+  return prefixes.skip(line);
 }
 
-/// srun --label writes "0: ", Hydra "[0] " and Open MPI "[1,0]<stdout>:".
-std::string_view without_rank(std::string_view line) {
-  const bool bracketed = line.starts_with('[');
-  for (const std::string_view tag : {"]<stdout>:", "]<stderr>:"}) {
-    const auto at = bracketed ? line.substr(0, 80).find(tag) : std::string_view::npos;
-    if (at != std::string_view::npos) return line.substr(at + tag.size());
-  }
-  const auto end = line.find_first_not_of(decimal_digits, bracketed ? 1 : 0);
-  const bool is_rank = end != std::string_view::npos && end > (bracketed ? 1 : 0) &&
-                       line[end] == (bracketed ? ']' : ':') && (end + 1 == line.size() || line[end + 1] == ' ');
-  return is_rank ? line.substr(end + 1) : line;
+constexpr const char* after_failure = "find the cause, and run the tool again";
+
+bool reads_like_error(std::string_view line) {
+  const std::string start = lower_case(line.substr(0, 300));
+  // Headers, keys of JSON, checks that passed and NCCL's diary have such words too.
+  const bool is_harmless = (start.find_first_of("#\"{<") == 0 && !start.starts_with("# error:")) ||
+                           mentions(start, "avg error|nccl info|, error=|passed|tests completed and failed");
+  return !is_harmless &&
+         mentions(start,
+                  "error|failure|failed|fatal|abort|assert|segmentation fault|illegal instruction|killed|"
+                  "cancelled|bad termination|on signal|out of memory|not found|no such file|unable to|cannot ");
 }
 
 }  // namespace
@@ -62,8 +64,7 @@ struct Log::File {
     while (!line.empty()) {
       const std::size_t end = std::min(line.find('\r'), line.size());
       const std::string tidy = tidied(line.substr(0, end));
-      std::string_view bare = without_rank(without_timestamp(tidy));
-      if (bare.starts_with(' ')) bare.remove_prefix(1);
+      const std::string_view bare = without_prefixes(tidy);
       if (!bare.empty())
         lines.push_back({static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(bare.size()), number});
       text += bare;
@@ -73,7 +74,7 @@ struct Log::File {
 
   std::string source;
   std::string text;
-  std::vector<Line> lines;
+  std::deque<Line> lines;
   bool has_last_line_end = true;
 };
 
@@ -149,6 +150,14 @@ double Log::decimal(std::size_t index, std::string_view word, std::size_t decima
   return value;
 }
 
+std::string Log::quoted_error(std::size_t index) const {
+  constexpr std::size_t near = 200;
+  std::size_t at = reads_like_error(line(index)) ? index : index - std::min(index, near);
+  const std::size_t end = std::min(size(), index + near);
+  while (at < end && !reads_like_error(line(at))) ++at;
+  return at < end ? fmt::format(R"(; the log says "{}")", shortened(std::string(line(at)), 200)) : "";
+}
+
 void Log::fail(std::size_t index, const std::string& message) const {
   throw BadInput("{}: {}", origin(index), message);
 }
@@ -159,11 +168,13 @@ void Log::garbled(std::size_t index, const std::string& what) const {
 }
 
 void Log::cut_off(std::size_t index, const std::string& what) const {
-  throw Damage(origin(index) + ": cut off: " + what, "copy the whole log", true);
+  const std::string error = quoted_error(index);
+  throw Damage(origin(index) + ": cut off: " + what + error, error.empty() ? "copy the whole log" : after_failure,
+               true);
 }
 
 void Log::failed_test(std::size_t index, const std::string& what) const {
-  throw Damage(origin(index) + ": " + what, "find the cause, and run the tool again", false);
+  throw Damage(origin(index) + ": " + what + quoted_error(index), after_failure, false);
 }
 
 std::optional<double> number_of(std::string_view word) {

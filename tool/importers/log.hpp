@@ -54,10 +54,15 @@ class Log {
   /// The same for a number that its tool prints with at least so many decimals.
   double decimal(std::size_t index, std::string_view word, std::size_t decimals) const;
 
+  /// Gives such as `; the log says "Segmentation fault"`, for that line or else one near it. It is empty where none
+  /// reads like an error.
+  std::string quoted_error(std::size_t index) const;
+
   /// Refuses the whole file.
   [[noreturn]] void fail(std::size_t index, const std::string& message) const;
   /// Throws Damage. A last line that is not whole counts as cut off.
   [[noreturn]] void garbled(std::size_t index, const std::string& what) const;
+  /// These two quote an error message that lies near.
   [[noreturn]] void cut_off(std::size_t index, const std::string& what) const;
   /// For a test that its tool reports as failed.
   [[noreturn]] void failed_test(std::size_t index, const std::string& what) const;

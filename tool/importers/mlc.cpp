@@ -67,7 +67,7 @@ struct MlcCell {
   std::string to;
   double value;
 
-  std::string place() const { return fmt::format("numa:{}>numa:{}", from, to); }
+  Place place() const { return Place::pair(Place("numa:" + from), Place("numa:" + to)); }
 };
 
 class MlcSection {
@@ -95,7 +95,7 @@ class MlcSection {
 
  private:
   Reading& add(const std::string& name, const char* base_unit, double value, const std::string& ours,
-               const std::string& on = host) {
+               const Place& on = host) {
     Reading& reading = contents_.add("MLC", name, base_unit, value, "mean", on);
     reading.same_as = ours;
     const Fields conditions = setup_.conditions();
@@ -165,7 +165,7 @@ class MlcSection {
     const auto [least, most] = std::minmax_element(cells.begin(), cells.end(),
                                                    [](const auto& a, const auto& b) { return a.value < b.value; });
     const MlcCell& worst = base_unit == std::string_view(unit::seconds) ? *most : *least;
-    add(name, base_unit, worst.value, ours).details = {{"pair", worst.place()}, {"pairs", cells.size()}};
+    add(name, base_unit, worst.value, ours).details = {{"pair", worst.place().text()}, {"pairs", cells.size()}};
   }
 
   void read_latency_matrix() {

@@ -36,7 +36,7 @@ Reading& add_latency(LogContents& contents, const char* tool, const std::string&
   Reading& reading = contents.add(tool, name, unit::seconds, row->second, "mean");
   reading.metric.conditions["size"] = row->first;
   reading.curve = size_curve(unit::seconds, rows);
-  reading.curve->id = ours.curve;
+  reading.curve->id = CurveId::stored(ours.curve);
   if (has_small) reading.same_as = ours.metric;
   return reading;
 }
@@ -48,9 +48,12 @@ Reading& add_peak(LogContents& contents, const char* tool, const std::string& na
   Reading& reading = contents.add(tool, name, unit::bandwidth, peak->second, "mean");
   reading.details["size"] = peak->first;
   reading.curve = size_curve(unit::bandwidth, rows);
-  reading.curve->id = ours.curve;
+  reading.curve->id = CurveId::stored(ours.curve);
   // A run that stops at small sizes has not seen the peak.
-  if (rows.back().first >= MiB && peak->second > 0) reading.same_as = ours.metric;
+  if (rows.back().first < MiB || peak->second == 0) return reading;
+  reading.same_as = ours.metric;
+  // Both tools go on to 4 MiB unless told otherwise, and print no last line, so a shorter table may be cut off.
+  if (rows.back().first < 4 * MiB && may_still_rise(rows)) reading.details["lower_bound"] = true;
   return reading;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "importers/csv.hpp"
-#include "judge/roofline/kernels.hpp"
+#include "judge/roofline/roofline.hpp"
 
 namespace hwlimits {
 

@@ -3,6 +3,7 @@
 
 #include "importers/formats.hpp"
 #include "importers/mpi_table.hpp"
+#include "support/pattern.hpp"
 
 namespace hwlimits {
 namespace {
@@ -16,18 +17,39 @@ struct OsuTest {
   Buffers buffers = Buffers::on_host;
 };
 
-/// The title reads "# OSU MPI-CUDA Latency Test v7.5". In older versions, a line below says where each buffer is.
-OsuTest osu_test_of(const Log& run) {
+/// The command names the two buffers last, as in "osu_bw -d cuda D D", where a line above repeats it.
+std::optional<Buffers> buffers_in_command(const Log& above) {
+  for (std::size_t left = above.size(); left > 0 && mark_osu(above, left - 1) == Mark::none; --left) {
+    if (!above.has(left - 1, "osu_")) continue;
+    static const Pattern pair(R"(osu_.* (H|D|M[DH]?) (H|D|M[DH]?)( |$))");
+    const std::string command = std::string(above.line(left - 1).substr(0, 2000)) + " ";
+    if (!pair.occurs_in(command)) return {};
+    if (command.find(" D D ") != std::string::npos) return Buffers::on_device;
+    return command.find(" H H ") != std::string::npos ? Buffers::on_host : Buffers::other;
+  }
+  return {};
+}
+
+/// The title reads "# OSU MPI-CUDA Latency Test v7.5" wherever the buffers are. Only in older versions does a line
+/// below say where.
+OsuTest osu_test_of(const Log& run, LogContents& contents) {
   const std::string title = run.after(0, "# OSU ");
   OsuTest test{title.substr(0, title.rfind(" Test"))};
-  if (test.name.starts_with("MPI-")) test.buffers = Buffers::on_device;
-  if (test.name.starts_with("MPI-") || test.name.starts_with("MPI ")) test.name.erase(0, test.name.find(' '));
+  const bool has_device = test.name.starts_with("MPI-");
+  if (has_device || test.name.starts_with("MPI ")) test.name.erase(0, test.name.find(' '));
   test.name = slug(test.name);
   const Log head = run.slice(0, 10);
   if (const auto at = head.find("Buffer on ")) {
     test.buffers = Buffers::other;
     if (head.has(*at, "(H) and Receive Buffer on HOST")) test.buffers = Buffers::on_host;
     if (head.has(*at, "(D) and Receive Buffer on DEVICE")) test.buffers = Buffers::on_device;
+  } else if (has_device) {
+    const auto stated = buffers_in_command(run.preamble(8));
+    test.buffers = stated.value_or(contents.ran_on == RanOn::gpu ? Buffers::on_device : Buffers::other);
+    if (!stated && contents.ran_on != RanOn::gpu && (test.name == "latency" || test.name == "bandwidth"))
+      contents.remark(run, 0,
+                      "OSU's log does not say where its two buffers were, so its figures keep OSU's names. If both "
+                      "were on GPUs, give --on gpu.");
   }
   if (mentions(title, "MANAGED")) test.buffers = Buffers::other;
   return test;
@@ -74,9 +96,11 @@ class OsuTable {
   /// The headings hold spaces, so the most common row tells.
   void find_width() {
     std::map<std::size_t, std::size_t> counts{{0, 0}};
-    for (std::size_t at = 1; at < std::min<std::size_t>(lines_.size(), 30); ++at) {
+    for (std::size_t at = 1, rows = 0; at < lines_.size() && rows < 30; ++at) {
       const auto words = lines_.words(at);
-      if (words.size() > 1 && is_row(words) && ++counts[words.size()] > counts[width_]) width_ = words.size();
+      if (words.size() < 2 || !is_row(words)) continue;
+      ++rows;
+      if (++counts[words.size()] > counts[width_]) width_ = words.size();
     }
   }
 
@@ -124,7 +148,7 @@ void read_osu_barrier(const Log& run, std::size_t header, const OsuTest& test, L
 }
 
 void read_osu(const Log& run, LogContents& contents) {
-  const OsuTest test = osu_test_of(run);
+  const OsuTest test = osu_test_of(run, contents);
   // These time the start of a job.
   if (test.name == "hello_world" || test.name == "init") return;
   auto header = run.find("# Size");

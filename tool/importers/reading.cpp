@@ -9,7 +9,7 @@ constexpr std::size_t max_cards = 256;
 }  // namespace
 
 Reading& LogContents::add(const std::string& tool, const std::string& name, const char* base_unit, double value,
-                          const char* statistic, const std::string& on) {
+                          const char* statistic, const Place& on) {
   const bool is_time = std::string_view(base_unit) == unit::seconds;
   return readings.emplace_back(Reading{{.id = slug(tool) + "." + name,
                                         .on = on,
@@ -20,15 +20,14 @@ Reading& LogContents::add(const std::string& tool, const std::string& name, cons
                                         .conditions = {{"imported_from", tool}}}});
 }
 
-std::string LogContents::add_card(const std::string& place, const std::string& name) {
+Place LogContents::add_card(const Place& place, const std::string& name) {
   if (name.empty()) return place;
   const auto [card, is_new] = cards_.try_emplace({place, name}, place);
   if (!is_new) return card->second;
   if (cards_.size() > max_cards) throw BadInput("the logs name more than the limit of {} cards", max_cards);
   // CUDA_VISIBLE_DEVICES makes any card device 0.
-  const std::string backend = place.substr(0, place.find(':'));
   for (int index = 0; !taken_places_.insert(card->second).second; ++index)
-    card->second = fmt::format("{}:{}", backend, index);
+    card->second = Place::gpu(place.family(), index);
   if (card->second != place)
     remarks.push_back(fmt::format("Another card is {} already, so {} is {} here.", place, name, card->second));
   facts.push_back({"gpu.name", card->second, name});
@@ -62,8 +61,14 @@ Curve size_curve(const char* base_unit, const Rows& rows) {
   return curve;
 }
 
-std::string gpu_at(std::int64_t index, std::string_view name) {
-  return fmt::format("{}:{}", mentions(name, "AMD|Radeon|Instinct|gfx|Vega") ? "hip" : "cuda", index);
+bool may_still_rise(const Rows& rates) {
+  const auto half = std::find_if(rates.rbegin(), rates.rend(),
+                                 [&](const auto& row) { return row.first <= rates.back().first / 2; });
+  return half == rates.rend() || rates.back().second >= 1.05 * half->second;
+}
+
+Place gpu_at(std::int64_t index, std::string_view name) {
+  return Place::gpu(mentions(name, "AMD|Radeon|Instinct|gfx|Vega") ? "hip" : "cuda", index);
 }
 
 }  // namespace hwlimits

@@ -28,9 +28,9 @@ class LogContents {
 
   /// The reference holds until the next call.
   Reading& add(const std::string& tool, const std::string& name, const char* base_unit, double value,
-               const char* statistic, const std::string& on = host);
+               const char* statistic, const Place& on = host);
   /// Returns the card's place: the one that its log gives, unless a card of another name has that.
-  std::string add_card(const std::string& place, const std::string& name);
+  Place add_card(const Place& place, const std::string& name);
   /// A doubt about a figure, which is told once.
   void remark(const Log& log, std::size_t at, const std::string& text);
 
@@ -76,8 +76,8 @@ class LogContents {
 
  private:
   /// By the place in the log and the name.
-  std::map<std::pair<std::string, std::string>, std::string> cards_;
-  std::set<std::string> taken_places_;
+  std::map<std::pair<Place, std::string>, Place> cards_;
+  std::set<Place> taken_places_;
   std::set<std::string> told_;
 };
 
@@ -87,8 +87,10 @@ std::string slug(std::string_view name);
 /// Sizes, each with seconds or bytes a second.
 using Rows = std::vector<std::pair<double, double>>;
 Curve size_curve(const char* base_unit, const Rows& rows);
+/// It is false only where the last rate is within 5% of that at half the size.
+bool may_still_rise(const Rows& rates);
 
 /// "hip:N" for a card of AMD's, on which ports of NVIDIA's tools run, else "cuda:N".
-std::string gpu_at(std::int64_t index, std::string_view name = "");
+Place gpu_at(std::int64_t index, std::string_view name = "");
 
 }  // namespace hwlimits

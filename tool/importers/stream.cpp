@@ -59,12 +59,9 @@ void place_bare_stream_table(const Log& head, StreamSetup& setup, LogContents& c
   } else if (contents.ran_on != RanOn::unknown) {
     setup.stem = contents.ran_on == RanOn::gpu ? "gpu.bandwidth." : "ram.bandwidth.";
   } else {
-    // Copies that ran at once leave broken headers and bare tables, and only ports print GB/s.
-    const bool is_excerpt = contents.losses.empty() && head.has(head.size() - 1, "MB/s");
-    if (is_excerpt) setup.stem = "ram.bandwidth.";
     contents.remark(head, 0,
-                    fmt::format("STREAM's header is not whole, so the log does not say how many threads ran. {}",
-                                is_excerpt ? "It is taken to be all cores." : "Its figures keep STREAM's names."));
+                    "STREAM's header is not whole, so the log does not say what ran, and its figures keep STREAM's "
+                    "names. If it ran on all cores, give --on cpu.");
   }
 }
 
@@ -104,17 +101,50 @@ std::string stream_kernel_of(std::string_view line) {
   return "";
 }
 
+void require_stream_validated(const Log& lines) {
+  if (const auto at = lines.find("Failed Validation"))
+    lines.fail(*at, "the tool's own validation failed, so its figures are void");
+}
+
+double stream_unit_at(const Log& run, std::size_t header) {
+  if (run.has(header, "iB/s")) return static_cast<double>(run.has(header, "GiB/s") ? GiB : MiB);
+  return run.has(header, "GB/s") ? 1e9 : 1e6;
+}
+
+/// Each copy had only its share of the memory, and they need not have overlapped throughout. So neither one rate
+/// nor their sum is a limit.
+void read_stream_copies(const Log& lines, LogContents& contents) {
+  require_stream_validated(lines);
+  const char* cause = "several copies of STREAM ran at once and mixed their lines";
+  std::map<std::string, double> best;
+  double factor = 0;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (mark_stream(lines, at) == Mark::table) factor = stream_unit_at(lines, at);
+    const std::string kernel = stream_kernel_of(lines.line(at));
+    const auto cells = split(lines.after(at, ":"), ' ');
+    if (!kernel.empty() && cells.size() == 4 &&
+        std::ranges::all_of(cells, [](const auto& cell) { return number_of(cell) > 0; }))
+      best[kernel] = std::max(best[kernel], *number_of(cells[0]) * factor);
+  }
+  if (best.empty()) lines.failed_test(0, cause);
+  for (const auto& [kernel, rate] : best)
+    contents.add("STREAM", "fastest_copy." + kernel, unit::bandwidth, rate, "best");
+  contents.remark(
+      lines, 0,
+      fmt::format(
+          "{}, so only the fastest copy's rates are kept, under STREAM's names. Run one copy, built with OpenMP.",
+          cause));
+}
+
 void read_stream(const Log& run, LogContents& contents) {
   // HPC Challenge prints one rank's table, and its summary has the figures.
   if (run.find("STREAM section")) return;
-  if (const auto at = run.find("Failed Validation"))
-    run.fail(*at, "the tool's own validation failed, so its figures are void");
+  require_stream_validated(run);
   std::size_t header = 0;
   while (header < run.size() && mark_stream(run, header) != Mark::table) ++header;
   if (header == run.size()) run.cut_off(header, "STREAM's table is missing");
   const StreamSetup setup = stream_setup_of(run.slice(0, header + 1), contents);
-  double factor = run.has(header, "GB/s") ? 1e9 : 1e6;
-  if (run.has(header, "iB/s")) factor = static_cast<double>(run.has(header, "GiB/s") ? GiB : MiB);
+  const double factor = stream_unit_at(run, header);
 
   std::size_t decimals = 0;
   std::string kernel;
@@ -138,6 +168,6 @@ void read_stream(const Log& run, LogContents& contents) {
 
 }  // namespace
 
-const TextFormat stream_format{mark_stream, read_stream};
+const TextFormat stream_format{mark_stream, read_stream, read_stream_copies};
 
 }  // namespace hwlimits

@@ -13,7 +13,7 @@ struct StreamSetup {
   std::optional<double> threads{};
   /// How our ids start, and where; empty where the log does not show which memory was measured.
   std::string stem{};
-  std::string place = host;
+  Place place = host;
   Fields conditions{};
 };
 

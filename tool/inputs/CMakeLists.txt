@@ -1,2 +1,2 @@
 hwlimits_layer(inputs ALL_SOURCES
-  USES judge machine)
+  USES machine privacy)

@@ -1,5 +1,6 @@
 #include "inputs/fleet_folder.hpp"
 
+#include <array>
 #include <atomic>
 #include <future>
 #include <mutex>
@@ -16,8 +17,9 @@ std::vector<Path> FleetFolder::result_files() const {
     throw BadInput("{} is not a folder; name one that holds results", root.string());
   std::vector<Path> files;
   const auto take = [&](const Path& file) {
-    // Hidden files are drafts, or another system's notes on the real ones.
-    if (lower_case(file.extension().string()) == ".json" && !file.filename().string().starts_with('.'))
+    // Hidden files are drafts, or another system's notes on the real ones. A FIFO would be waited for without end.
+    if (lower_case(file.extension().string()) == ".json" && !file.filename().string().starts_with('.') &&
+        !std::filesystem::is_other(file, error))
       files.push_back(file);
   };
   for (const auto& entry : list_folder(root)) {
@@ -28,6 +30,18 @@ std::vector<Path> FleetFolder::result_files() const {
     }
   }
   return files;
+}
+
+std::vector<Path> FleetFolder::machine_files() const {
+  auto files = result_files();
+  std::erase_if(files, [&](const Path& file) {
+    return contains(std::array{again(), links(), jobs()}, file.parent_path());
+  });
+  return files;
+}
+
+std::vector<Path> files_behind(const Path& input) {
+  return has_folder(input) ? FleetFolder{input}.result_files() : std::vector{input};
 }
 
 Fleet FleetFolder::load(const Vocabulary& installed, const std::function<void(Result&)>& prepare) const {
@@ -43,8 +57,9 @@ Fleet FleetFolder::load(const Vocabulary& installed, const std::function<void(Re
         Result result = load_result(files[i]);
         const bool is_repeat = files[i].parent_path() == again();
         const std::lock_guard lock(guard);
+        const std::string name = result.name;
         if (prepare) prepare(result);
-        fleet.add(std::move(result), files[i].lexically_relative(root).string(), is_repeat);
+        fleet.add(std::move(result), files[i].lexically_relative(root).string(), is_repeat, name);
       } catch (const OtherKind&) {
         const std::lock_guard lock(guard);
         fleet.ignored.push_back(files[i].string() + ", which is not a result.");

@@ -23,8 +23,13 @@ struct FleetFolder {
 
   /// Throws BadInput where it is no folder.
   std::vector<Path> result_files() const;
+  /// Those of them that are a machine's first measurement, and not a job's, a link's or a second one.
+  std::vector<Path> machine_files() const;
   /// A file that cannot be read is listed in the fleet, and the rest are kept. `prepare` sees each result first.
   Fleet load(const Vocabulary& installed, const std::function<void(Result&)>& prepare = {}) const;
 };
+
+/// Gives the file itself, or all that may be read of a folder.
+std::vector<Path> files_behind(const Path& input);
 
 }  // namespace hwlimits

@@ -2,11 +2,30 @@
 
 #include "inputs/fleet_folder.hpp"
 #include "inputs/user_files.hpp"
-#include "judge/anonymize.hpp"
 #include "judge/facts.hpp"
+#include "privacy/anonymize.hpp"
 #include "support/error.hpp"
 
 namespace hwlimits {
+namespace {
+
+Anonymizer give_stand_ins(std::vector<Machine>& machines, const std::vector<std::string>& labels) {
+  Anonymizer anonymizer;
+  for (const auto& machine : machines) {
+    for (const auto& run : machine.runs) anonymizer.learn(run);
+  }
+  anonymizer.number_names("node");
+  for (std::size_t i = 0; i < machines.size(); ++i) {
+    if (!contains(labels, machines[i].name)) machines[i].name = fmt::format("machine {}", i + 1);
+    for (auto& run : machines[i].runs) {
+      run = anonymizer.renamed(std::move(run));
+      run.name = machines[i].name;
+    }
+  }
+  return anonymizer;
+}
+
+}  // namespace
 
 std::vector<Machine> load_machines(const MachineChoice& choice) {
   if (choice.labels.size() > choice.inputs.size())
@@ -60,19 +79,29 @@ Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines) 
   return installed;
 }
 
-void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels) {
-  Anonymizer anonymizer;
-  for (const auto& machine : machines) {
-    for (const auto& run : machine.runs) anonymizer.learn(run);
-  }
-  anonymizer.number_names("node");
-  for (std::size_t i = 0; i < machines.size(); ++i) {
-    if (!contains(labels, machines[i].name)) machines[i].name = fmt::format("machine {}", i + 1);
-    for (auto& run : machines[i].runs) {
-      run = anonymizer.apply(std::move(run));
-      run.name = machines[i].name;
+Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& choice, const Vocabulary& vocabulary,
+                         bool compares, std::optional<double> threshold) {
+  const Anonymizer anonymizer = choice.anonymize ? give_stand_ins(machines, choice.labels) : Anonymizer();
+  Judgement judgement;
+  Comparison& comparison = judgement.comparison;
+  if (compares) comparison = compare(machines, vocabulary, threshold);
+  for (auto& machine : machines) {
+    Result pooled = machine.runs.size() == 1 ? machine.runs.front() : pooled_runs(machine, vocabulary);
+    pooled.name = machine.name;
+    Health health = health_of(pooled);
+    if (choice.anonymize) {
+      for (auto& run : machine.runs) run = anonymizer.stripped(std::move(run));
+      pooled = anonymizer.stripped(std::move(pooled));
+      health = anonymizer.without_names(std::move(health));
     }
+    judgement.machines.push_back({{}, std::move(pooled), std::move(health)});
   }
+  if (choice.anonymize && compares) {
+    comparison.facts = facts_that_differ(machines);
+    for (auto& warning : comparison.warnings) warning = anonymizer.without_names(warning);
+  }
+  for (std::size_t i = 0; i < machines.size(); ++i) judgement.machines[i].runs = std::move(machines[i].runs);
+  return judgement;
 }
 
 }  // namespace hwlimits

@@ -20,7 +20,14 @@ std::vector<Machine> load_machines(const MachineChoice& choice);
 /// With what the machines' results add to it.
 Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines);
 
-/// Machines without a label become "machine 1" and so on.
-void anonymize(std::vector<Machine>& machines, const std::vector<std::string>& labels);
+struct Judgement {
+  std::vector<JudgedMachine> machines;
+  /// It is empty unless it was asked for.
+  Comparison comparison{};
+};
+
+/// Judges, and then anonymises if that was chosen: machines without a label become "machine 1" and so on.
+Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& choice, const Vocabulary& vocabulary,
+                         bool compares, std::optional<double> threshold = {});
 
 }  // namespace hwlimits

@@ -1,20 +1,30 @@
 #include "inputs/profile_file.hpp"
 
-#include "judge/profile/profile_json.hpp"
+#include "formats/profile_json.hpp"
+#include "judge/profile/profile.hpp"
+#include "result/json.hpp"
+#include "result/result_json.hpp"
 #include "support/error.hpp"
 
 namespace hwlimits {
 
 bool is_profile_file(const Path& file) {
   if (std::error_code error; !std::filesystem::is_regular_file(file, error)) return false;
-  const std::string text = read_user_file(file, profiling::max_profile_bytes);
-  // A result may have that text too, as its name.
-  const auto has = [&](const std::string& word) { return text.find('"' + word + '"') != std::string::npos; };
-  return has(profiling::profile_format) && has("bound_share");
+  return format_named_in(read_user_file(file, profiling::max_profile_bytes)) == profiling::profile_format;
 }
 
 profiling::Profile load_profile(const Path& file) {
   return profiling::parse_profile(read_user_file(file, profiling::max_profile_bytes), file.string());
+}
+
+std::variant<Result, profiling::Profile> load_result_or_profile(const Path& file) {
+  const std::string text = read_user_file(file, std::max(max_result_bytes, profiling::max_profile_bytes));
+  try {
+    return parse_result(text, file.string());
+  } catch (const OtherKind&) {
+    if (format_named_in(text) != profiling::profile_format) throw;
+    return profiling::parse_profile(text, file.string());
+  }
 }
 
 }  // namespace hwlimits

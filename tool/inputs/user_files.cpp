@@ -44,13 +44,4 @@ Spec load_spec(const Path& file, const Vocabulary& vocabulary) {
   return parse_spec(read_user_file(file, max_spec_bytes), file.string(), vocabulary);
 }
 
-void require_new_output(const char* flag, const Path& output, const std::vector<Path>& inputs) {
-  if (output.empty()) throw BadInput("{}: the file name is empty", flag);
-  for (const auto& input : inputs) {
-    if (std::error_code error; std::filesystem::equivalent(input, output, error))
-      throw BadInput("{} {}: that is the input itself; name another file", flag, output.string());
-  }
-  require_writable(output, flag);
-}
-
 }  // namespace hwlimits

@@ -15,7 +15,4 @@ std::vector<Result> load_results(const std::vector<Path>& files);
 
 Spec load_spec(const Path& file, const Vocabulary& vocabulary);
 
-/// Throws BadInput where `output` cannot be written, or is one of the inputs.
-void require_new_output(const char* flag, const Path& output, const std::vector<Path>& inputs);
-
 }  // namespace hwlimits

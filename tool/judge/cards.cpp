@@ -3,97 +3,42 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/noise.hpp"
-#include "judge/meaning.hpp"
-#include "judge/spec/check.hpp"
+#include "analysis/peers.hpp"
+#include "judge/facts.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
-
-/// The cards' figures of one metric, from the best to the worst.
-class CardRanking {
- public:
-  CardRanking(std::vector<const Metric*> metrics, const MetricSpec& spec)
-      : metrics_(std::move(metrics)), least_factor_(1 + 2 * spec.least_difference) {
-    std::stable_sort(metrics_.begin(), metrics_.end(),
-                     [](const Metric* a, const Metric* b) { return cost(a) < cost(b); });
-  }
-
-  std::vector<const Metric*> odd() const {
-    const std::size_t first_slow = start_of_slow_group();
-    std::vector<const Metric*> found;
-    for (std::size_t rank = 0; rank < metrics_.size(); ++rank) {
-      if (rank >= first_slow || is_outlier(rank)) found.push_back(metrics_[rank]);
-    }
-    return found;
-  }
-
- private:
-  /// A logarithm that is lower for the better figure.
-  static double cost(const Metric* metric) {
-    return std::log(metric->figure.value) * (metric->better == Better::lower ? 1 : -1);
-  }
-
-  double distance(std::size_t better, std::size_t worse) const {
-    return cost(metrics_[worse]) - cost(metrics_[better]);
-  }
-
-  bool is_clearly_behind(std::size_t better, std::size_t worse) const {
-    const Figure& good = metrics_[better]->figure;
-    const Figure& poor = metrics_[worse]->figure;
-    const bool is_cost = metrics_[better]->better == Better::lower;
-    return is_cost ? clearly_exceeds(poor, good, least_factor_) : clearly_exceeds(good, poor, least_factor_);
-  }
-
-  /// Far behind the middle card, by the measure of the others' scatter.
-  bool is_outlier(std::size_t rank) const {
-    const std::size_t middle = (metrics_.size() - 1) / 2;
-    std::vector<double> deviations;
-    for (std::size_t other = 0; other < metrics_.size(); ++other) {
-      if (other != middle && other != rank) deviations.push_back(std::abs(distance(middle, other)));
-    }
-    std::sort(deviations.begin(), deviations.end());
-    // The lower median, which is still a sound card's when half of the cards are slow.
-    const double scatter = deviations.empty() ? 0 : deviations[(deviations.size() - 1) / 2];
-    // For normal scatter this many median deviations are five standard ones.
-    const double reach = 7.5 * scatter;
-    return distance(middle, rank) > reach && is_clearly_behind(middle, rank);
-  }
-
-  /// Where the cards split into two tight groups, the middle card may be in the slow one.
-  std::size_t start_of_slow_group() const {
-    const std::size_t count = metrics_.size();
-    // One card that is ahead of all others is no sign that they are slow.
-    for (std::size_t split = 2; split < count; ++split) {
-      const double widths = distance(0, split - 1) + distance(split, count - 1);
-      if (distance(split - 1, split) > 2 * widths && is_clearly_behind(split - 1, split)) return split;
-    }
-    return count;
-  }
-
-  std::vector<const Metric*> metrics_;
-  double least_factor_;
-};
 
 /// Only figures that mean the same are held against each other.
 std::set<const Metric*> odd_card_figures(const std::vector<const Metric*>& metrics, const MetricSpec& spec,
                                          const Result& result) {
   std::map<std::tuple<std::string, Better, Fields>, std::vector<const Metric*>> alike;
   for (const Metric* metric : metrics) {
-    if (metric->better != Better::neither && metric->figure.value > 0)
+    // Another tool's test may depend on a card's neighbours, and a log that names no cards may be of several
+    // models.
+    const bool is_unfit =
+        (keeps_tools_name(*metric) && !metric->conditions.contains("card_alone")) ||
+        (metric->conditions.contains("imported_from") && result.fact("gpu.name", metric->on) == nullptr);
+    if (metric->better != Better::neither && metric->figure.value > 0 && !is_unfit)
       alike[{metric->unit, metric->better, setup_of(*metric, spec, result)}].push_back(metric);
   }
   std::set<const Metric*> odd;
   for (const auto& [setup, peers] : alike) {
-    for (const Metric* metric : CardRanking(peers, spec).odd()) {
-      if (metric->figure.value >= spec.harmless_below) odd.insert(metric);
+    std::vector<double> values;
+    for (const Metric* metric : peers) values.push_back(metric->figure.value);
+    const Better better = peers.front()->better;
+    const Norm norm = norm_among(values, {better, peers.size(), spec.least_difference});
+    for (const Metric* metric : peers) {
+      Readings readings;
+      readings.add(metric->figure, better);
+      if (norm.is_slow(readings) && metric->figure.value >= spec.harmless_below) odd.insert(metric);
     }
   }
   return odd;
 }
 
-CardRow card_row(const std::string& id, const std::vector<std::string>& places, const Result& result,
+CardRow card_row(const std::string& id, const std::vector<Place>& places, const Result& result,
                  const Vocabulary& vocabulary) {
   CardRow row;
   std::vector<const Metric*> measured;
@@ -111,28 +56,24 @@ CardRow card_row(const std::string& id, const std::vector<std::string>& places, 
   return row;
 }
 
+/// One run has too few dips to learn their reach from. This is over twice the least loss that is odd.
+constexpr double gross_for_a_card = 0.23;
+
 /// A card has some fifty figures and noise has a long tail, so a minor figure that dips alone marks nothing, unless
 /// the loss is gross.
-void excuse_lone_dips(CardGroup& group, const Vocabulary& vocabulary) {
-  constexpr double gross_factor = 1.3;
+void excuse_lone_dips(LikeCards& group, const Vocabulary& vocabulary) {
   for (std::size_t card = 0; card < group.places.size(); ++card) {
     const auto is_odd = [&](const CardRow& row) { return row.figures[card].is_odd; };
     if (std::count_if(group.rows.begin(), group.rows.end(), is_odd) != 1) continue;
     CardRow& row = *std::find_if(group.rows.begin(), group.rows.end(), is_odd);
-    const double ratio = row.figures[card].metric->figure.value / row.usual->figure.value;
-    const bool is_gross = std::max(ratio, 1 / ratio) > gross_factor;
+    const Norm usual{.typical = row.usual->figure.value, .better = row.usual->better};
+    const bool is_gross = usual.loss(row.figures[card].metric->figure.value) > gross_for_a_card;
     row.figures[card].is_odd = is_gross || vocabulary.spec_of(row.usual->id).headline != Headline::no;
   }
 }
 
-/// One card measures differently through CUDA and through OpenCL, so the back end must agree too.
-bool are_like_cards(const Result& result, const std::string& one, const std::string& other) {
-  return one.substr(0, one.find(':')) == other.substr(0, other.find(':')) &&
-         result.fact_text("gpu.name", one) == result.fact_text("gpu.name", other);
-}
-
 /// A burn-in leaves curves only, and a dead card only failures.
-bool has_card_records(const Result& result, const std::string& place) {
+bool has_card_records(const Result& result, const Place& place) {
   const auto is_here = [&](const auto& record) { return record.on == place; };
   const auto failed_here = [&](const BenchmarkRun& run) { return is_here(run) && run.status == Status::failed; };
   return std::any_of(result.metrics.begin(), result.metrics.end(), is_here) ||
@@ -140,57 +81,84 @@ bool has_card_records(const Result& result, const std::string& place) {
          std::any_of(result.curves.begin(), result.curves.end(), is_here);
 }
 
+std::vector<std::string> failed_only_here(const Place& place, const LikeCards& group, const Result& result) {
+  std::vector<std::string> ids;
+  for (const auto& run : result.benchmarks) {
+    if (run.on != place || run.status != Status::failed) continue;
+    const auto ran_on_peer = [&](const BenchmarkRun& other) {
+      return other.id == run.id && other.status == Status::ok && contains(group.places, other.on);
+    };
+    if (std::any_of(result.benchmarks.begin(), result.benchmarks.end(), ran_on_peer)) ids.push_back(run.id);
+  }
+  return ids;
+}
+
+CardOddities oddities_at(const Place& place, const LikeCards& group, const Result& result) {
+  // An idle link drops to a lower generation, so that is not among what like cards must share.
+  static const FactId shared[]{"gpu.memory", "gpu.units", "gpu.driver", "gpu.ecc", "gpu.mig", "pcie.width"};
+  CardOddities oddities{failed_only_here(place, group, result), {}};
+  for (const FactId& id : shared) {
+    const Fact* own = result.fact(id, place);
+    const Fact* usual = usual_card_fact(result, id, group.places);
+    if (own != nullptr && !same_value(*own, *usual)) oddities.facts.emplace_back(own, usual);
+  }
+  return oddities;
+}
+
 }  // namespace
 
-std::vector<std::string> card_places(const Result& result) {
+bool LikeCards::is_odd(std::size_t card) const {
+  return !oddities[card].failed.empty() || !oddities[card].facts.empty() ||
+         std::ranges::any_of(rows, [&](const CardRow& row) { return row.figures[card].is_odd; });
+}
+
+const Fact* usual_card_fact(const Result& result, FactId id, const std::vector<Place>& places) {
+  std::vector<const Fact*> facts;
+  for (const auto& place : places) {
+    if (const Fact* fact = result.fact(id, place)) facts.push_back(fact);
+  }
+  const auto standing = [&](const Fact* fact) {
+    const auto is_same = [&](const Fact* other) { return same_value(*fact, *other); };
+    return std::pair(std::count_if(facts.begin(), facts.end(), is_same), fact->value);
+  };
+  const auto most = std::max_element(facts.begin(), facts.end(),
+                                     [&](const Fact* a, const Fact* b) { return standing(a) < standing(b); });
+  return most == facts.end() ? nullptr : *most;
+}
+
+bool are_like_cards(const Result& result, const Place& one, const Place& other) {
+  return one.family() == other.family() && result.fact_text("gpu.name", one) == result.fact_text("gpu.name", other);
+}
+
+std::vector<Place> card_places(const Result& result) {
   auto places = result.devices();
-  for (const auto& place : gpus_of(result)) {
+  for (const auto& place : result.gpus()) {
     if (!contains(places, place)) places.push_back(place);
   }
   return places;
 }
 
-std::vector<CardGroup> like_cards(const Result& result, const Vocabulary& vocabulary) {
-  std::vector<CardGroup> groups;
+std::vector<LikeCards> like_cards(const Result& result, const Vocabulary& vocabulary) {
+  std::vector<LikeCards> groups;
   for (const auto& place : card_places(result)) {
     if (place == host || !has_card_records(result, place)) continue;
-    const auto same = std::find_if(groups.begin(), groups.end(), [&](const CardGroup& group) {
+    const auto same = std::find_if(groups.begin(), groups.end(), [&](const LikeCards& group) {
       return are_like_cards(result, group.places.front(), place);
     });
     (same != groups.end() ? *same : groups.emplace_back()).places.push_back(place);
   }
-  std::erase_if(groups, [](const CardGroup& group) { return group.places.size() < 2; });
+  std::erase_if(groups, [](const LikeCards& group) { return group.places.size() < 2; });
   for (auto& group : groups) {
-    std::sort(group.places.begin(), group.places.end(), natural_less);
+    std::ranges::sort(group.places, natural_less, &Place::text);
     std::set<std::string> seen;
     for (const auto& metric : result.metrics) {
       if (contains(group.places, metric.on) && seen.insert(metric.id).second)
         group.rows.push_back(card_row(metric.id, group.places, result, vocabulary));
     }
     excuse_lone_dips(group, vocabulary);
+    for (const auto& place : group.places) group.oddities.push_back(oddities_at(place, group, result));
   }
   return groups;
-}
-
-std::vector<Finding> findings_with_like_cards_merged(const Result& result) {
-  const auto cards = card_places(result);
-  const auto is_card_note = [&](const Finding& one) { return one.severity == "info" && contains(cards, one.on); };
-  std::vector<Finding> merged;
-  for (auto finding = result.findings.begin(); finding != result.findings.end(); ++finding) {
-    if (!is_card_note(*finding)) {
-      merged.push_back(*finding);
-      continue;
-    }
-    const auto is_twin = [&](const Finding& other) {
-      return other.id == finding->id && other.on != finding->on && is_card_note(other) &&
-             are_like_cards(result, other.on, finding->on);
-    };
-    if (std::any_of(result.findings.begin(), finding, is_twin)) continue;
-    merged.push_back(*finding);
-    if (const auto twins = std::count_if(finding, result.findings.end(), is_twin); twins > 0)
-      merged.back().on += " and " + std::to_string(twins) + " like it";
-  }
-  return merged;
 }
 
 }  // namespace hwlimits

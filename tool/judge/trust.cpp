@@ -1,7 +1,7 @@
 #include "judge/trust.hpp"
 
-#include "judge/findings/rules.hpp"
-#include "judge/meaning.hpp"
+#include "judge/facts.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -14,7 +14,7 @@ std::string other_work(const Result& result) {
   if (std::ranges::none_of(result.benchmarks, was_watched)) return "Other work was not watched";
   const double load = share_of_run(result, &BenchmarkRun::other_load);
   const double throttled = share_of_run(result, &BenchmarkRun::throttled);
-  const bool is_noisy = has_finding(result, "machine.noisy");
+  const bool is_noisy = result.finding("machine.noisy") != nullptr;
   const std::string taker = throttled > load ? "A quota" : "Other work";
   const double share = std::max(load, throttled);
   return fmt::format("{} took {} of the CPUs' time", is_noisy ? "Noisy: " + lower_case(taker) : taker,
@@ -39,7 +39,7 @@ bool is_doubtful(const Metric& metric, const MetricSpec& spec) {
   const Figure& figure = metric.figure;
   const bool is_harmless = figure.high.value_or(figure.value) < spec.harmless_below;
   const bool is_loose = figure.statistic != "estimate" && figure.spread() > widest_spread && !is_harmless;
-  return is_loose || above_limit(metric) || metric.conditions.contains("disturbed") ||
+  return is_loose || is_above_limit(metric) || metric.conditions.contains("disturbed") ||
          metric.conditions.contains("short_working_set");
 }
 
@@ -48,7 +48,7 @@ std::string trust_line(const Result& result, const Vocabulary& vocabulary) {
   std::size_t doubtful = 0;
   bool has_intervals = false;
   for (const auto& metric : result.metrics) {
-    if (is_pair(metric.on)) continue;
+    if (metric.on.is_pair()) continue;
     ++figures;
     doubtful += is_doubtful(metric, vocabulary.spec_of(metric.id)) ? 1 : 0;
     has_intervals = has_intervals || metric.figure.low;

@@ -1,6 +1,6 @@
 #include "judge/vocabulary.hpp"
 
-#include "judge/fact_terms.hpp"
+#include "result/remedies.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -16,19 +16,19 @@ void Vocabulary::put(const Term& term) {
 }
 
 void Vocabulary::add(const std::string& benchmark, const std::vector<MetricSpec>& metrics) {
-  for (const auto& spec : metrics) put({TermKind::metric, spec, benchmark});
+  for (const auto& spec : metrics) put({spec, benchmark});
 }
 
 void Vocabulary::add(const Result& result) {
   for (const auto& spec : result.descriptions) {
-    if (!terms_.contains(spec.id)) put({TermKind::metric, spec});
+    if (!terms_.contains(spec.id)) put({spec});
   }
   for (const auto& metric : result.metrics) {
     if (terms_.contains(metric.id)) continue;
     MetricSpec spec{metric.id, metric.unit, metric.better, metric.label};
     spec.meaning.assign(meanings_.begin(), meanings_.end());
-    if (is_gpu_place(metric.on)) spec.subject = Subject::each_gpu;
-    put({TermKind::metric, spec});
+    if (metric.on.is_gpu()) spec.subject = Subject::each_gpu;
+    put({spec});
   }
 }
 
@@ -46,7 +46,7 @@ std::vector<std::string> Vocabulary::spec_headlines() const {
     const Term& term = terms_.at(id);
     if (term.spec.headline != Headline::in_specs) continue;
     ids.push_back(id);
-    if (term.kind == TermKind::metric) parts.push_back(part_of(id));
+    if (term.is_metric()) parts.push_back(part_of(id));
   }
   const auto rank = [&](const std::string& id) { return std::find(parts.begin(), parts.end(), part_of(id)); };
   std::stable_sort(ids.begin(), ids.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
@@ -69,6 +69,101 @@ const Term& Vocabulary::at(const std::string& id) const {
   const std::string hint =
       longer.empty() ? suggestion(id.substr(0, 100), names) : "; choose one of " + first_few(longer, 6);
   throw BadInput(R"(unknown metric "{}"{})", id, hint.empty() ? "; `hwlimits list` names them all" : hint);
+}
+
+namespace {
+
+Term host_fact(FactId id, const Remedy& advice) {
+  const FactSpec& fact = spec_of(id);
+  // A spec gives every count a second in the base unit.
+  const std::string base_unit = std::string_view(fact.unit) == unit::transfers ? unit::rate : fact.unit;
+  return {{.id = id.text(), .unit = base_unit, .better = Better::higher, .label = fact.label, .remedy = advice},
+          {},
+          &fact};
+}
+
+Term gpu_fact(FactId id, const Remedy& advice) {
+  Term term = host_fact(id, advice);
+  term.spec.subject = Subject::each_gpu;
+  return term;
+}
+
+/// An idle link slows down, so these are read during a transfer.
+Term link_fact(FactId id) {
+  Term term = gpu_fact(id, remedy::slow_link);
+  term.benchmark = "gpu-transfer";
+  term.spec.experiment = "link";
+  return term;
+}
+
+Term in_specs(Term term) {
+  term.spec.headline = Headline::in_specs;
+  return term;
+}
+
+}  // namespace
+
+std::vector<Term> fact_terms() {
+  const Remedy few_cpus{.text =
+                            "Only the CPUs that this process may use count. Lift any taskset, container or job "
+                            "limit, or use a larger machine.",
+                        .causes = {"slurm.partial_allocation"},
+                        .topic = "Processor",
+                        .for_customers = "It needs a processor with more cores."};
+  const Remedy other_cpu{
+      .text = "It needs another CPU. In a virtual machine, first pass the host's CPU model through.",
+      .topic = "Processor",
+      .for_customers = "It needs a processor that meets this."};
+  const Remedy setting{"This is a setting of the system; ask its administrator to change it."};
+  const Remedy little_ram{
+      .text = "Add memory, or give the virtual machine more.",
+      .topic = "Memory size",
+      .for_customers = "Add memory (RAM). Many laptops have theirs built in, so ask the maker first."};
+  const Remedy more_channels{
+      .text = "Put a module in every memory channel. `hwlimits health` names the empty ones.",
+      .topic = "Memory modules",
+      .for_customers = "Add memory modules, in the slots that the board's manual advises."};
+  const Remedy old_driver{.text = "Update the GPU's driver.",
+                          .topic = "Graphics driver",
+                          .for_customers = "Install the newest driver from the graphics card's maker. It is free."};
+  const Remedy old_system{"Update the operating system."};
+  const Remedy& other_gpu = remedy::other_gpu;
+  Term gpu_count = host_fact("gpu.count", other_gpu);
+  gpu_count.spec.subject = Subject::all_gpus;
+
+  return {in_specs(host_fact("cpu.cores", few_cpus)),
+          host_fact("cpu.threads", few_cpus),
+          host_fact("cpu.sockets", few_cpus),
+          host_fact("numa.nodes", few_cpus),
+          host_fact("cpu.model", other_cpu),
+          host_fact("cpu.id", other_cpu),
+          host_fact("cpu.design", other_cpu),
+          host_fact("cpu.architecture", other_cpu),
+          host_fact("cpu.features", other_cpu),
+          host_fact("cpu.governor", setting),
+          host_fact("l1.reported_size", remedy::slow_caches),
+          host_fact("l2.reported_size", remedy::slow_caches),
+          host_fact("l3.reported_size", remedy::slow_caches),
+          in_specs(host_fact("ram.size", little_ram)),
+          host_fact("ram.usable", little_ram),
+          host_fact("ram.channels", more_channels),
+          host_fact("ram.speed", {"Fit faster modules, or raise their speed in the BIOS."}),
+          host_fact("os.name", old_system),
+          host_fact("os.kernel", old_system),
+          host_fact("os.glibc", old_system),
+          host_fact("os.huge_pages", setting),
+          host_fact("machine.virtual", {}),
+          gpu_count,
+          gpu_fact("gpu.units", other_gpu),
+          in_specs(gpu_fact("gpu.memory", other_gpu)),
+          gpu_fact("gpu.driver", old_driver),
+          gpu_fact("gpu.name", other_gpu),
+          gpu_fact("gpu.kind", other_gpu),
+          gpu_fact("gpu.architecture", other_gpu),
+          gpu_fact("gpu.pci_address", other_gpu),
+          gpu_fact("gpu.ecc", other_gpu),
+          link_fact("pcie.generation"),
+          link_fact("pcie.width")};
 }
 
 }  // namespace hwlimits

@@ -8,18 +8,24 @@
 
 namespace hwlimits {
 
-enum class TermKind { metric, count, size, version, text, list, flag };
-
 /// A name that a spec may use.
 struct Term {
-  TermKind kind = TermKind::metric;
   MetricSpec spec;
   /// What must run to give it, with spec.experiment; empty for a fact that is simply read.
   std::string benchmark{};
+  /// Null for a metric.
+  const FactSpec* fact = nullptr;
+
+  bool is_metric() const { return fact == nullptr; }
+  bool is(FactType type) const { return fact != nullptr && fact->type == type; }
+  FactId fact_id() const { return FactId::stored(spec.id); }
 
   /// Whether it describes a GPU, of which a machine may have several.
   bool is_of_device() const { return spec.subject == Subject::each_gpu; }
 };
+
+/// Gives the facts that a spec may name, each with its remedy.
+std::vector<Term> fact_terms();
 
 class Vocabulary {
  public:

@@ -1,13 +1,12 @@
 #include "profile/cards.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "machine/clock.hpp"
 #include "machine/gpu_monitor.hpp"
-#include "machine/limits.hpp"
+#include "runner/card_poller.hpp"
 
 namespace hwlimits::profiling {
 
@@ -17,7 +16,7 @@ class Cards::Reader {
       : card_{address, monitor->ratings().name}, monitor_(std::move(monitor)) {}
 
   void start(std::size_t cards) {
-    thread_ = std::jthread([this, cards](const std::stop_token& stop) { poll(stop, cards); });
+    thread_ = poll_card([this] { read_card(); }, cards, 0.05, 10);
   }
   void ask_to_stop() { thread_.request_stop(); }
 
@@ -47,19 +46,6 @@ class Cards::Reader {
     double rates = 0;
     double readings = 0;
   };
-
-  void poll(const std::stop_token& stop, std::size_t cards) {
-    std::condition_variable_any woken;
-    while (!stop.stop_requested()) {
-      const double before = thread_cpu_seconds().value_or(0);
-      read_card();
-      // All cards together get a quarter of a percent of a CPU.
-      const double cost = thread_cpu_seconds().value_or(0) - before;
-      const double pause = std::clamp(400 * cost * static_cast<double>(cards), 0.05, 10.0);
-      std::unique_lock lock(mutex_);
-      woken.wait_for(lock, stop, std::chrono::duration<double>(pause), [] { return false; });
-    }
-  }
 
   void read_card() {
     const GpuState load = monitor_->load();

@@ -8,7 +8,6 @@
 
 namespace hwlimits::profiling {
 
-/// A driver takes up to a second to count a bus's traffic, so each card is read by a thread of its own.
 class Cards {
  public:
   Cards();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/time_series.hpp"
+
 namespace hwlimits::profiling {
 namespace {
 
@@ -25,17 +27,13 @@ void Timeline::add(const Interval& interval) {
     intervals_.back() += interval;
     return;
   }
-  if (intervals_.size() == most_intervals) {
-    std::vector<Interval> merged(most_intervals / 2);
-    for (std::size_t i = 0; i < most_intervals; ++i) merged[i / 2] += intervals_[i];
-    intervals_ = std::move(merged);
-    interval_seconds_ = std::max(2 * interval_seconds_, intervals_.back().seconds);
-  }
-  intervals_.push_back(interval);
+  if (append_merging(intervals_, interval, most_intervals))
+    interval_seconds_ = std::max(2 * interval_seconds_, intervals_[most_intervals / 2 - 1].seconds);
 }
 
 void ThreadHistory::add(const std::map<int, ThreadUse>& threads, Interval& interval) {
   double queued = 0;
+  double running = 0;
   double busiest = 0;
   bool blocked = false;
   for (const auto& [id, now] : threads) {
@@ -45,10 +43,12 @@ void ThreadHistory::add(const std::map<int, ThreadUse>& threads, Interval& inter
     seen_ += is_new ? 1 : 0;
     const double waited = std::max(0.0, now.queued_seconds - before.queued_seconds);
     queued += waited;
+    running += now.running_seconds - before.running_seconds;
     busiest = std::max(busiest, now.running_seconds - before.running_seconds + waited);
     blocked = blocked || now.blocked;
   }
   interval.counts[key::queued_seconds] = queued;
+  interval.counts[key::seen_seconds] = running;
   interval.counts[key::busiest_seconds] = std::min(busiest, interval.seconds);
   interval.counts[key::blocked_seconds] = blocked ? interval.seconds : 0;
 

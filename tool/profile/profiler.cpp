@@ -40,8 +40,8 @@ Watched watch_at(int threads, const std::vector<std::string>& command, const Top
 
 void remark_on_other_machine(const ProfileRequest& request, const Topology& topology, Profile& profile) {
   const Result here = take_inventory(request.measuring, topology, false);
-  for (const std::string id :
-       {"cpu.model", "cpu.design", "cpu.id", "l1.reported_size", "l2.reported_size", "cpu.cores"}) {
+  for (const FactId id : std::initializer_list<FactId>{"cpu.model", "cpu.design", "cpu.id", "l1.reported_size",
+                                                       "l2.reported_size", "cpu.cores"}) {
     if (id != "cpu.cores" && have_same_cpu(profile.machine, here)) continue;
     const std::string there = profile.machine.fact_text(id);
     if (there.empty() || there == here.fact_text(id)) continue;
@@ -53,7 +53,7 @@ void remark_on_other_machine(const ProfileRequest& request, const Topology& topo
 
 }  // namespace
 
-Profile make_profile(const ProfileRequest& request) {
+Profile make_profile(const ProfileRequest& request, const std::function<void(const Profile&)>& save) {
   const Topology topology = Topology::detect();
   if (!topology.is_this_machine)
     throw BadInput("HWLOC_XMLFILE or HWLOC_SYNTHETIC describes another machine; unset it");
@@ -64,6 +64,7 @@ Profile make_profile(const ProfileRequest& request) {
   Profile profile{
       .tool = tool, .command = request.command, .machine = new_result("", {tool.version, tool.commit, {}})};
   profile.started = profile.machine.started;
+  if (!request.keeps_arguments) profile.leave_out_arguments();
   if (request.machine) {
     profile.machine = limits_in(*request.machine);
     remark_on_other_machine(request, topology, profile);
@@ -79,14 +80,18 @@ Profile make_profile(const ProfileRequest& request) {
   for (const int threads : counts) {
     if (stop_signal() != 0) break;
     if (threads != counts.front()) input.rewind();
+    const bool lacks_input = !profile.runs.empty() && input.is_used_up();
     const Watched watched = watch_at(threads, request.command, topology);
     profile.runs.push_back(watched.run);
+    profile.runs.back().is_partial |= lacks_input;
     signal = watched.stop_signal;
     if (signal != 0 || watched.run.exit_status != 0) break;
   }
   // Ctrl-C is how a server's profile ends. Whoever sends another signal wants the machine back.
   const bool may_linger = stop_signal() == 0 && (signal == 0 || signal == SIGINT);
-  if (!request.machine && may_linger) measure_used_limits(request.measuring, profile);
+  if (request.machine || !may_linger) return profile;
+  save(profile);
+  measure_used_limits(request.measuring, profile);
   return profile;
 }
 

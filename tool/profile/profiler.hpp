@@ -1,6 +1,8 @@
 // All that `hwlimits profile` does before it prints.
 #pragma once
 
+#include <functional>
+
 #include "judge/profile/profile.hpp"
 #include "runner/request.hpp"
 
@@ -13,9 +15,11 @@ struct ProfileRequest {
   /// With none, the limits are measured as `measuring` says.
   std::optional<Result> machine;
   RunRequest measuring;
+  bool keeps_arguments = false;
 };
 
-/// A run that fails or is stopped is the last. It has no runs where a stop signal came before the first.
-Profile make_profile(const ProfileRequest& request);
+/// A run that fails or is stopped is the last. It has no runs where a stop signal came before the first. `save`
+/// gets the runs before more limits are measured, which may take a while.
+Profile make_profile(const ProfileRequest& request, const std::function<void(const Profile&)>& save);
 
 }  // namespace hwlimits::profiling

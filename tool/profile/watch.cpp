@@ -8,12 +8,23 @@
 #include "profile/cards.hpp"
 #include "profile/counters.hpp"
 #include "profile/history.hpp"
+#include "support/error.hpp"
 
 namespace hwlimits::profiling {
 namespace {
 
 /// A sample takes at most this share of one CPU's time, so a tree of many threads is sampled less often.
 constexpr double sampling_share = 0.004;
+
+/// No scheduler keeps a waking process from the CPUs for so long, so one that is later than this was stopped.
+constexpr double longest_delay = 0.5;
+
+/// It counts the children that nobody reaps too, whose time the kernel adds to no other total.
+std::optional<EventCounter> cpu_clock_of(int process) try {
+  return EventCounter::of_process(EventCounter::Common::task_clock, process);
+} catch (const Skip&) {
+  return {};
+}
 
 Counts totals_of_program(const ProcessUse& use) {
   return {{key::user_seconds, use.user_seconds}, {key::system_seconds, use.system_seconds},
@@ -40,7 +51,8 @@ Counts totals_of_machine(const Disks& disks, bool with_cpus) {
 
 class Sampler {
  public:
-  explicit Sampler(WatchedProgram& program) : program_(program), counters_(program.id()) {}
+  explicit Sampler(WatchedProgram& program)
+      : program_(program), counters_(program.id()), cpu_clock_(cpu_clock_of(program.id())) {}
 
   void start() {
     cards_.start();
@@ -53,12 +65,18 @@ class Sampler {
 
   /// Returns the seconds until the next one is due.
   double sample() {
-    const double before = thread_cpu_seconds().value_or(now_seconds());
+    const auto cpu_time = [] { return thread_cpu_seconds().value_or(now_seconds()); };
+    const double before = cpu_time();
     Interval interval = read_threads();
     cards_.look_at(program_.tree());
+    // That keeps to a budget of its own.
+    const double before_memory = cpu_time();
+    interval.resident_bytes = program_.tree().resident_bytes();
+    const double for_memory = cpu_time() - before_memory;
     complete(interval, false);
-    const double cost = thread_cpu_seconds().value_or(now_seconds()) - before;
-    return std::max(std::min(timeline_.interval_seconds(), 1.0), cost / sampling_share);
+    const double cost = cpu_time() - before - for_memory;
+    pause_ = std::max(std::min(timeline_.interval_seconds(), 1.0), cost / sampling_share);
+    return pause_;
   }
 
   Watched finish() {
@@ -73,6 +91,8 @@ class Sampler {
                   .cards = cards_.conclude(),
                   .timeline = timeline_.intervals()};
     run.peak_resident_bytes = std::max(ending.peak_resident_bytes, run.total().resident_bytes);
+    run.cpu_quota = cpu_quota();
+    run.is_partial = ending.stop_signal != 0;
     counters_.conclude(run);
     return {run, ending.stop_signal};
   }
@@ -84,33 +104,53 @@ class Sampler {
     const TreeUse& tree = program_.tree().read();
     used_ = tree.total;
     threads_.add(tree.threads, interval);
-    interval.resident_bytes = tree.resident_bytes;
+    const auto is_stopped = [](const auto& thread) { return thread.second.stopped; };
+    // Ctrl-Z stops this process too, which then sees only that it is late.
+    const double delay = interval.seconds - pause_;
+    perhaps_stopped_ = delay > longest_delay ? delay : 0;
+    if (std::ranges::any_of(tree.threads, is_stopped)) perhaps_stopped_ = interval.seconds;
     return interval;
   }
 
   /// The machine's CPU time is dear to read on many CPUs, and only its total is needed.
   void complete(Interval& interval, bool is_last) {
     Counts totals = totals_of_machine(disks_, is_last);
-    totals.merge(totals_of_program(used_));
+    totals.merge(totals_of_program(with_unreaped_children(used_)));
     for (const auto& [name, total] : totals)
       interval.counts[name] = std::max(0.0, total - std::exchange(totals_[name], total));
     // The busiest thread's time is exact, where the tree's comes in the kernel's ticks.
     const double wanted = std::max(interval.wanted_cpus() * interval.seconds, interval[key::busiest_seconds]);
-    interval.counts[key::idle_seconds] = std::max(0.0, interval.seconds - wanted);
+    const double idle = std::max(0.0, interval.seconds - wanted);
+    const double stopped = std::min(idle, perhaps_stopped_);
+    interval.counts[key::idle_seconds] = idle - stopped;
+    if (stopped > 0) interval.counts[key::stopped_seconds] = stopped;
     counters_.add_to(interval.counts);
     interval.cards = cards_.take(interval.seconds);
+    interval.seconds = std::max(interval.seconds - stopped, 1e-6);
     timeline_.add(interval);
+  }
+
+  /// The clock also runs while a hypervisor has the CPU, so it counts only where it is far ahead.
+  ProcessUse with_unreaped_children(ProcessUse use) {
+    const auto reading = cpu_clock_ ? cpu_clock_->read() : std::nullopt;
+    const double clock = reading ? 1e-9 * reading->count : 0;
+    if (clock > 1.1 * (use.user_seconds + use.system_seconds) + 0.03) use.user_seconds = clock - use.system_seconds;
+    use.user_seconds = std::max(use.user_seconds, totals_[key::user_seconds]);
+    return use;
   }
 
   WatchedProgram& program_;
   Cards cards_;
   Counters counters_;
+  std::optional<EventCounter> cpu_clock_;
   Disks disks_;
   Timeline timeline_;
   ThreadHistory threads_;
   ProcessUse used_;
   Counts totals_;
   double sampled_at_ = 0;
+  double pause_ = timeline_.interval_seconds();
+  double perhaps_stopped_ = 0;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
 hwlimits_layer(render ALL_SOURCES
-  USES runner
+  USES formats
   LINK pugixml::pugixml)
-hwlimits_embed_text(render verdict_page.html)
+hwlimits_embed_text(render page.css)

@@ -1,12 +1,14 @@
-#include "render/compare_output.hpp"
+#include "render/outputs.hpp"
 
 #include <fmt/format.h>
 
+#include <span>
+#include "judge/facts.hpp"
+#include "render/exports.hpp"
 #include "render/figure_text.hpp"
-#include "render/table_formats.hpp"
 #include "result/json.hpp"
-#include "support/display_unit.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 namespace {
@@ -14,35 +16,22 @@ namespace {
 constexpr const char* legend =
     "Each ratio is to the first machine, with a 95% interval that allows for the drift between runs.";
 
-/// The first machine, and those from `first` up to `last`.
-Table figures_table(const Comparison& comparison, std::size_t first, std::size_t last) {
-  Table table{{"Metric", comparison.names[0]}};
-  for (std::size_t m = first; m < last; ++m)
-    append(table.front(), std::vector<std::string>{comparison.names[m], "ratio", "verdict"});
-  const auto value = [](const std::optional<Cell>& cell) {
-    return cell ? format_quantity(cell->metric.figure.value, display_unit(cell->metric)) : "-";
-  };
-  for (const auto& row : comparison.rows) {
-    std::vector<std::string> cells{row.spec.id + (row.on == host ? "" : " on " + row.on), value(row.cells[0])};
-    bool any = row.cells[0].has_value();
-    for (std::size_t m = first; m < last; ++m) {
-      const auto& cell = row.cells[m];
-      const bool has_ratio = cell && cell->ratio;
-      append(cells, std::vector<std::string>{value(cell), has_ratio ? ratio_text(*cell->ratio) : "",
-                                             has_ratio ? name_of(cell->ratio->change) : ""});
-      any = any || cell;
-    }
-    if (any) table.push_back(std::move(cells));
+Table figures_table(const Comparison& comparison) {
+  Table table{.header = {"Metric", comparison.names[0]}, .key_columns = 2};
+  for (const auto& name : std::span(comparison.names).subspan(1)) {
+    table.header.emplace_back(name);
+    for (const char* heading : {"ratio", "verdict"}) table.header.emplace_back(heading).continues = true;
   }
-  return table;
-}
-
-Table facts_table(const Comparison& comparison) {
-  Table table{{"Fact"}};
-  append(table.front(), comparison.names);
-  for (const auto& fact : comparison.facts) {
-    table.push_back({fact.subject});
-    for (const auto& value : fact.values) table.back().push_back(value.empty() ? "-" : value);
+  for (const auto& row : comparison.rows) {
+    std::vector<TableCell> cells{row.spec.id + (row.on == host ? "" : " on " + row.on.text())};
+    for (const auto& cell : row.cells) {
+      cells.emplace_back(cell ? quantity_of(cell->metric) : "-");
+      if (&cell == &row.cells.front()) continue;
+      const auto ratio = cell ? cell->ratio : std::nullopt;
+      cells.emplace_back(ratio ? ratio_text(*ratio) : "");
+      cells.emplace_back(ratio ? name_of(ratio->change) : "");
+    }
+    table.add(cells);
   }
   return table;
 }
@@ -64,16 +53,20 @@ Json cell_json(const std::optional<Cell>& cell) {
 
 }  // namespace
 
-std::string comparison_as_text(const Comparison& comparison, const Style& style) {
-  std::string text = wrap("", legend, style);
-  const std::size_t across = std::max<std::size_t>(1, (style.width - 30) / 42);
-  for (std::size_t first = 1; first < comparison.names.size(); first += across)
-    text += "\n" + render(figures_table(comparison, first, std::min(first + across, comparison.names.size())),
-                          style, true);
-  const auto section = [&](const char* heading, const std::vector<std::string>& items) {
-    if (!items.empty()) text += "\n" + style.bold(heading) + "\n";
-    for (const auto& item : items) text += wrap("  - ", item, style);
-  };
+std::string regression_line(const Comparison& comparison) {
+  const std::string judged = counted(comparison.judged, "figure");
+  const std::string found = comparison.regressions.empty()
+                                ? "no regression in " + judged
+                                : fmt::format("{}: {}", counted(comparison.regressions.size(), "regression"),
+                                              first_few(comparison.regressions, 8));
+  return fmt::format("{}: {}{}", name_of(comparison.verdict()),
+                     comparison.judged == 0 && comparison.regressions.empty() ? "no figure was judged" : found,
+                     comparison.not_judged.empty() ? "" : "; not judged: " + first_few(comparison.not_judged, 8));
+}
+
+Document comparison_document(const Comparison& comparison) {
+  Document document{.about = {legend}};
+  document.add(figures_table(comparison));
   std::vector<std::string> facts;
   for (const auto& fact : comparison.facts) {
     std::vector<std::string> values;
@@ -82,42 +75,35 @@ std::string comparison_as_text(const Comparison& comparison, const Style& style)
           fmt::format("{} ({})", fact.values[m].empty() ? "none" : fact.values[m], comparison.names[m]));
     facts.push_back(fact.subject + ": " + join(values, ", "));
   }
-  section("Facts that differ", facts);
-  section("Warnings", comparison.warnings);
-  section("What differs most", comparison.highlights);
-  return text;
+  document.list("Facts that differ", facts);
+  document.list("Warnings", comparison.warnings);
+  document.list("What differs most", comparison.highlights);
+  return document;
 }
 
-std::string comparison_as_markdown(const Comparison& comparison) {
-  const auto list = [](const std::vector<std::string>& items) {
-    std::string text;
-    for (const auto& item : items) text += "- " + markdown_text(item) + "\n";
-    return text;
-  };
-  std::string text = fmt::format("{}\n{}\n\n{}", list(comparison.highlights), legend,
-                                 markdown_table(figures_table(comparison, 1, comparison.names.size())));
-  if (!comparison.facts.empty()) text += "\n### Facts that differ\n\n" + markdown_table(facts_table(comparison));
-  return comparison.warnings.empty() ? text : text + "\n### Warnings\n\n" + list(comparison.warnings);
-}
-
-std::string comparison_as_csv(const Comparison& comparison) {
-  std::string text = "name,id,on,value,low,high,unit,better,runs,ratio,ratio_low,ratio_high,verdict\n";
+void write_comparison_csv(std::ostream& out, const Comparison& comparison) {
+  out << "name,id,on,value,low,high,unit,better,runs,ratio,ratio_low,ratio_high,verdict\n";
   for (const auto& row : comparison.rows) {
     for (std::size_t m = 0; m < row.cells.size(); ++m) {
       const auto& cell = row.cells[m];
       if (!cell) continue;
-      const auto numbers = [](const Figure& figure) {
-        return join({csv_number(figure.value), csv_number(figure.low), csv_number(figure.high)}, ",");
-      };
-      text += join({csv_text(comparison.names[m]), csv_text(row.spec.id), csv_text(cell->metric.on),
-                    numbers(cell->metric.figure), csv_text(cell->metric.unit), name_of(row.spec.better),
-                    std::to_string(cell->runs), cell->ratio ? numbers(cell->ratio->figure) : ",,",
-                    cell->ratio ? name_of(cell->ratio->change) : ""},
-                   ",") +
-              "\n";
+      const Figure& figure = cell->metric.figure;
+      CsvRecord record{comparison.names[m],
+                       row.spec.id,
+                       cell->metric.on.text(),
+                       figure.value,
+                       figure.low,
+                       figure.high,
+                       cell->metric.unit,
+                       name_of(row.spec.better),
+                       std::to_string(cell->runs)};
+      const auto& ratio = cell->ratio;
+      append(record,
+             ratio ? CsvRecord{ratio->figure.value, ratio->figure.low, ratio->figure.high, name_of(ratio->change)}
+                   : CsvRecord(4));
+      write_csv(out, record);
     }
   }
-  return text;
 }
 
 Json comparison_json(const Comparison& comparison) {
@@ -137,9 +123,8 @@ Json comparison_json(const Comparison& comparison) {
                             })},
           {"warnings", comparison.warnings},
           {"highlights", comparison.highlights},
-          {"regressions", comparison.regressions}};
+          {"regressions", comparison.regressions},
+          {"not_judged", comparison.not_judged}};
 }
-
-std::string comparison_as_json(const Comparison& comparison) { return dump(comparison_json(comparison), 1) + "\n"; }
 
 }  // namespace hwlimits

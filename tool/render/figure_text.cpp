@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "judge/facts.hpp"
-#include "support/display_unit.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 namespace {
@@ -84,14 +84,27 @@ std::string share_text(double share) {
   return share < 0.095 ? fmt::format("{:.2g}%", 100 * share) : format_percent(share);
 }
 
-std::vector<std::string> hardware_words(const Result& result) {
+std::string unit_in(const std::string& figure) {
+  const auto words = split(figure, ' ');
+  return words.size() > 1 && !is_digit(words.back().front()) ? words.back() : "";
+}
+
+std::string without_unit(const std::string& figure, const std::string& symbol) {
+  return unit_in(figure) == symbol ? trim(figure.substr(0, figure.size() - symbol.size())) : figure;
+}
+
+std::string dotted(std::vector<std::string> texts) {
+  std::erase(texts, "");
+  return join(texts, " · ");
+}
+
+std::string hardware_text(const Result& result) {
   std::vector<std::string> words{cpu_name(result)};
   if (const auto cores = result.fact_number("cpu.cores"))
     words.push_back(counted(static_cast<std::size_t>(*cores), "core"));
   if (const auto ram = result.fact_number("ram.size")) words.push_back(format_quantity(*ram, unit::bytes));
-  if (result.fact_text("machine.virtual") == "yes") words.emplace_back("virtual");
-  std::erase(words, "");
-  return words;
+  if (result.is_virtual()) words.emplace_back("virtual");
+  return dotted(words);
 }
 
 }  // namespace hwlimits

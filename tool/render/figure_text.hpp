@@ -7,8 +7,8 @@ namespace hwlimits {
 
 /// The label, or the id of a record that has none.
 template <class Record>
-const std::string& label_of(const Record& record) {
-  return record.label.empty() ? record.id : record.label;
+std::string label_of(const Record& record) {
+  return record.label.empty() ? std::string(record.id) : record.label;
 }
 
 /// Such as "37.0 GB/s", "≥ 28" or "95%".
@@ -26,7 +26,15 @@ std::string ratio_text(const Ratio& ratio);
 /// A percentage that keeps two digits when it is small.
 std::string share_text(double share);
 
-/// The CPU, its cores, the RAM and "virtual", as far as the result tells.
-std::vector<std::string> hardware_words(const Result& result);
+/// Gives the last word of a figure such as "37.0 GB/s", or nothing for a bare number.
+std::string unit_in(const std::string& figure);
+std::string without_unit(const std::string& figure, const std::string& symbol);
+
+/// Joins the texts that are not empty with dots.
+std::string dotted(std::vector<std::string> texts);
+/// Gives the CPU, its cores, the RAM and "virtual", as far as the result tells.
+std::string hardware_text(const Result& result);
+
+inline constexpr const char* incomplete_run = "Incomplete: the run was stopped before its end.";
 
 }  // namespace hwlimits

@@ -1,28 +1,31 @@
 // A fleet for monitoring and for spreadsheets.
+#include <algorithm>
 #include <deque>
+#include <set>
 
-#include "render/fleet_output.hpp"
-#include "render/metrics_csv.hpp"
-#include "render/prometheus.hpp"
+#include "render/exports.hpp"
+#include "render/outputs.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-/// Missing nodes too.
-std::map<std::string, Verdict> node_verdicts(const Fleet& fleet, const FleetVerdict& verdict) {
-  std::map<std::string, Verdict> verdicts;
-  for (const auto& node : fleet.nodes) verdicts[node.first] = Verdict::pass;
-  for (const auto& [reason, nodes] : verdict.doubts) {
-    for (const auto& node : nodes) verdicts[node] = Verdict::inconclusive;
-  }
-  for (const auto& node : verdict.suspects) verdicts[node.first] = Verdict::inconclusive;
-  for (const auto& node : verdict.missing) verdicts[node] = Verdict::not_measured;
-  for (const auto& node : verdict.bad_nodes) verdicts[node.first] = Verdict::fail;
-  return verdicts;
+/// A row has its node's verdict, unless its figure is slower all over the fleet, which is no one node's fault.
+void write_row(std::ostream& out, const std::string& node, const Metric& metric, Verdict of_node,
+               const FleetVerdict& verdict) {
+  const auto is_this = [&](const Slowness& slow) {
+    return slow.metric.id == metric.id && (slow.on == metric.on || metric.on.is_pair());
+  };
+  const bool has_slowed = verdict.baseline && std::ranges::any_of(verdict.baseline->fleet_wide, is_this);
+  CsvRecord record = metric_record(node, metric);
+  record.emplace_back(name_of(has_slowed ? Verdict::fail : of_node));
+  write_csv(out, record);
 }
 
-void write_link_rows(MetricsCsv& csv, const Fleet& fleet, const std::map<std::string, Verdict>& verdicts) {
+void write_link_rows(std::ostream& out, const Fleet& fleet, const std::map<std::string, Verdict>& verdicts,
+                     const FleetVerdict& verdict) {
+  std::set<NodePair> bad;
+  for (const auto& link : verdict.bad_links) bad.insert(unordered(link.nodes));
   std::vector<std::string> names = fleet.link_nodes;
   std::sort(names.begin(), names.end());
   std::vector<std::uint32_t> ranks;
@@ -35,9 +38,14 @@ void write_link_rows(MetricsCsv& csv, const Fleet& fleet, const std::map<std::st
     std::sort(rows.begin(), rows.end());
     for (const auto& [pair, value] : rows) {
       const std::string& from = names[pair.first];
-      const Metric metric{
-          id, "node:" + from + ">node:" + names[pair.second], {value}, link.spec.unit, link.spec.better};
-      csv.add(from, metric, name_of(verdicts.contains(from) ? verdicts.at(from) : Verdict::not_measured));
+      const Metric metric{id,
+                          Place::pair(Place::node(from), Place::node(names[pair.second])),
+                          {value},
+                          link.spec.unit,
+                          link.spec.better};
+      const Verdict of_node = verdicts.contains(from) ? verdicts.at(from) : Verdict::not_measured;
+      write_row(out, from, metric, bad.contains(unordered({from, names[pair.second]})) ? Verdict::fail : of_node,
+                verdict);
     }
   }
 }
@@ -65,13 +73,14 @@ void write_fabric_families(std::ostream& out, const Fleet& fleet, const FleetVer
 
 void write_fleet_csv(std::ostream& out, const Fleet& fleet, const FleetVerdict& verdict) {
   const auto verdicts = node_verdicts(fleet, verdict);
-  MetricsCsv csv(out, "node", "verdict");
+  out << "node," << metric_columns << ",verdict\n";
   for (const auto& node : fleet.nodes) {
     for (const auto& metric : best_of(fleet, node.first).metrics)
-      csv.add(node.first, metric, name_of(verdicts.at(node.first)));
+      write_row(out, node.first, metric, verdicts.at(node.first), verdict);
   }
-  write_link_rows(csv, fleet, verdicts);
-  for (const auto& [id, metric] : fleet.whole) csv.add(fabric_result_name, metric, name_of(verdict.verdict()));
+  write_link_rows(out, fleet, verdicts, verdict);
+  for (const auto& [id, metric] : fleet.whole)
+    write_row(out, fabric_result_name, metric, verdict.verdict(), verdict);
 }
 
 void write_fleet_prometheus(std::ostream& out, const Fleet& fleet, const FleetVerdict& verdict) {

@@ -1,4 +1,4 @@
-#include "render/fleet_output.hpp"
+#include "render/outputs.hpp"
 #include "result/json.hpp"
 #include "support/hostlist.hpp"
 #include "support/text.hpp"

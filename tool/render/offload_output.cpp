@@ -1,4 +1,4 @@
-#include "render/offload_output.hpp"
+#include "render/outputs.hpp"
 
 #include <cmath>
 
@@ -12,7 +12,8 @@ namespace {
 
 constexpr const char* caveat =
     "These are bounds, not forecasts: the least time that the measured limits allow. Real code is slower, often "
-    "several times, on the CPU and the GPU alike.";
+    "several times, on the CPU and the GPU alike. It can be faster only by staying in a cache, by a lower "
+    "precision such as TF32, or by one wait for several small steps.";
 
 std::string time_text(double seconds) { return seconds > 0 ? format_quantity(seconds, unit::seconds) : "-"; }
 std::string size_text(double bytes) { return format_quantity(bytes, unit::bytes); }
@@ -36,62 +37,62 @@ class OffloadWriter {
  public:
   explicit OffloadWriter(const OffloadAnswer& answer) : answer_(answer), plan_(answer.plan) {}
 
-  std::string as_text(const Style& style) const {
+  Document document() const {
     const Job& job = plan_.job;
-    Table table{{"", "copy in", "launch", "kernel", "copy out", "best case", "limited by"}};
-    if (answer_.measured) table.front().emplace_back("your code");
-    const auto add_row = [&](const std::string& name, const Bound& bound) {
-      table.push_back({name, time_text(bound.copy_in), time_text(bound.launch), time_text(bound.kernel),
-                       time_text(bound.copy_out), time_text(bound.total), bound.limit});
-      if (answer_.measured)
-        table.back().push_back(bound.total > *answer_.measured
-                                   ? "above the roof"
-                                   : share_text(bound.total / *answer_.measured) + " of the roof");
-    };
-    if (plan_.cpu) add_row(way_of(*plan_.cpu), *plan_.cpu);
-    std::string notes;
-    for (const auto& device : plan_.devices) {
-      for (const auto& bound : device.bounds) add_row(device.place + " " + way_of(bound), bound);
-      notes += "\n" +
-               style.bold(printable(device.place + (device.name.empty() ? "" : " · " + device.name) +
-                                    (device.is_cpu ? " (a CPU, not a GPU)" : ""))) +
-               "\n";
-      for (const auto& sentence : sentences_on(device)) notes += wrap("  - ", sentence, style);
-    }
-    notes += "\n";
-    if (answer_.per_second && plan_.cpu)
-      notes += wrap("",
-                    fmt::format("At {:g} a second the CPU is busy at least {} of the time.", *answer_.per_second,
-                                share_text(*answer_.per_second * plan_.cpu->total)),
-                    style);
-    if (answer_.measured)
-      notes += wrap("",
-                    "Read your code's share from the row that matches how it runs. It cannot lie above that row's "
-                    "roof unless the counts are wrong.",
-                    style);
-    for (const auto& remark : plan_.remarks) notes += wrap("", remark, style);
-    return style.bold(fmt::format("{} in, {} out, {} in {}, {}", size_text(job.bytes_in), size_text(job.bytes_out),
+    Document document{fmt::format("{} in, {} out, {} in {}, {}", size_text(job.bytes_in), size_text(job.bytes_out),
                                   format_quantity(job.flops, unit::operations), replaced(job.precision, "fp", "FP"),
-                                  job.launches == 1 ? "1 launch" : fmt::format("{:.0f} launches", job.launches))) +
-           "\n\n" + render(table, style, true) + notes + wrap("", caveat, style);
+                                  job.launches == 1 ? "1 launch" : fmt::format("{:.0f} launches", job.launches))};
+    document.add(bounds_table());
+    for (const auto& device : plan_.devices) {
+      document.add(
+          Heading{dotted({device.place.text(), device.name}) + (device.is_cpu ? " (a CPU, not a GPU)" : "")});
+      document.list("", sentences_on(device));
+    }
+    document.add(Heading{"Notes"});
+    if (answer_.per_second && plan_.cpu)
+      document.say(fmt::format("At {:g} a second the CPU is busy at least {} of the time.", *answer_.per_second,
+                               share_text(*answer_.per_second * plan_.cpu->total)));
+    if (answer_.measured)
+      document.say(
+          "Read your code's share from the row that matches how it runs. It cannot lie above that row's roof "
+          "unless the counts are wrong.");
+    for (const auto& remark : plan_.remarks) document.say(remark);
+    document.say(caveat);
+    return document;
   }
 
-  std::string as_json() const {
+  Json json() const {
     const Job& job = plan_.job;
-    Json json{{"job",
-               {{"bytes_in", job.bytes_in},
-                {"bytes_out", job.bytes_out},
-                {"flops", job.flops},
-                {"launches", job.launches},
-                {"precision", job.precision}}},
-              {"cpu", plan_.cpu ? json_of(*plan_.cpu) : Json()},
-              {"devices", list_of(plan_.devices, [&](const DeviceBounds& device) { return json_of(device); })},
-              {"remarks", plan_.remarks},
-              {"caveat", caveat}};
-    return dump(json, 1) + "\n";
+    return {{"job",
+             {{"bytes_in", job.bytes_in},
+              {"bytes_out", job.bytes_out},
+              {"flops", job.flops},
+              {"launches", job.launches},
+              {"precision", job.precision}}},
+            {"cpu", plan_.cpu ? json_of(*plan_.cpu) : Json()},
+            {"devices", list_of(plan_.devices, [&](const DeviceBounds& device) { return json_of(device); })},
+            {"remarks", plan_.remarks},
+            {"caveat", caveat}};
   }
 
  private:
+  Table bounds_table() const {
+    Table table{{"", "copy in", "launch", "kernel", "copy out", "best case", "limited by"}};
+    if (answer_.measured) table.header.emplace_back("your code");
+    const auto add_row = [&](const std::string& name, const Bound& bound) {
+      table.add({name, time_text(bound.copy_in), time_text(bound.launch), time_text(bound.kernel),
+                 time_text(bound.copy_out), time_text(bound.total), bound.limit});
+      if (!answer_.measured) return;
+      const double share = bound.total / *answer_.measured;
+      table.rows.back().cells.emplace_back(share > 1 ? "above the roof" : share_text(share) + " of the roof");
+    };
+    if (plan_.cpu) add_row(way_of(*plan_.cpu), *plan_.cpu);
+    for (const auto& device : plan_.devices) {
+      for (const auto& bound : device.bounds) add_row(device.place.text() + " " + way_of(bound), bound);
+    }
+    return table;
+  }
+
   Json json_of(const Bound& bound) const {
     Json json{{"mode", bound.mode},       {"copy_in", bound.copy_in},   {"launch", bound.launch},
               {"kernel", bound.kernel},   {"copy_out", bound.copy_out}, {"seconds", bound.total},
@@ -168,9 +169,7 @@ class OffloadWriter {
 
 }  // namespace
 
-std::string offload_as_text(const OffloadAnswer& answer, const Style& style) {
-  return OffloadWriter(answer).as_text(style);
-}
-std::string offload_as_json(const OffloadAnswer& answer) { return OffloadWriter(answer).as_json(); }
+Document offload_document(const OffloadAnswer& answer) { return OffloadWriter(answer).document(); }
+Json offload_json(const OffloadAnswer& answer) { return OffloadWriter(answer).json(); }
 
 }  // namespace hwlimits

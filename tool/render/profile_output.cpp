@@ -1,7 +1,8 @@
-#include "render/profile_output.hpp"
+#include "render/outputs.hpp"
 
 #include <fmt/format.h>
 
+#include "judge/profile/scaling.hpp"
 #include "render/figure_text.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -25,13 +26,12 @@ std::string use_share_text(const Use& use) {
 
 std::string gain_text(std::optional<double> gain) { return gain ? fmt::format("{:.2f}", *gain) : "-"; }
 
-}  // namespace
-
 std::string heading_of(const Profile& profile) {
   const Recording& run = profile.runs.back();
   const std::string threads = run.thread_count > 0 ? " with " + counted(run.thread_count, "thread") : "";
-  return fmt::format("{}: {}{}, exit status {}", shortened(printable(shell_line(profile.command)), 60),
-                     duration_text(run.total().seconds), threads, run.exit_status);
+  return fmt::format("{}{}: {}{}, exit status {}", shortened(printable(shell_line(profile.command)), 60),
+                     profile.arguments_left_out > 0 ? " …" : "", duration_text(run.total().seconds), threads,
+                     run.exit_status);
 }
 
 Table uses_table(const Diagnosis& diagnosis) {
@@ -39,7 +39,7 @@ Table uses_table(const Diagnosis& diagnosis) {
   for (const auto& use : diagnosis.uses) {
     // Loading a program reads a little.
     const bool is_trifle = use.resource == Resource::disk && use.value < (use.unit == unit::rate ? 100 : 1e6);
-    if (!is_trifle) table.push_back({use.label, use_value_text(use), use_share_text(use), use.whole});
+    if (!is_trifle) table.add({use.label, use_value_text(use), use_share_text(use), use.whole});
   }
   return table;
 }
@@ -47,8 +47,8 @@ Table uses_table(const Diagnosis& diagnosis) {
 Table scaling_table(const Scaling& scaling) {
   Table table{{"threads", "time", "speed-up", "busy CPUs", "RAM gains", "page faults gain"}};
   for (const auto& point : scaling.points) {
-    table.push_back({std::to_string(point.threads), duration_text(point.seconds), gain_text(point.speedup),
-                     gain_text(point.busy_cpus), gain_text(point.ram_speedup), gain_text(point.fault_speedup)});
+    table.add({std::to_string(point.threads), duration_text(point.seconds), gain_text(point.speedup),
+               gain_text(point.busy_cpus), gain_text(point.ram_speedup), gain_text(point.fault_speedup)});
   }
   return table;
 }
@@ -56,9 +56,9 @@ Table scaling_table(const Scaling& scaling) {
 Table threads_table(const Recording& run, std::size_t most) {
   Table table{{"busiest threads", "id", "user", "system", "without a CPU"}};
   for (const auto& thread : run.threads) {
-    if (table.size() > most || thread.cpu_seconds() == 0) break;
-    table.push_back({printable(thread.name), std::to_string(thread.id), duration_text(thread.user_seconds),
-                     duration_text(thread.system_seconds), duration_text(thread.queued_seconds)});
+    if (table.rows.size() >= most || thread.cpu_seconds() == 0) break;
+    table.add({thread.name, std::to_string(thread.id), duration_text(thread.user_seconds),
+               duration_text(thread.system_seconds), duration_text(thread.queued_seconds)});
   }
   return table;
 }
@@ -86,30 +86,33 @@ std::string widths_text(const Recording& run) {
   return parts.empty() ? "" : fmt::format("Arithmetic: {}.", join(parts, ", "));
 }
 
-std::vector<std::string> all_notes(const Profile& profile, const Diagnosis& diagnosis,
-                                   const std::optional<Scaling>& scaling) {
-  std::vector<std::string> notes = diagnosis.notes;
-  if (scaling) append(notes, scaling->notes);
-  append(notes, profile.remarks);
-  return notes;
-}
+}  // namespace
 
-std::string profile_as_text(const Profile& profile, const Style& style) {
+Document profile_document(const Profile& profile, bool is_page) {
   const Recording& run = profile.runs.back();
   const Diagnosis diagnosis = diagnose(profile.machine, run);
   const auto scaling = explain_scaling(profile);
-  const auto answer_text = [&](const std::string& lead, const Answer& answer) {
-    return "\n" + style.bold(lead) + "\n" + wrap("", answer.finding + " " + answer.remedy, style);
+  Document document{heading_of(profile)};
+  const auto add_answer = [&](const std::string& lead, const auto& answer) {
+    document.add(Paragraph{.text = answer.finding + " " + answer.remedy, .lead = lead});
   };
-
-  std::string text = "\n" + style.bold(heading_of(profile)) + "\n\n" + render(uses_table(diagnosis), style, true);
-  if (const Table threads = threads_table(run, 4); threads.size() > 2) text += "\n" + render(threads, style, true);
-  text += "\n" + wrap("", totals_text(run) + " " + widths_text(run), style);
-  for (const auto& note : all_notes(profile, diagnosis, scaling)) text += wrap("  - ", note, style);
-  text += answer_text(fmt::format("Bound: {}", diagnosis.bound_name()), diagnosis.answer);
-  if (!scaling) return text;
-  return text + "\n" + render(scaling_table(*scaling), style, true) +
-         answer_text("Limit on scaling: " + scaling->cause, scaling->answer);
+  const auto add_answers = [&] {
+    add_answer(fmt::format("Bound: {}", diagnosis.bound_name()), diagnosis.answer);
+    if (!scaling) return;
+    if (!is_page) document.add(scaling_table(*scaling));
+    add_answer("Limit on scaling: " + scaling->cause, scaling->answer);
+    if (is_page) document.add({"Scaling"}, scaling_table(*scaling));
+  };
+  if (is_page) add_answers();
+  document.add({is_page ? "What it used" : ""}, uses_table(diagnosis));
+  if (const Table threads = threads_table(run, is_page ? 16 : 4); threads.rows.size() > 1) document.add(threads);
+  document.say(trim(totals_text(run) + " " + widths_text(run)));
+  std::vector<std::string> notes = diagnosis.notes;
+  if (scaling) append(notes, scaling->notes);
+  append(notes, profile.remarks);
+  document.list("", notes);
+  if (!is_page) add_answers();
+  return document;
 }
 
 }  // namespace hwlimits::profiling

@@ -1,10 +1,11 @@
-#include "render/prometheus.hpp"
+#include "render/exports.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 #include <utility>
 
+#include "judge/facts.hpp"
 #include "result/start_time.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -20,7 +21,10 @@ std::string label_value(std::string_view text) {
     if (letter == '\\' || letter == '"' || letter == '\n') escaped += '\\';
     escaped += letter == '\n' ? 'n' : letter;
   }
-  return printable(valid_utf8(escaped));
+  // Names that differ only in a control character must stay apart, or Prometheus refuses the whole file.
+  return with_controls_replaced(valid_utf8(escaped), [](char32_t code) {
+    return fmt::format("<U+{:04X}>", static_cast<std::uint32_t>(code));
+  });
 }
 
 /// Empty for a unit that has no customary ending.
@@ -40,10 +44,8 @@ std::optional<std::string> family_ending(const std::string& base_unit) {
 /// Empty for a figure that keeps its name from another tool's log. That is a user's text, which belongs in a label.
 std::optional<std::string> family_name(const Metric& metric) {
   const bool is_plain = metric.id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") == std::string::npos;
-  const bool has_tools_name =
-      metric.conditions.contains("imported_from") && metric.id.starts_with(metric.benchmark + ".");
   const auto ending = family_ending(metric.unit);
-  if (!is_plain || has_tools_name || !ending) return {};
+  if (!is_plain || keeps_tools_name(metric) || !ending) return {};
   return "hwlimits_" + replaced(metric.id, ".", "_") + *ending;
 }
 
@@ -65,11 +67,11 @@ void write_metric_families(std::ostream& out, const ExportedResults& results) {
     }
     GaugeFamily family(out, *name, first.label.empty() ? first.id : fmt::format("{} ({})", first.label, first.id));
     for (const auto& [result, metric] : samples)
-      family.add({{"node", result->name}, {"on", metric->on}}, metric->figure.value);
+      family.add({{"node", result->name}, {"on", metric->on.text()}}, metric->figure.value);
   }
   GaugeFamily family(out, "hwlimits_other_figure", "A figure under another tool's name, in the base unit given");
   for (const auto& [result, metric] : others) {
-    family.add({{"node", result->name}, {"on", metric->on}, {"id", metric->id}, {"unit", metric->unit}},
+    family.add({{"node", result->name}, {"on", metric->on.text()}, {"id", metric->id}, {"unit", metric->unit}},
                metric->figure.value);
   }
 }
@@ -87,7 +89,7 @@ void write_hardware_families(std::ostream& out, const ExportedResults& results) 
   for (const Result* result : results) {
     for (const auto& place : result->devices()) {
       cards.add({{"node", result->name},
-                 {"on", place},
+                 {"on", place.text()},
                  {"model", result->fact_text("gpu.name", place)},
                  {"kind", result->fact_text("gpu.kind", place)},
                  {"pci_address", result->fact_text("gpu.pci_address", place)},
@@ -96,7 +98,7 @@ void write_hardware_families(std::ostream& out, const ExportedResults& results) 
     }
   }
   struct CountedFact {
-    const char* id;
+    FactId id;
     const char* family;
     const char* help;
   };
@@ -129,7 +131,7 @@ void write_run_families(std::ostream& out, const ExportedResults& results) {
   for (const Result* result : results) {
     std::map<std::pair<std::string, std::string>, int> counts;
     for (const auto& finding : result->findings) {
-      if (finding.severity == "warning") ++counts[{finding.on, finding.id}];
+      if (finding.is_warning()) ++counts[{finding.on.text(), finding.id}];
     }
     for (const auto& [key, count] : counts)
       warnings.add({{"node", result->name}, {"on", key.first}, {"id", key.second}}, count);

@@ -33,8 +33,7 @@ std::size_t most_at_once(const Step& step, HostRoom room) {
   if (step.options.max_memory)
     most = std::min<std::size_t>(most, *step.options.max_memory / (buffers + driver_memory));
   // OpenCL has no way to ask for waits that sleep.
-  if (step.on.starts_with("opencl") && !takes_turns(step))
-    most = std::min(most, room.cpus / spinning_cpus_per_card);
+  if (step.on.family() == "opencl" && !takes_turns(step)) most = std::min(most, room.cpus / spinning_cpus_per_card);
   return most;
 }
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <deque>
 
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 #include "machine/clock.hpp"
 #include "machine/presence.hpp"
 #include "machine/programs.hpp"
@@ -11,6 +11,7 @@
 #include "runner/catalog.hpp"
 #include "runner/hardware_watch.hpp"
 #include "runner/plan.hpp"
+#include "support/text.hpp"
 #include "support/unicode.hpp"
 
 namespace hwlimits {
@@ -21,7 +22,7 @@ constexpr double burn_save_seconds = 10;
 constexpr double longest_silence = 180;
 
 struct BurnWorker {
-  BurnWorker(const std::string& part, const std::string& place, const Options& options)
+  BurnWorker(const std::string& part, const Place& place, const Options& options)
       : run{.id = "burn-" + part,
             .on = place,
             .method = "Takes turns at arithmetic and at reading and rewriting memory, and checks every answer."},
@@ -87,7 +88,7 @@ class Burn {
     // The host's worker has every CPU.
     options.sleep_in_waits = true;
     for (const auto& card : inventory.devices()) {
-      options.devices = {card};
+      options.devices = {card.text()};
       workers_.emplace_back("gpu", card, options);
     }
   }
@@ -96,6 +97,17 @@ class Burn {
   const BurnRecord& record() const { return record_; }
   bool is_over() const {
     return std::all_of(workers_.begin(), workers_.end(), std::mem_fn(&BurnWorker::has_ended));
+  }
+
+  /// A sleep that lasts much too long was a suspension, in which the workers were neither loading nor hanging.
+  void sleep(double seconds) {
+    constexpr double least_pause = 1;
+    const double due = now_seconds() + seconds;
+    sleep_for(seconds);
+    const double pause = now_seconds() - due;
+    if (pause < least_pause) return;
+    paused_ += pause;
+    for (auto& worker : workers_) worker.heard_at += pause;
   }
 
   void listen() {
@@ -113,6 +125,7 @@ class Burn {
     Result result = inventory_;
     result.complete = is_over();
     result.set({"burn.seconds", host, elapsed()});
+    if (paused_ > 0) result.set({"burn.paused", host, paused_});
     for (const auto& worker : workers_) result.benchmarks.push_back(worker.run);
     if (const auto crash = inventory_.fact_text("gpu.probe_fault"); !crash.empty())
       result.benchmarks.push_back({.id = "burn-gpu", .on = host, .status = Status::failed, .reason = crash});
@@ -169,8 +182,9 @@ class Burn {
   HardwareWatch watch_;
   double silence_;
   double started_ = 0;
+  double paused_ = 0;
   std::deque<BurnWorker> workers_;
-  std::vector<std::string> loaded_;
+  std::vector<Place> loaded_;
   BurnRecord record_;
   CpuPowerMeter power_;
   double sensors_due_at_ = 0;
@@ -185,7 +199,7 @@ Result burn_in(const RunRequest& request, double seconds, const std::function<vo
   const Result inventory = plan_run(with_gpus, {}).inventory;
   Burn burn(request, inventory, seconds);
   BurnProgress progress(seconds);
-  for (double save_at = 0; !burn.is_over() && stop_signal() == 0; sleep_for(burn_round_seconds(seconds) / 4)) {
+  for (double save_at = 0; !burn.is_over() && stop_signal() == 0; burn.sleep(burn_round_seconds(seconds) / 4)) {
     burn.listen();
     progress.show(burn.elapsed(), burn.record());
     if (burn.elapsed() < save_at) continue;

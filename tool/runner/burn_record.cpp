@@ -1,6 +1,7 @@
 #include "runner/burn_record.hpp"
 
 #include <array>
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -8,22 +9,31 @@ namespace {
 struct BurnQuantity {
   const char* key;
   const char* unit;
-  const char* host_id;
+  CurveId on_host;
+  CurveId on_card;
   const char* host_label;
   const char* card_label;
 };
 
 /// A result has no unit for the last two, so their labels name it.
-constexpr std::array<BurnQuantity, 5> burn_quantities{
-    {{"flops", unit::flops, "burn.cpu.flops", "CPU arithmetic", "GPU arithmetic"},
-     {"bandwidth", unit::bandwidth, "burn.ram.bandwidth", "RAM traffic", "GPU memory traffic"},
-     {"clock", unit::hertz, "burn.cpu.clock", "CPU clock", "GPU clock"},
-     {"temperature", unit::number, "burn.cpu.temperature", "CPU temperature in °C", "GPU temperature in °C"},
-     {"power", unit::number, "burn.cpu.power", "CPU power in W", "GPU power in W"}}};
+const std::array<BurnQuantity, 5> burn_quantities{
+    {{"flops", unit::flops, "burn.cpu.flops", "burn.gpu.flops", "CPU arithmetic", "GPU arithmetic"},
+     {"bandwidth", unit::bandwidth, "burn.ram.bandwidth", "burn.gpu.bandwidth", "RAM traffic",
+      "GPU memory traffic"},
+     {"clock", unit::hertz, "burn.cpu.clock", "burn.gpu.clock", "CPU clock", "GPU clock"},
+     {"temperature", unit::number, "burn.cpu.temperature", "burn.gpu.temperature", "CPU temperature in °C",
+      "GPU temperature in °C"},
+     {"power", unit::number, "burn.cpu.power", "burn.gpu.power", "CPU power in W", "GPU power in W"}}};
 
-/// Workers report these as sums since their start.
-constexpr std::array burn_totals{"answers",     "wrong_answers", "reads",    "wrong_reads",
-                                 "memory_size", "matrix_load",   "broke_off"};
+/// Workers report these for all the time since their start.
+const std::map<std::string, FactId> burn_totals{{"answers", FactId("burn.answers")},
+                                                {"wrong_answers", FactId("burn.wrong_answers")},
+                                                {"reads", FactId("burn.reads")},
+                                                {"wrong_reads", FactId("burn.wrong_reads")},
+                                                {"memory_size", FactId("burn.memory_size")},
+                                                {"matrix_load", FactId("burn.matrix_load")},
+                                                {"cpu_share", FactId("burn.cpu_share")},
+                                                {"broke_off", FactId("burn.broke_off")}};
 
 }  // namespace
 
@@ -35,20 +45,23 @@ void BurnRecord::take(const LiveReading& reading, double seconds) {
   for (const auto& quantity : burn_quantities) {
     if (const auto value = reading.at(quantity.key)) series_[{reading.place, quantity.key}].add(seconds, *value);
   }
-  for (const char* key : burn_totals) {
+  for (const auto& [key, id] : burn_totals) {
     if (const auto total = reading.at(key)) totals_[{reading.place, key}] = *total;
   }
 }
 
 void BurnRecord::add_to(Result& result) const {
-  for (const auto& [key, total] : totals_) result.set({"burn." + key.second, key.first, std::llround(total)});
+  for (const auto& [key, total] : totals_) {
+    const FactId id = burn_totals.at(key.second);
+    result.set({id, key.first, id == "burn.cpu_share" ? Value(total) : Value(std::llround(total))});
+  }
   for (const auto& quantity : burn_quantities) {
     for (const auto& [key, series] : series_) {
       if (key.second != quantity.key) continue;
       const bool is_host = key.first == host;
       std::string label = is_host ? quantity.host_label : quantity.card_label;
       if (contains(cpu_devices_, key.first)) label = replaced(label, "GPU", "CPU device's");
-      result.curves.push_back({.id = is_host ? quantity.host_id : "burn.gpu." + key.second,
+      result.curves.push_back({.id = is_host ? quantity.on_host : quantity.on_card,
                                .on = key.first,
                                .label = label,
                                .x_unit = unit::seconds,
@@ -80,12 +93,12 @@ std::string BurnRecord::status() const {
   const auto at_fault = places_at_fault();
   if (parts.empty() && at_fault.empty()) return "starting";
   // Bad news goes first, where a narrow terminal does not cut it off.
-  parts.insert(parts.begin(), at_fault.empty() ? "no errors" : "ERRORS on " + first_few(at_fault, 3));
+  parts.insert(parts.begin(), at_fault.empty() ? "no errors" : "ERRORS on " + first_few(texts_of(at_fault), 3));
   return join(parts, "; ");
 }
 
-std::vector<std::string> BurnRecord::places_at_fault() const {
-  std::vector<std::string> places;
+std::vector<Place> BurnRecord::places_at_fault() const {
+  std::vector<Place> places;
   for (const auto& [key, total] : totals_) {
     if (key.second.starts_with("wrong_") && total > 0) places.push_back(key.first);
   }

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "analysis/time_series.hpp"
 #include "protocol/reading.hpp"
-#include "runner/time_series.hpp"
 
 namespace hwlimits {
 
@@ -20,14 +20,14 @@ class BurnRecord {
   /// Such as "CPU 1.2 TFLOP/s, 71 °C; 8 GPUs 412 TFLOP/s, 66 °C; no errors".
   std::string status() const;
   /// The CPUs and cards that have given a wrong answer.
-  std::vector<std::string> places_at_fault() const;
+  std::vector<Place> places_at_fault() const;
 
  private:
   /// A place, and a reading's key.
-  using Key = std::pair<std::string, std::string>;
+  using Key = std::pair<Place, std::string>;
 
   /// OpenCL devices that are CPUs, which must not pass for GPUs.
-  std::vector<std::string> cpu_devices_;
+  std::vector<Place> cpu_devices_;
   std::map<Key, TimeSeries> series_;
   std::map<Key, double> totals_;
 };

@@ -4,6 +4,7 @@
 #include "machine/gpu_monitor.hpp"
 #include "machine/process.hpp"
 #include "protocol/reading.hpp"
+#include "runner/card_poller.hpp"
 
 namespace hwlimits {
 namespace {
@@ -12,14 +13,15 @@ constexpr double card_poll_seconds = 0.25;
 /// So that a burn-in that is killed has lost little.
 constexpr double card_count_seconds = 30;
 
-LiveReading reading_of(const std::string& place, const GpuRatings& ratings) {
+LiveReading reading_of(const Place& place, const GpuRatings& ratings) {
   LiveReading reading{place};
   reading.set_known("max_clock", ratings.max_clock_hz);
   reading.set_known("default_power_limit", ratings.default_power_limit_watts);
+  reading.set_known("slowdown_temperature", ratings.slowdown_celsius);
   return reading;
 }
 
-LiveReading reading_of(const std::string& place, const GpuState& state) {
+LiveReading reading_of(const Place& place, const GpuState& state) {
   LiveReading reading{place, {{"lost", state.lost ? 1 : 0}}};
   if (state.throttle) {
     reading.values["heat"] = state.throttle->heat ? 1 : 0;
@@ -35,13 +37,15 @@ LiveReading reading_of(const std::string& place, const GpuState& state) {
   return reading;
 }
 
-LiveReading reading_of(const std::string& place, const GpuErrors& errors) {
+LiveReading reading_of(const Place& place, const GpuErrors& errors) {
   LiveReading reading{place, {{"lost", errors.lost ? 1 : 0}}};
   reading.set_known("corrected_errors", errors.ecc_corrected);
   reading.set_known("uncorrected_errors", errors.ecc_uncorrected);
   reading.set_known("remapped_rows", errors.remapped);
   reading.set_known("remap_pending", errors.remap_pending);
   reading.set_known("remap_failed", errors.remap_failed);
+  reading.set_known("needs_reset", errors.needs_reset);
+  reading.set_known("fabric_failed", errors.fabric_failed);
   reading.set_known("pcie_replays", errors.pcie_replays);
   reading.set_known("link_crc_errors", errors.link_crc_errors);
   for (const auto& count : {errors.link_replays, errors.link_recoveries, errors.link_other_errors}) {
@@ -54,25 +58,30 @@ LiveReading reading_of(const std::string& place, const GpuErrors& errors) {
 }  // namespace
 
 void print_card_readings(const std::vector<std::string>& cards) {
-  std::map<std::string, std::unique_ptr<GpuMonitor>> monitors;
+  std::map<Place, std::unique_ptr<GpuMonitor>> monitors;
   for (const auto& card : cards) {
     const auto equals = card.find('=');
-    if (auto monitor = monitor_gpu(card.substr(equals + 1))) monitors[card.substr(0, equals)] = std::move(monitor);
+    if (auto monitor = monitor_gpu(card.substr(equals + 1)))
+      monitors[Place(card.substr(0, equals))] = std::move(monitor);
   }
   const auto print_all = [&](auto read) {
     for (const auto& [place, monitor] : monitors) reading_of(place, std::invoke(read, *monitor)).print();
   };
   print_all(&GpuMonitor::ratings);
   print_all(&GpuMonitor::errors);
-  LiveReading{cards_are_read}.print();
-  for (double counted_at = now_seconds(); stop_signal() == 0 && !monitors.empty();) {
-    print_all(&GpuMonitor::state);
-    if (now_seconds() > counted_at + card_count_seconds) {
-      print_all(&GpuMonitor::errors);
+  LiveReading{Place(cards_are_read)}.print();
+  std::vector<std::jthread> pollers;
+  for (const auto& card : monitors) {
+    const auto read = [&card, counted_at = now_seconds()]() mutable {
+      reading_of(card.first, card.second->state()).print();
+      if (now_seconds() < counted_at + card_count_seconds) return;
+      reading_of(card.first, card.second->errors()).print();
       counted_at = now_seconds();
-    }
-    sleep_for(card_poll_seconds);
+    };
+    pollers.push_back(poll_card(read, monitors.size(), card_poll_seconds, card_poll_seconds));
   }
+  while (stop_signal() == 0 && !monitors.empty()) sleep_for(card_poll_seconds);
+  pollers.clear();
   print_all(&GpuMonitor::errors);
 }
 

@@ -3,6 +3,7 @@
 #include "machine/clock.hpp"
 #include "machine/programs.hpp"
 #include "runner/card_readings.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -20,18 +21,26 @@ HostErrors::Counts growth_between(const HostErrors::Counts& before, const HostEr
 }
 
 void add_host_growth(const HostErrors& before, const HostErrors& after, double seconds, Result& result) {
-  const auto set_sum = [&](const char* id, HostErrors::Counts HostErrors::*counts) {
+  const auto sum_of = [&](HostErrors::Counts HostErrors::*counts) {
     std::optional<std::int64_t> sum;
     for (const auto& [part, count] : growth_between(before.*counts, after.*counts)) sum = sum.value_or(0) + count;
-    if (sum) result.set({id, host, *sum});
+    return sum;
   };
-  set_sum("during.ram.corrected_errors", &HostErrors::ram_corrected);
-  set_sum("during.ram.uncorrected_errors", &HostErrors::ram_uncorrected);
-  set_sum("during.cpu.throttle_events", &HostErrors::throttle_events);
+  const auto set = [&](FactId id, const auto& value) {
+    if (value) result.set({id, host, *value});
+  };
+  set("during.ram.corrected_errors",
+      std::max(sum_of(&HostErrors::ram_corrected), sum_of(&HostErrors::module_corrected)));
+  set("during.ram.uncorrected_errors",
+      std::max(sum_of(&HostErrors::ram_uncorrected), sum_of(&HostErrors::module_uncorrected)));
+  set("during.cpu.throttle_events", sum_of(&HostErrors::throttle_events));
+  set("during.cpu.at_heat_limit", std::min(before.is_at_heat_limit, after.is_at_heat_limit));
 
   std::vector<std::string> modules;
-  for (const auto& [label, count] : growth_between(before.of_modules, after.of_modules)) {
-    if (count > 0) modules.push_back(label);
+  for (const auto counts : {&HostErrors::module_corrected, &HostErrors::module_uncorrected}) {
+    for (const auto& [label, count] : growth_between(before.*counts, after.*counts)) {
+      if (count > 0 && !contains(modules, label)) modules.push_back(label);
+    }
   }
   if (!modules.empty()) result.set({"during.ram.erring_modules", host, first_few(modules, 8)});
 
@@ -49,9 +58,9 @@ void add_port_growth(const std::vector<NetworkPort>& before, Result& result) {
     const auto earlier =
         std::find_if(before.begin(), before.end(), [&](auto& one) { return one.name() == port.name(); });
     if (earlier == before.end() || !earlier->is_rdma() || !earlier->is_up) continue;
-    HostErrors::Counts sums;
+    std::map<FactId, std::int64_t> sums;
     for (const auto& [counter, count] : growth_between(earlier->errors, port.errors))
-      sums[counter.starts_with("link_") ? "during.net.link_drops" : "during.net.errors"] += count;
+      sums[counter.starts_with("link_") ? FactId("during.net.link_drops") : FactId("during.net.errors")] += count;
     for (const auto& [id, sum] : sums) result.set({id, port.place(), sum});
   }
 }
@@ -66,7 +75,7 @@ HardwareWatch::HardwareWatch(const Result& inventory, std::optional<TimeLimit> l
   }
 }
 
-void HardwareWatch::set_working_cards(const std::vector<std::string>& places) {
+void HardwareWatch::set_working_cards(const std::vector<Place>& places) {
   poll();
   working_ = places;
   if (reader_ && places.empty()) {
@@ -89,7 +98,7 @@ std::vector<LiveReading> HardwareWatch::take(const std::vector<std::string>& lin
   std::vector<LiveReading> of_working_cards;
   for (const auto& line : lines) {
     const auto reading = LiveReading::in(line);
-    if (!reading || reading->place == cards_are_read) continue;
+    if (!reading || reading->place.text() == cards_are_read) continue;
     const bool is_working = contains(working_, reading->place);
     tallies_[reading->place].take(*reading, is_working);
     if (is_working) of_working_cards.push_back(*reading);
@@ -118,18 +127,19 @@ void HardwareWatch::Tally::take(const LiveReading& reading, bool is_working) {
   }
 }
 
-void HardwareWatch::Tally::add_to(Result& result, const std::string& place) const {
-  const auto set_quantity = [&](const char* id, const Numbers& numbers, const char* key) {
+void HardwareWatch::Tally::add_to(Result& result, const Place& place) const {
+  const auto set_quantity = [&](FactId id, const Numbers& numbers, const char* key) {
     if (numbers.contains(key)) result.set({id, place, numbers.at(key)});
   };
-  const auto set_count = [&](const char* id, const Numbers& numbers, const char* key) {
+  const auto set_count = [&](FactId id, const Numbers& numbers, const char* key) {
     if (numbers.contains(key)) result.set({id, place, std::llround(numbers.at(key))});
   };
-  const auto set_flag = [&](const char* id, const Numbers& numbers, const char* key) {
+  const auto set_flag = [&](FactId id, const Numbers& numbers, const char* key) {
     if (numbers.contains(key)) result.set({id, place, numbers.at(key) > 0});
   };
   if (result.fact("gpu.rated_clock", place) == nullptr) set_quantity("gpu.rated_clock", first, "max_clock");
   set_quantity("gpu.default_power_limit", first, "default_power_limit");
+  set_quantity("gpu.slowdown_temperature", first, "slowdown_temperature");
   set_quantity("gpu.power_limit", last, "power_limit");
   set_count("nvlink.links_up", least, "links_up");
   if (first.contains("links_up") && least.at("links_up") < first.at("links_up"))
@@ -145,6 +155,8 @@ void HardwareWatch::Tally::add_to(Result& result, const std::string& place) cons
   set_quantity("during.gpu.power", most, "power");
 
   set_flag("during.gpu.lost", most, "lost");
+  set_flag("during.gpu.needs_reset", last, "needs_reset");
+  set_flag("during.gpu.fabric_failed", last, "fabric_failed");
   set_flag("during.gpu.remap_pending", last, "remap_pending");
   set_flag("during.gpu.remap_failed", last, "remap_failed");
   set_count("during.gpu.corrected_errors", growth, "corrected_errors");

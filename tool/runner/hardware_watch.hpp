@@ -20,7 +20,7 @@ class HardwareWatch {
   explicit HardwareWatch(const Result& inventory, std::optional<TimeLimit> limit = {});
 
   /// Says which cards work from now on. While none does, nothing polls, so that no CPU benchmark is disturbed.
-  void set_working_cards(const std::vector<std::string>& places);
+  void set_working_cards(const std::vector<Place>& places);
   /// Call it every second or so. Returns the working cards' readings since the last call.
   std::vector<LiveReading> poll();
   /// Reads the host's counters again. The cards' are at most half a minute old while they work.
@@ -42,7 +42,7 @@ class HardwareWatch {
     Numbers counts;
 
     void take(const LiveReading& reading, bool is_working);
-    void add_to(Result& result, const std::string& place) const;
+    void add_to(Result& result, const Place& place) const;
   };
 
   std::vector<LiveReading> take(const std::vector<std::string>& lines);
@@ -53,10 +53,10 @@ class HardwareWatch {
   std::vector<NetworkPort> ports_;
   /// As `hwlimits watch-cards` takes them.
   std::vector<std::string> cards_;
-  std::vector<std::string> working_;
+  std::vector<Place> working_;
   /// A child, so that a driver's crash or hang cannot take this process along.
   std::optional<Child> reader_;
-  std::map<std::string, Tally> tallies_;
+  std::map<Place, Tally> tallies_;
 };
 
 }  // namespace hwlimits

@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "judge/facts.hpp"
-#include "judge/health/health.hpp"
-#include "judge/spec/check.hpp"
+#include "judge/pooling.hpp"
+#include "judge/rules/rules.hpp"
 #include "machine/process.hpp"
 #include "runner/measure.hpp"
 #include "support/text.hpp"
@@ -25,7 +25,7 @@ std::vector<std::string> experiments_giving(const Entry& entry, const std::vecto
 std::vector<std::string> metrics_that_fall_short(const Result& result) {
   std::vector<std::string> ids;
   for (const auto& check : health_of(result).checks) {
-    if (check.is_measured && check.verdict > HealthVerdict::warn) ids.push_back(check.id);
+    if (check.is_measured && check.verdict >= Verdict::inconclusive) ids.push_back(check.id);
   }
   sort_and_dedupe(ids);
   return ids;
@@ -60,13 +60,6 @@ Result measure_for_health(RunRequest request) {
   std::cerr << "Measuring " << counted(doubtful.size(), "figure") << " again, in case of a passing dip\n";
   const Result again = measure(plan_giving(doubtful, request, benchmarks));
   keep_better(result, again);
-  // A counter that rose only the second time still counts.
-  for (const auto& fact : again.facts) {
-    const Fact* earlier = result.fact(fact.id, fact.on);
-    const bool is_error = fact.id.ends_with("errors") || fact.id.ends_with("lost") || fact.id.ends_with("replays");
-    if (belongs_to_one_run(fact) && is_error && (earlier == nullptr || earlier->value < fact.value))
-      result.set(fact);
-  }
   result.complete = again.complete;
   return result;
 }

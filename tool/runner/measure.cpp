@@ -2,12 +2,13 @@
 
 #include <iostream>
 
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 #include "machine/presence.hpp"
 #include "machine/process.hpp"
 #include "runner/hardware_watch.hpp"
 #include "runner/pass.hpp"
 #include "runner/progress.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -56,12 +57,13 @@ class Run {
   Result result;
 
  private:
-  std::vector<std::string> cards_of(const std::vector<std::size_t>& due) const {
-    std::vector<std::string> cards;
+  std::vector<Place> cards_of(const std::vector<std::size_t>& due) const {
+    std::vector<Place> cards;
     for (const std::size_t i : due) {
       const Step& step = plan_.steps[i];
       const Scope scope = step.entry.description.scope;
-      if (scope == Scope::each_device || scope == Scope::all_devices) append(cards, step.options.devices);
+      if (scope == Scope::each_device || scope == Scope::all_devices)
+        append(cards, places_named(step.options.devices));
     }
     return cards;
   }

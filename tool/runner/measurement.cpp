@@ -1,7 +1,7 @@
 #include "runner/measurement.hpp"
 
 #include "analysis/statistics.hpp"
-#include "judge/passes.hpp"
+#include "judge/pooling.hpp"
 #include "machine/scratch.hpp"
 #include "runner/inventory.hpp"
 #include "support/error.hpp"
@@ -57,7 +57,7 @@ std::vector<std::string> Measurement::blunt_experiments(bool only_of_core) const
     if (!step.experiments.empty() && !contains(step.experiments, spec.experiment)) continue;
     // A matrix has too many cells for all to be sharp, and its headline stands for them.
     const auto is_blunt = [&](const Metric& metric) {
-      return metric.id == spec.id && !is_pair(metric.on) && !is_sharp(metric, spec);
+      return metric.id == spec.id && !metric.on.is_pair() && !is_sharp(metric, spec);
     };
     // What one pass could not resolve, a calmer one may.
     const bool is_worth_a_try =
@@ -101,10 +101,11 @@ void Measurement::take(Result part, SharedState& shared) {
   if (!begun() || reported.status == Status::failed) {
     run_.status = reported.status;
     run_.reason = reported.reason;
+    run_.wrong_output = reported.wrong_output;
   }
   std::erase_if(part.facts, [&](const Fact& fact) {
-    if (fact.id.starts_with(note_prefix)) shared.notes[fact.id.substr(note_prefix.size())] = fact.value.text();
-    return fact.id.starts_with(note_prefix);
+    if (fact.id.is_member_of(note_family)) shared.notes[fact.id.member_name(note_family)] = fact.value.text();
+    return fact.id.is_member_of(note_family);
   });
   passes_.push_back(std::move(part));
   pooled_ = pool_passes(passes_, step.entry.description.metrics);

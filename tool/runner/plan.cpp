@@ -66,7 +66,9 @@ bool any_needs_device(const std::vector<Entry>& entries) {
                      [](const Entry& entry) { return needs_device(entry.description.scope); });
 }
 
-std::string Step::title() const { return on == host ? entry.description.id : entry.description.id + " on " + on; }
+std::string Step::title() const {
+  return on == host ? entry.description.id : entry.description.id + " on " + on.text();
+}
 
 StepState Step::state() const {
   return {.plan = plan(),
@@ -79,7 +81,7 @@ StepState Step::state() const {
 std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& options, const Result& inventory) {
   std::vector<Step> steps;
   Options all_devices = options;
-  all_devices.devices = inventory.devices();
+  all_devices.devices = texts_of(inventory.devices());
   for (const auto& entry : entries) {
     const Scope scope = entry.description.scope;
     if (!needs_device(scope)) {
@@ -94,7 +96,7 @@ std::vector<Step> plan_steps(const std::vector<Entry>& entries, const Options& o
       steps.push_back({describe_binary(entry.binary, all_devices), host, all_devices});
     } else {
       for (const auto& id : all_devices.devices) {
-        steps.push_back({entry, id, options});
+        steps.push_back({entry, Place(id), options});
         steps.back().options.devices = {id};
       }
     }

@@ -16,7 +16,7 @@ namespace hwlimits {
 /// One benchmark at one place.
 struct Step {
   Entry entry;
-  std::string on;
+  Place on;
   Options options;
   Launcher launcher{};
   /// The cases to run; none means all.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "judge/passes.hpp"
+#include "judge/pooling.hpp"
 
 namespace hwlimits {
 namespace {

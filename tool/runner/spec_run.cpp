@@ -4,6 +4,7 @@
 #include <iostream>
 #include <set>
 
+#include "judge/pooling.hpp"
 #include "judge/spec/check.hpp"
 #include "machine/process.hpp"
 #include "runner/measure.hpp"
@@ -73,7 +74,7 @@ Result measure_for(const Spec& spec, RunRequest request, std::vector<Entry> benc
   if (first.limit) first.limit->repeat_until = std::lerp(now_seconds(), first.limit->repeat_until, 0.7);
   Result result = measure(first);
 
-  const auto doubtful = terms_in_doubt(check_spec(spec, result, request.options.devices));
+  const auto doubtful = terms_in_doubt(check_spec(spec, result, places_named(request.options.devices)));
   constexpr double least_seconds = 2;
   const bool has_time = within(request.limit, least_seconds) == least_seconds;
   if (doubtful.empty() || stop_signal() != 0 || !has_time) return result;

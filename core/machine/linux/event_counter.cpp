@@ -97,6 +97,10 @@ EventCounter EventCounter::of_process(Common event, int process) {
   perf_event_attr attributes{};
   attributes.type = PERF_TYPE_HARDWARE;
   attributes.config = event == Common::cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS;
+  if (event == Common::task_clock) {
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_TASK_CLOCK;
+  }
   return {open_for_descendants(attributes, process), 1};
 }
 

@@ -2,76 +2,30 @@
 // folder.
 #include "machine/gpu_monitor.hpp"
 
-#include <cstring>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <fstream>
 #include <iterator>
 
 #include "machine/files.hpp"
+#include "machine/linux/amd_metrics.hpp"
+#include "machine/linux/pci_folder.hpp"
 #include "machine/nvml.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-/// The binary file gpu_metrics. The offsets are those of gpu_metrics_v1_* in Linux's kgd_pp_interface.h.
-class AmdMetricsTable {
- public:
-  /// Ticks of the firmware's clock: all of them, and those spent under each throttler.
-  struct Residency {
-    std::uint32_t ticks;
-    std::uint32_t external_alarm;
-    std::uint32_t power;
-    std::uint32_t socket_heat;
-    std::uint32_t regulator_heat;
-    std::uint32_t memory_heat;
-  };
-
-  explicit AmdMetricsTable(const Path& path) {
-    std::ifstream file(path, std::ios::binary);
-    bytes_.resize(4096);
-    file.read(bytes_.data(), std::ssize(bytes_));
-    bytes_.resize(static_cast<std::size_t>(file.gcount()));
-  }
-
-  std::optional<std::uint64_t> throttle_bits() const { return at<std::uint64_t>(112, 3, 3); }
-
-  std::optional<Residency> residency() const {
-    const auto early = at<Residency>(32, 6, 6);
-    return early ? early : at<Residency>(40, 7, 8);
-  }
-
-  std::vector<bool> links_up() const {
-    std::vector<bool> up;
-    for (std::size_t link = 0; link < 8; ++link) {
-      if (const auto status = at<std::uint16_t>(264 + (2 * link), 7, 8)) up.push_back(*status == 1);
-    }
-    return up;
-  }
-
- private:
-  /// A field of versions 1.`first` to 1.`last`. The driver fills those that the card lacks with ones.
-  template <class Field>
-  std::optional<Field> at(std::size_t offset, int first, int last) const {
-    if (bytes_.size() < offset + sizeof(Field) || bytes_[2] != 1 || bytes_[3] < first || bytes_[3] > last)
-      return {};
-    if (bytes_.substr(offset, sizeof(Field)).find_first_not_of('\xff') == std::string::npos) return {};
-    Field field{};
-    std::memcpy(&field, bytes_.data() + offset, sizeof(Field));
-    return field;
-  }
-
-  std::string bytes_;
-};
-
 /// The bits are SMU_THROTTLER_* in Linux's amdgpu_smu.h.
-GpuThrottle amd_throttle_of(std::uint64_t bits) {
+GpuThrottle amd_throttle_of(std::uint64_t bits, bool is_near_heat_limit) {
   constexpr std::uint64_t power_or_current = 0xffff'ffff;
   constexpr std::uint64_t temperature = 0x3fffULL << 32;
   constexpr std::uint64_t external_alarm = 0x3ULL << 46;
-  // Radeon RX 7000 cards set this one even when cold.
+  // RDNA 3 and 4 set this one even when cold (ROCm/rocm-systems#11781), so the thermometer must agree.
   constexpr std::uint64_t hotspot = 1ULL << 36;
   return {.power_cap = (bits & power_or_current) != 0,
-          .heat = (bits & temperature & ~hotspot) != 0,
+          .heat = (bits & temperature & (is_near_heat_limit ? temperature : ~hotspot)) != 0,
           .hardware_slowdown = (bits & external_alarm) != 0};
 }
 
@@ -124,8 +78,10 @@ class AmdMonitor : public GpuMonitor {
     ratings.max_clock_hz = highest_clock_in(folder_ / "pp_dpm_sclk");
     ratings.max_memory_clock_hz = highest_clock_in(folder_ / "pp_dpm_mclk");
     ratings.default_power_limit_watts = scaled_setting(sensors_ / "power1_cap_default", 1e-6);
-    ratings.slowdown_celsius = scaled_setting(sensors_ / (thermometer_ + "_crit"), 1e-3);
-    if (!read_setting(folder_ / "ras/umc_err_count").empty()) ratings.ecc_enabled = true;
+    ratings.slowdown_celsius = slowdown_celsius();
+    for (const char* counts : {"ras/umc_err_count", "ras/aca_umc"}) {
+      if (!read_setting(folder_ / counts).empty()) ratings.ecc_enabled = true;
+    }
     return ratings;
   }
 
@@ -139,10 +95,10 @@ class AmdMonitor : public GpuMonitor {
   GpuState state() override {
     GpuState state = load();
     state.lost = lost();
-    state.throttle = throttle();
     state.clock_hz = scaled_setting(sensors_ / "freq1_input", 1);
     state.memory_clock_hz = scaled_setting(sensors_ / "freq2_input", 1);
     state.celsius = scaled_setting(sensors_ / (thermometer_ + "_input"), 1e-3);
+    state.throttle = throttle(state.celsius);
     state.power_watts = scaled_setting(sensors_ / "power1_average", 1e-6);
     if (!state.power_watts) state.power_watts = scaled_setting(sensors_ / "power1_input", 1e-6);
     state.power_limit_watts = scaled_setting(sensors_ / "power1_cap", 1e-6);
@@ -153,10 +109,13 @@ class AmdMonitor : public GpuMonitor {
     GpuErrors errors;
     errors.lost = lost();
     for (const auto& path : list_folder(folder_ / "ras")) {
-      if (!path.string().ends_with("_err_count")) continue;
+      // The MI300 and later have the second name (amdgpu_aca.c).
+      const std::string name = path.filename();
+      if (!name.ends_with("_err_count") && !name.starts_with("aca_")) continue;
       const std::string counts = read_setting(path);
       add_amd_count(errors.ecc_corrected, keyed_value(counts, "ce"));
-      add_amd_count(errors.ecc_uncorrected, keyed_value(counts, "ue"));
+      // A deferred error is data that is lost, but that nothing has read yet.
+      for (const char* kind : {"ue", "de"}) add_amd_count(errors.ecc_uncorrected, keyed_value(counts, kind));
     }
     read_retired_pages(errors);
     add_amd_count(errors.pcie_replays, read_setting(folder_ / "pcie_replay_count"));
@@ -180,13 +139,26 @@ class AmdMonitor : public GpuMonitor {
   std::optional<std::vector<int>> processes() override { return {}; }
 
  private:
-  bool lost() const { return read_setting(folder_ / "vendor").empty(); }
+  /// `vendor` keeps its value when a card falls off the bus, but the card's own registers then read as all ones.
+  bool lost() const {
+    const Descriptor registers(open((folder_ / "config").c_str(), O_RDONLY | O_CLOEXEC));
+    std::uint16_t vendor = 0;
+    const bool is_silent = pread(registers.get(), &vendor, sizeof vendor, 0) == sizeof vendor && vendor == 0xFFFF;
+    return is_silent || read_setting(folder_ / "vendor").empty();
+  }
 
-  std::optional<GpuThrottle> throttle() {
+  std::optional<double> slowdown_celsius() const {
+    return scaled_setting(sensors_ / (thermometer_ + "_crit"), 1e-3);
+  }
+
+  std::optional<GpuThrottle> throttle(std::optional<double> celsius) {
+    // The firmware holds the hottest spot a few degrees under its limit.
+    const auto limit = slowdown_celsius();
+    const bool is_near_heat_limit = limit && celsius >= *limit - 5;
     const AmdMetricsTable table(folder_ / "gpu_metrics");
     const auto before = std::exchange(residency_, table.residency());
     std::optional<GpuThrottle> throttle;
-    if (const auto bits = table.throttle_bits()) throttle = amd_throttle_of(*bits);
+    if (const auto bits = table.throttle_bits()) throttle = amd_throttle_of(*bits, is_near_heat_limit);
     if (before && residency_) throttle = amd_throttle_between(*before, *residency_);
     const std::string level = read_setting(folder_ / "power_dpm_force_performance_level");
     if (throttle) throttle->clock_setting = !level.empty() && level != "auto" && level != "high";
@@ -224,7 +196,7 @@ bool is_driven_by_amdgpu(const Path& folder) {
 
 std::unique_ptr<GpuMonitor> monitor_gpu(const std::string& pci_address) {
   if (pci_address.empty()) return nullptr;
-  const Path folder = system_path("/sys/bus/pci/devices") / pci_address;
+  const Path folder = pci_folder(pci_address);
   if (is_driven_by_amdgpu(folder)) return std::make_unique<AmdMonitor>(folder);
   return nvml::monitor(pci_address);
 }

@@ -1,5 +1,7 @@
 #include "machine/host_monitor.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "machine/clock.hpp"
@@ -21,8 +23,8 @@ void read_memory_controller(const Path& controller, HostErrors& errors) {
   for (const auto& module : list_folder(controller)) {
     const std::string label = read_setting(module / "dimm_label");
     if (label.empty()) continue;
-    for (const char* file : {"dimm_ce_count", "dimm_ue_count"})
-      add_count_in(module / file, label, errors.of_modules);
+    add_count_in(module / "dimm_ce_count", label, errors.module_corrected);
+    add_count_in(module / "dimm_ue_count", label, errors.module_uncorrected);
   }
 }
 
@@ -41,6 +43,14 @@ void read_throttling(const Path& cpu, HostErrors& errors) {
   }
 }
 
+std::vector<Path> cpu_thermometers() {
+  auto sensors = list_folder(system_path("/sys/class/hwmon"));
+  std::erase_if(sensors, [](const Path& sensor) {
+    return !contains(std::array{"coretemp", "k10temp", "zenpower", "cpu_thermal"}, read_setting(sensor / "name"));
+  });
+  return sensors;
+}
+
 }  // namespace
 
 HostErrors read_host_errors() {
@@ -48,14 +58,20 @@ HostErrors read_host_errors() {
   for (const auto& controller : list_folder(system_path("/sys/devices/system/edac/mc")))
     read_memory_controller(controller, errors);
   for (const auto& cpu : list_folder(system_path("/sys/devices/system/cpu"))) read_throttling(cpu, errors);
+  for (const auto& sensor : cpu_thermometers()) {
+    // A throttling package swings by a degree or two about its limit.
+    constexpr std::int64_t swing = 2000;
+    const auto now = leading_integer(read_setting(sensor / "temp1_input"));
+    const auto limit = leading_integer(read_setting(sensor / "temp1_crit"));
+    if (now && limit > 0)
+      errors.is_at_heat_limit = errors.is_at_heat_limit.value_or(false) || *now >= *limit - swing;
+  }
   return errors;
 }
 
 std::optional<double> cpu_celsius() {
   std::optional<double> hottest;
-  for (const auto& sensor : list_folder(system_path("/sys/class/hwmon"))) {
-    const std::string driver = read_setting(sensor / "name");
-    if (driver != "coretemp" && driver != "k10temp" && driver != "zenpower" && driver != "cpu_thermal") continue;
+  for (const auto& sensor : cpu_thermometers()) {
     // The first is the package's.
     if (const auto thousandths = leading_integer(read_setting(sensor / "temp1_input")))
       hottest = std::max(hottest, std::optional(static_cast<double>(*thousandths) / 1000));

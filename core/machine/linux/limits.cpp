@@ -1,5 +1,6 @@
 #include "machine/limits.hpp"
 
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 #include "machine/clock.hpp"
 #include "machine/files.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -19,8 +21,25 @@ std::optional<Bytes> bytes_in(std::string_view text, Bytes scale = 1) {
   return number && *number >= 0 ? std::optional(static_cast<Bytes>(*number) * scale) : std::nullopt;
 }
 
-std::optional<Bytes> meminfo(std::string_view key) {
-  return bytes_in(keyed_value(read_setting(system_path("/proc/meminfo")), key), KiB);
+/// The folders of the NUMA nodes that are a coherent GPU's memory, as on Grace Hopper. The kernel counts them as
+/// RAM.
+std::vector<Path> gpu_memory_nodes() {
+  std::vector<Path> nodes;
+  for (const auto& card : list_folder(system_path("/proc/driver/nvidia/gpus"))) {
+    if (const auto node = leading_integer(keyed_value(read_setting(card / "numa_status"), "Node")); node >= 0)
+      nodes.push_back(system_path(fmt::format("/sys/devices/system/node/node{}", *node)));
+  }
+  return nodes;
+}
+
+/// `share_of_node` is the key that gives one NUMA node's share of it.
+std::optional<Bytes> meminfo(std::string_view key, const std::string& share_of_node) {
+  auto bytes = bytes_in(keyed_value(read_setting(system_path("/proc/meminfo")), key), KiB);
+  for (const auto& node : gpu_memory_nodes()) {
+    const auto found = Pattern(share_of_node + R"(: *(\d+))").search(read_setting(node / "meminfo"));
+    if (bytes && !found.empty()) *bytes -= std::min(*bytes, bytes_in(found[1], KiB).value_or(0));
+  }
+  return bytes;
 }
 
 /// This process's cgroup and its ancestors, in version 1 and version 2: any of them may hold the limit.
@@ -67,11 +86,12 @@ std::vector<MemoryCap> memory_caps() {
 }  // namespace
 
 Bytes usable_memory() {
-  return meminfo("MemTotal").value_or(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+  return meminfo("MemTotal", "MemTotal")
+      .value_or(static_cast<Bytes>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
 }
 
 Bytes available_memory() {
-  Bytes available = meminfo("MemAvailable").value_or(usable_memory() / 2);
+  Bytes available = meminfo("MemAvailable", "MemFree").value_or(usable_memory() / 2);
   for (const auto& cap : memory_caps()) available = std::min(available, cap.free);
   // Some schedulers enforce a job's memory with ulimit.
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
@@ -84,7 +104,11 @@ Bytes installed_memory() {
   const Path blocks = system_path("/sys/devices/system/memory");
   const Bytes block_size = std::strtoull(read_setting(blocks / "block_size_bytes").c_str(), nullptr, 16);
   Bytes total = 0;
-  for (const auto& block : list_folder(blocks)) total += read_setting(block / "online") == "1" ? block_size : 0;
+  const auto gpu_nodes = gpu_memory_nodes();
+  for (const auto& block : list_folder(blocks)) {
+    const auto holds_block = [&](const Path& node) { return has_folder(node / block.filename()); };
+    if (read_setting(block / "online") == "1" && std::ranges::none_of(gpu_nodes, holds_block)) total += block_size;
+  }
   const Bytes usable = usable_memory();
   // A container may show the host's blocks beside its own smaller total.
   if (total >= usable && total <= usable + usable / 2) return total;

@@ -27,7 +27,9 @@ NetworkPort rdma_port(const Path& device, const Path& folder) {
                    .pci_address = pci_address_behind(device)};
   // Such as "2.5 Gb/sec (1X SDR)". A port that is down shows a default.
   const double gigabits = std::strtod(read_setting(folder / "rate").c_str(), nullptr);
-  if (port.is_up && gigabits > 0) port.rate = gigabits * 1e9 / 8;
+  // Amazon's EFA has neither link layer, and states 100 Gb/s whatever it carries (Linux's efa_verbs.c).
+  const bool is_true_rate = port.link_layer == "InfiniBand" || port.link_layer == "Ethernet";
+  if (port.is_up && is_true_rate && gigabits > 0) port.rate = gigabits * 1e9 / 8;
   for (const char* counter : {"link_downed", "link_error_recovery", "symbol_error", "port_rcv_errors"})
     read_error_counter(folder / "counters" / counter, port);
   return port;
@@ -47,11 +49,9 @@ NetworkPort ethernet_port(const Path& folder) {
 }
 
 bool is_wired_ethernet(const Path& folder) {
-  std::error_code error;
-  const bool has_hardware = std::filesystem::exists(folder / "device", error);
-  const bool is_wireless = std::filesystem::exists(folder / "wireless", error);
+  const bool is_wired = has_folder(folder / "device") && !has_folder(folder / "wireless");
   // 1 is ARPHRD_ETHER. IP over InfiniBand has another type, and its port is listed already.
-  return has_hardware && !is_wireless && read_setting(folder / "type") == "1";
+  return is_wired && read_setting(folder / "type") == "1";
 }
 
 }  // namespace

@@ -5,18 +5,12 @@
 #include <cstdlib>
 
 #include "machine/files.hpp"
+#include "machine/linux/pci_folder.hpp"
 #include "machine/topology.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
-
-/// Some drivers give a card's partitions function numbers that exist only in their own lists.
-Path folder_of(const std::string& address) {
-  const Path bus = system_path("/sys/bus/pci/devices");
-  std::error_code error;
-  return std::filesystem::exists(bus / address, error) ? bus / address : bus / (pci_slot_of(address) + ".0");
-}
 
 std::optional<Link> link_at(const Path& folder, const std::string& which) {
   const auto speed = leading_integer(read_setting(folder / (which + "_link_speed"))).value_or(0);
@@ -32,12 +26,15 @@ int pci_number(const Path& file) { return static_cast<int>(std::strtol(read_sett
 
 }  // namespace
 
+Path pci_folder(const std::string& address) {
+  const Path bus = system_path("/sys/bus/pci/devices");
+  return has_folder(bus / address) ? bus / address : bus / (pci_slot_of(address) + ".0");
+}
+
 std::vector<PciDevice> pci_path(const std::string& address) {
-  std::error_code error;
-  Path folder = std::filesystem::canonical(folder_of(address), error);
-  if (error || address.empty()) return {};
+  if (address.empty()) return {};
   std::vector<PciDevice> path;
-  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+  for (Path folder = behind_links(pci_folder(address)); folder.has_relative_path(); folder = folder.parent_path()) {
     path.push_back({.address = folder.filename(),
                     .vendor = pci_number(folder / "vendor"),
                     .model = pci_number(folder / "device"),
@@ -48,22 +45,21 @@ std::vector<PciDevice> pci_path(const std::string& address) {
 }
 
 std::vector<int> cpus_near(const std::string& address) {
-  return address.empty() ? std::vector<int>{} : parse_cpu_list(read_setting(folder_of(address) / "local_cpulist"));
+  return address.empty() ? std::vector<int>{} : parse_cpu_list(read_setting(pci_folder(address) / "local_cpulist"));
 }
 
 std::optional<int> numa_node_of(const std::string& address) {
-  const auto node = leading_integer(read_setting(folder_of(address) / "numa_node")).value_or(-1);
+  const auto node = leading_integer(read_setting(pci_folder(address) / "numa_node")).value_or(-1);
   return node >= 0 ? std::optional(static_cast<int>(node)) : std::nullopt;
 }
 
 std::string compute_partition_of(const std::string& address) {
-  return read_setting(folder_of(address) / "current_compute_partition");
+  return read_setting(pci_folder(address) / "current_compute_partition");
 }
 
 std::optional<std::vector<std::string>> graphics_cards() {
   const Path bus = system_path("/sys/bus/pci/devices");
-  std::error_code error;
-  if (!std::filesystem::is_directory(bus, error)) return {};
+  if (!has_folder(bus)) return {};
   std::vector<std::string> cards;
   for (const auto& folder : list_folder(bus)) {
     const std::string kind = read_setting(folder / "class");

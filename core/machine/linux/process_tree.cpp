@@ -8,6 +8,7 @@
 #include <csignal>
 #include <memory>
 
+#include "machine/clock.hpp"
 #include "machine/files.hpp"
 #include "machine/linux/proc_numbers.hpp"
 #include "support/text.hpp"
@@ -69,7 +70,7 @@ std::string own_thread_folder() { return fmt::format("/proc/self/task/{}", getpi
 double count_after(const std::string& text, std::string_view key) {
   const auto place = text.find(key);
   if (place == std::string::npos) return 0;
-  return static_cast<double>(leading_integer(std::string_view(text).substr(place + key.size())).value_or(0));
+  return static_cast<double>(leading_integer(trim(text.substr(place + key.size(), 32))).value_or(0));
 }
 
 constexpr std::array process_use_fields{&ProcessUse::user_seconds, &ProcessUse::system_seconds,
@@ -98,7 +99,6 @@ bool ProcessTree::has(int process) const {
 
 const TreeUse& ProcessTree::read() {
   const auto earlier = std::exchange(use_.threads, {});
-  use_.resident_bytes = 0;
   add_children(own_thread_folder(), false);
   ProcessUse total;
   for (std::size_t place = 0; place < processes_.size(); ++place) {
@@ -118,6 +118,28 @@ const TreeUse& ProcessTree::read() {
   return use_;
 }
 
+double ProcessTree::resident_bytes() {
+  double sum = 0;
+  double largest = 0;
+  for (const auto& process : processes_) {
+    sum += process.resident_bytes;
+    largest = std::max(largest, process.resident_bytes);
+  }
+  if (sum < 1.1 * largest || sum == 0) return sum;
+  // The kernel walks every page for the answer. So it is asked when the sum has grown, and else for 0.1% of the
+  // time.
+  if (const double started = now_seconds(); sum > 1.1 * sum_looked_at_ || started > next_look_) {
+    counted_twice_ = 0;
+    for (const auto& process : processes_) {
+      const std::string sizes = read_setting(fmt::format("/proc/{}/smaps_rollup", process.id));
+      counted_twice_ += 1024 * (count_after(sizes, "\nRss:") - count_after(sizes, "\nPss:"));
+    }
+    sum_looked_at_ = sum;
+    next_look_ = started + 1000 * (now_seconds() - started);
+  }
+  return std::max(largest, sum - counted_twice_);
+}
+
 bool ProcessTree::read_process(Process& process) {
   const std::string folder = fmt::format("/proc/{}", process.id);
   const TaskStat stat(folder);
@@ -131,7 +153,7 @@ bool ProcessTree::read_process(Process& process) {
                  .major_faults = stat[TaskStat::major_faults] + stat[TaskStat::major_faults + 1],
                  .read_bytes = count_after(io, "\nread_bytes: "),
                  .written_bytes = count_after(io, "\nwrite_bytes: ")};
-  use_.resident_bytes += stat[TaskStat::resident_pages] * static_cast<double>(sysconf(_SC_PAGESIZE));
+  process.resident_bytes = stat[TaskStat::resident_pages] * static_cast<double>(sysconf(_SC_PAGESIZE));
   return true;
 }
 
@@ -160,7 +182,8 @@ void ProcessTree::read_threads(std::size_t place, const std::map<int, ThreadUse>
                         .system_seconds = system,
                         .running_seconds = is_timed ? running : user + system,
                         .queued_seconds = is_timed ? 1e-9 * static_cast<double>(nanoseconds[1]) : 0,
-                        .blocked = stat.state == 'D'};
+                        .blocked = stat.state == 'D',
+                        .stopped = stat.state == 'T' || stat.state == 't'};
     add_children(folder, process.disowns_children);
   }
 }

@@ -19,18 +19,24 @@ namespace {
 
 std::int64_t whole_number_in(const Path& file) { return leading_integer(read_setting(file)).value_or(0); }
 
-/// Empty where it is missing.
-Path behind_links(const Path& path) {
-  std::error_code error;
-  return std::filesystem::canonical(path, error);
-}
-
 /// In hertz, or 0. Intel's driver gives the first file, and the firmware of AMD's and Arm's servers the second.
 double base_clock_of(const Cpu& cpu) {
   const Path folder = system_path(fmt::format("/sys/devices/system/cpu/cpu{}", cpu.id));
   const auto kilohertz = whole_number_in(folder / "cpufreq/base_frequency");
   return 1e3 *
          static_cast<double>(kilohertz > 0 ? kilohertz : 1000 * whole_number_in(folder / "acpi_cppc/nominal_freq"));
+}
+
+/// The highest clock that the CPU has, and the highest that the governor is allowed to ask for.
+std::vector<Fact> clock_limit_facts(const Cpu& cpu) {
+  const Path folder = system_path(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq", cpu.id));
+  std::vector<Fact> facts;
+  for (const auto& [id, file] : {std::pair{FactId("cpu.max_clock"), "cpuinfo_max_freq"},
+                                 std::pair{FactId("cpu.clock_cap"), "scaling_max_freq"}}) {
+    if (const auto kilohertz = whole_number_in(folder / file); kilohertz > 0)
+      facts.push_back({id, host, 1e3 * static_cast<double>(kilohertz)});
+  }
+  return facts;
 }
 
 /// Whatever part of it this process may use.
@@ -52,7 +58,7 @@ struct WholeMachine {
 std::string iommu_mode() {
   const Path folder = system_path("/sys/kernel/iommu_groups");
   const auto groups = list_folder(folder);
-  if (groups.empty()) return behind_links(folder).empty() ? "" : "off";
+  if (groups.empty()) return has_folder(folder) ? "off" : "";
   std::size_t translating = 0;
   std::size_t passing = 0;
   for (const auto& group : groups) {
@@ -161,7 +167,7 @@ std::vector<Fact> sata_facts(const Path& drive) {
 }  // namespace
 
 std::vector<Fact> rating_facts(const Topology& topology, bool is_virtual) {
-  std::vector<Fact> facts;
+  std::vector<Fact> facts = clock_limit_facts(topology.cpus.front());
   if (const double clock = base_clock_of(topology.cpus.front()); clock > 0)
     facts.push_back({"cpu.base_clock", host, clock});
   const WholeMachine whole;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -84,6 +85,12 @@ ProcessUse use_in_rusage(const rusage& usage) {
           .written_bytes = 512 * static_cast<double>(usage.ru_oublock)};
 }
 
+int bytes_waiting_as_input() {
+  int count = 0;
+  ioctl(STDIN_FILENO, FIONREAD, &count);
+  return count;
+}
+
 std::string why_exec_failed(int error_number) {
   if (error_number == ENOEXEC) return "it is no program for this machine; a script needs a #! line";
   if (error_number == ENOENT) return "the interpreter or the loader that it names is missing";
@@ -114,10 +121,12 @@ Path find_program(const std::string& name) {
   throw BadInput("cannot run \"{}\": there is no such program on PATH{}", name, hint);
 }
 
-InputMark::InputMark() : offset_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {
+InputMark::InputMark() : offset_(lseek(STDIN_FILENO, 0, SEEK_CUR)), waiting_bytes_(bytes_waiting_as_input()) {
   struct stat about {};
   is_pipe_ = fstat(STDIN_FILENO, &about) == 0 && S_ISFIFO(about.st_mode);
 }
+
+bool InputMark::is_used_up() const { return is_pipe_ && bytes_waiting_as_input() < waiting_bytes_; }
 
 void InputMark::rewind() const {
   if (offset_ >= 0) lseek(STDIN_FILENO, offset_, SEEK_SET);
@@ -223,10 +232,10 @@ Ending WatchedProgram::finish() {
   const pid_t id = std::exchange(state_->id, 0);
   wait4(id, &status, 0, &usage);
   state_->tree.add_ended(id, use_in_rusage(usage));
-  // Before it became the program, the child held this process's memory.
-  rusage own{};
-  getrusage(RUSAGE_SELF, &own);
-  const auto peak_kib = usage.ru_maxrss > own.ru_maxrss ? usage.ru_maxrss : 0;
+  // Before it became the program, the child held this process's memory. getrusage() would give that of this
+  // process's own parent, where it was more.
+  const auto own_kib = leading_integer(keyed_value(read_setting("/proc/self/status"), "VmHWM")).value_or(0);
+  const auto peak_kib = usage.ru_maxrss > own_kib ? usage.ru_maxrss : 0;
   return {.exit_status = WIFSIGNALED(status) ? exit_status::signal_base + WTERMSIG(status) : WEXITSTATUS(status),
           .peak_resident_bytes = 1024 * static_cast<double>(peak_kib),
           .stop_signal = state_->stop_signal};

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include "machine/streams.hpp"
 #include "support/error.hpp"
@@ -54,7 +55,12 @@ class Draft {
  private:
   static bool fill(const Descriptor& file, const Path& destination, std::string_view content) {
     struct stat earlier {};
-    if (file && ::stat(destination.c_str(), &earlier) == 0) ::fchmod(file.get(), earlier.st_mode & 0777U);
+    if (file && ::stat(destination.c_str(), &earlier) == 0) {
+      // Only root can give a file away, and others can still keep a group of their own.
+      std::ignore = ::fchown(file.get(), static_cast<uid_t>(-1), earlier.st_gid);
+      ::fchmod(file.get(), earlier.st_mode & 0777U);
+      std::ignore = ::fchown(file.get(), earlier.st_uid, static_cast<gid_t>(-1));
+    }
     return write_all(file, content) && ::fsync(file.get()) == 0;
   }
 
@@ -80,6 +86,7 @@ std::string environment(const char* name) {
 
 Path full_path(const Path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
+void set_environment(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
 void unset_environment(const char* name) { ::unsetenv(name); }
 
 std::optional<std::string> read_up_to(const Path& path, Bytes max_size) {

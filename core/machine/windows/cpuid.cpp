@@ -1,5 +1,5 @@
 // The bits are those of Intel's and AMD's manuals, and of Microsoft's Hypervisor Top Level Functional
-// Specification.
+// Specification. A spec may name any of Linux's flags, and cpu_features 0.7 lacks some, such as avx_vnni and gfni.
 #include "machine/windows/cpuid.hpp"
 
 #include <algorithm>

@@ -90,6 +90,7 @@ std::string environment(const char* name) {
   return value != nullptr ? to_utf8(value) : "";
 }
 
+void set_environment(const char* name, const std::string& value) { _putenv_s(name, value.c_str()); }
 void unset_environment(const char* name) { _putenv_s(name, ""); }
 
 Path full_path(const Path& path) {
@@ -124,6 +125,7 @@ void require_replaceable(const Path& path) {
   if (is_device_name(path)) throw Error("cannot write {}: Windows keeps that name for a device", path.string());
   if (const DWORD attributes = GetFileAttributesW(path.c_str()); attributes != INVALID_FILE_ATTRIBUTES) {
     if ((attributes & FILE_ATTRIBUTE_READONLY) != 0) throw Error("cannot write {}: it is read-only", path.string());
+    // This follows a link, so it also refuses one without a target, which would itself be replaced.
     if (!try_while_held([&] { return can_delete(path); }))
       throw Error("cannot write {}: {}", path.string(), last_error_text());
   }

@@ -1,6 +1,7 @@
 #include "machine/windows/win32.hpp"
 
 #include <algorithm>
+#include <boost/nowide/convert.hpp>
 #include <random>
 
 #include "support/error.hpp"
@@ -8,19 +9,8 @@
 namespace hwlimits {
 
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): both calls get the size
-std::wstring to_wide(std::string_view text) {
-  std::wstring wide(text.size(), L'\0');
-  const auto size = static_cast<int>(text.size());
-  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
-  return wide;
-}
-
-std::string to_utf8(std::wstring_view text) {
-  std::string narrow(3 * text.size(), '\0');
-  const auto size = static_cast<int>(text.size());
-  narrow.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), size, narrow.data(), 3 * size, nullptr, nullptr));
-  return narrow;
-}
+std::wstring to_wide(std::string_view text) { return boost::nowide::widen(text.data(), text.size()); }
+std::string to_utf8(std::wstring_view text) { return boost::nowide::narrow(text.data(), text.size()); }
 // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 /// The program's manifest names Windows 10. Without that, this call would claim Windows 8.

@@ -88,6 +88,7 @@ def test_a_fault_fails_one_benchmark_and_leaves_no_figure(fake_backends, benchma
     result = measure(benchmark, "gpu-warp", env=fake_backends(cuda=settings), status=4)
     assert result.statuses("cuda:0") == {benchmark: "failed", "gpu-warp": "ok"}
     assert reason in result.at("benchmarks", "cuda:0")[benchmark]["reason"]
+    assert result.at("benchmarks", "cuda:0")[benchmark].get("wrong_output", False) == ("corrupted" in reason)
     assert {record["benchmark"] for record in result.data["metrics"] + result.data["curves"]} == {"gpu-warp"}
 
 

@@ -138,8 +138,8 @@ TEST(Lab, GivesEachKindOfCoreItsFiguresAndTheHostTheFastest) {
   lab.on_each_core_kind([&](const Cpu& cpu) { lab.record("a.b", exactly(10 - cpu.kind)); });
   const Result result = lab.take_records();
   ASSERT_EQ(result.metrics.size(), 3);
-  EXPECT_EQ(result.metric("a.b", "cpukind:0")->figure.value, 10);
-  EXPECT_EQ(result.metric("a.b", "cpukind:1")->figure.value, 9);
+  EXPECT_EQ(result.metric("a.b", Place("cpukind:0"))->figure.value, 10);
+  EXPECT_EQ(result.metric("a.b", Place("cpukind:1"))->figure.value, 9);
   EXPECT_EQ(result.metric("a.b")->figure.value, 9);
   EXPECT_THROW(lab.record("undeclared", exactly(1)), Error);
 }
@@ -148,7 +148,7 @@ Lab lab_in_pass(unsigned pass, const std::vector<Fact>& notes) {
   Options options;
   options.pass = pass;
   for (const auto& note : notes)
-    options.notes.push_back(note.id.substr(note_prefix.size()) + "=" + note.value.text());
+    options.notes.push_back(note.id.member_name(note_family) + "=" + note.value.text());
   return {options, Topology::detect(), "test", {}};
 }
 

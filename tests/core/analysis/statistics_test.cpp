@@ -4,7 +4,6 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/distributions.hpp"
 #include "analysis/plateaus.hpp"
 #include "analysis/statistics.hpp"
 #include "support/error.hpp"
@@ -38,8 +37,8 @@ TEST(Statistics, RefusesSamplesThatAreNotNumbers) {
 }
 
 TEST(Distributions, MatchTheirTables) {
-  EXPECT_NEAR(student_t_95(2), 4.303, 0.001);
-  EXPECT_NEAR(student_t_95(30), 2.042, 0.001);
+  EXPECT_NEAR(student_t_for_tail(0.025, 2), 4.303, 0.001);
+  EXPECT_NEAR(student_t_for_tail(0.025, 30), 2.042, 0.001);
   EXPECT_NEAR(sigmas_for_tail(0.00135), 3, 0.001);
 }
 

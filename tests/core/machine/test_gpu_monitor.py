@@ -42,6 +42,9 @@ def test_nvidia_readings_come_in_base_units():
     assert readings(set_card(**counts, **links, **load, link_data_crc=8, power_limit=500_000)) == {
         "all_cards": [FIRST_CARD, "0001:c4:00.0"],
         "name": "NVIDIA Test Card",
+        "needs_reset": None,
+        "fabric_failed": None,
+        "virtualization": "",
         "vbios": "96.00.74.00.01",
         "clocks": [1410e6, 2619e6],
         "max_clocks": [1980e6, 2619e6],
@@ -77,8 +80,18 @@ def test_each_throttle_reason_has_its_name():
 
 def test_blackwell_counts_link_errors_in_fields():
     older = dict.fromkeys(("link_replays", "link_recoveries", "link_flit_crc", "link_data_crc"))
-    seen = readings(set_card(**older, blackwell_recoveries=2, blackwell_bad_packets=9))
-    assert seen["link_errors"] == [None, 2, 9, None]
+    kinds = ("malformed_packets", "bad_packets", "integrity_errors", "dropped_packets", "symbol_errors")
+    errors = {f"blackwell_{kind}": 10**index for index, kind in enumerate(kinds)}
+    assert readings(set_card(**older, **errors, blackwell_recoveries=2))["link_errors"] == [None, 2, None, 11111]
+
+
+def test_a_card_without_spare_rows_retires_pages_and_a_driver_may_ask_for_help():
+    pages = {"pages_retired_for_corrected": 2, "pages_retired_for_uncorrected": 1, "retirement_pending": 1}
+    seen = readings(set_card(remapped_rows=None, **pages, recovery_action=1, fabric_status=27, virtualization="vgpu"))
+    assert seen["remapped"] == [3, True, None]
+    assert (seen["needs_reset"], seen["fabric_failed"], seen["virtualization"]) == (True, True, "vgpu")
+    seen = readings(set_card(recovery_action=0, fabric_status=0, virtualization="whole"))
+    assert (seen["needs_reset"], seen["fabric_failed"], seen["virtualization"]) == (False, False, "pass-through")
 
 
 def test_a_lost_card_is_reported_whenever_it_went():
@@ -134,6 +147,9 @@ def test_amd_readings_come_in_base_units():
         assert read() == {
             "all_cards": [FIRST_CARD],
             "name": "AMD Test Card",
+            "needs_reset": None,
+            "fabric_failed": None,
+            "virtualization": "",
             "vbios": "113-M3000100-102",
             "clocks": [1700e6, None],
             "max_clocks": [2100e6, 1300e6],
@@ -170,7 +186,52 @@ def test_an_instinct_is_throttled_by_what_held_most_of_the_time(revision, offset
         assert read()["throttle"] == ["heat"]
 
 
-@pytest.mark.parametrize(("revision", "bit", "names"), [(3, 0, ["power_cap"]), (3, 34, ["heat"]), (9, 34, None)])
+@pytest.mark.parametrize(
+    ("revision", "bit", "names"), [(3, 0, ["power_cap"]), (3, 34, ["heat"]), (9, 34, None), (10, 34, None)]
+)
 def test_a_radeon_names_its_throttler_in_a_known_version_of_the_table(revision, bit, names):
     table = metrics_table(revision, {112: struct.pack("<Q", 1 << bit)})
     assert readings(amd_card({"gpu_metrics": table}))["throttle"] == names
+
+
+def attribute_table(attributes):
+    """Version 1.9. Each attribute is its id, its struct code and its values."""
+    table = struct.pack("<HBBi", 0, 1, 9, len(attributes))
+    for number, code, values in attributes:
+        head = 3 << 24 | "BbHhIiQq".index(code) << 20 | number << 10 | len(values)
+        table += struct.pack(f"<Q{len(values)}{code}", head, *values)
+    return table
+
+
+def test_an_instinct_with_a_new_driver_lists_its_readings_by_id():
+    def card(ticks, heat):
+        counts = [(9, "I", [ticks]), (10, "I", [0]), (11, "I", [0]), (12, "Q", [heat])]
+        table = attribute_table([(0, "H", [60]), (7, "Q", [1 << 40]), *counts, (31, "H", [0xFFFF, 1, 0, 1])])
+        return amd_card({"gpu_metrics": table})
+
+    with watching(card(1000, 5)) as read:
+        assert read()["links_up"] == [True, False, True]
+        card(2000, 900)
+        assert read()["throttle"] == ["heat"]
+
+
+def test_an_instinct_counts_errors_under_either_name_and_deferred_ones_as_lost():
+    assert readings(amd_card({"ras/aca_umc": "ue: 7\nce: 3\nde: 2\n"}))["ecc"] == [True, 3, 9]
+
+
+@pytest.mark.parametrize(("celsius", "names"), [(45, []), (108, ["heat"])])
+def test_a_radeons_hotspot_bit_counts_only_when_it_is_hot(celsius, names):
+    sensors = {"hwmon/hwmon4/temp2_input": 1000 * celsius, "hwmon/hwmon4/temp2_crit": 110_000}
+    table = metrics_table(3, {112: struct.pack("<Q", 1 << 36)})
+    assert readings(amd_card(sensors | {"gpu_metrics": table}))["throttle"] == names
+
+
+@pytest.mark.parametrize(("registers", "is_lost"), [(b"\x02\x10\xa1\x74", False), (b"\xff" * 64, True)])
+def test_an_amd_card_is_lost_when_its_registers_do_not_answer(registers, is_lost):
+    assert readings(amd_card({"config": registers}))["lost"] == [is_lost, is_lost]
+
+
+def test_a_partition_has_its_cards_readings():
+    env = amd_card({"hwmon/hwmon4/freq1_input": 2_100_000_000})
+    seen = json.loads(call(FIRST_CARD[:-1] + "5", program=READER, env=env, input="\n").stdout)
+    assert seen["clocks"][0] == 2.1e9

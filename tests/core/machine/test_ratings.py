@@ -74,6 +74,26 @@ BOARDS = {
         1,
         2,
     ),
+    "a bank that goes on to its slot": (
+        firmware_table([(f"DIMM{n}", f"Controller{n // 2}Channel{'AB'[n // 2]}Dimm{n % 2}", 16) for n in range(4)]),
+        2,
+        2,
+    ),
+    "a controller's quarters": (
+        firmware_table([(f"Controller{n}-Channel{c}-DIMM0", "", 16 * (c == "A")) for n in (0, 1) for c in "ABCD"]),
+        2,
+        2,
+    ),
+    "a digit after the channel is no socket": (
+        firmware_table([("Left", "ChannelA0", 16), ("Right", "ChannelB0", 0)]) | sockets(1),
+        1,
+        2,
+    ),
+    "EDAC lists one module of eight": (
+        firmware_table([(f"DIMM_{c}1", "", 16) for c in "ABCDEFGH"]) | edac([(0, "csrow 0 channel 0")]),
+        8,
+        8,
+    ),
     "a letter may be a socket": (firmware_table(DELL), None, None),
     "plain numbers": (firmware_table([(f"PROC 1 DIMM {n}", "", 16) for n in range(1, 9)]), None, None),
     "names that repeat": (firmware_table([(f"DIMM_{c}1", f"NODE {n}", 16) for n in (0, 1) for c in "AB"]), None, None),
@@ -104,9 +124,11 @@ def test_empty_and_uneven_channels_and_slow_modules_are_named():
     result = measure("cpu-clock", env=plant(files))
     assert result.values("facts").items() >= {"ram.speed": 1866e6, "ram.modules": 22, "cpu.cores_online": 4}.items()
     health = Health(result.path)
-    assert health.of("ram.channels")["problem"] == "Only 11 of 12 memory channels hold a module (empty: P1-DIMMC)"
+    assert health.of("ram.channels")["problem"] == (
+        "11 of 12 memory channels are filled (empty: P1-DIMMC), so RAM gives at most 92% of what this CPU can"
+    )
     assert "less in P2-DIMMF" in health.of("ram.least_in_channel")["problem"]
-    assert health.of("ram.speed")["problem"] == "Memory runs at 1866 MT/s, below its rated 2933 MT/s"
+    assert health.of("ram.speed")["problem"].startswith("Memory runs at 1866 MT/s, below its rated 2933 MT/s, which")
     shown = call("info", env=plant({})).stdout
     assert all(f"{name:<24}{text}\n" in shown for name, text in (("ram.speed", "1866 MT/s"), ("ram.channels", "11")))
 
@@ -213,3 +235,64 @@ def test_the_drive_under_the_folder(drive):
     facts = measure("cpu-clock", env=env).values("facts")
     found = [facts[key] for key in ("disk.kind", "disk.link_bandwidth", "disk.best_link_bandwidth") if key in facts]
     assert (*found[:1], *(round(rate / 1e9, 2) for rate in found[1:])) == expected
+
+
+def named(vendor, product):
+    return {"/sys/class/dmi/id/sys_vendor": vendor, "/sys/class/dmi/id/product_name": product}
+
+
+ARM = {"/proc/cpuinfo": "Features\t: fp asimd\nCPU implementer\t: 0x41\nCPU part\t: 0xd0c"}
+X86 = {"/proc/cpuinfo": "flags\t: fpu sse2"}
+GOOGLE = named("Google", "Google Compute Engine")
+
+
+@pytest.mark.parametrize(
+    ("files", "is_virtual"),
+    [
+        (ARM | named("OpenStack Foundation", "OpenStack Nova"), True),
+        (ARM | named("Alibaba Cloud", "Alibaba Cloud ECS"), True),
+        (ARM | named("Hetzner", "vServer"), True),
+        (ARM | named("Red Hat", "KVM"), True),
+        (ARM | named("Apple Inc.", "Apple Virtualization Generic Platform"), True),
+        (ARM | named("Acme Cloud", "Large") | {"/sys/bus/pci/devices/0000:00:00.0/vendor": "0x1b36"}, True),
+        (ARM | GOOGLE, True),
+        (ARM | GOOGLE | firmware_table(RYZEN), False),
+        (ARM | named("Amazon EC2", "c7g.large"), True),
+        (ARM | named("Amazon EC2", "c7g.metal"), False),
+        (ARM | named("GIGABYTE", "R272-P30"), False),
+        (X86 | GOOGLE, False),
+        (GOOGLE | {"/proc/cpuinfo": "flags\t: fpu sse2 hypervisor"}, True),
+    ],
+)
+def test_a_guest_is_told_from_bare_metal(files, is_virtual):
+    assert facts_in(files)["machine.virtual"] == is_virtual
+
+
+def test_a_coherent_gpus_memory_is_no_ram():
+    blocks = "/sys/devices/system/memory"
+    node = "/sys/devices/system/node/node1"
+    files = {"/proc/meminfo": f"MemTotal: {(250 + 96) << 20} kB", f"{blocks}/block_size_bytes": f"{32 * GIB:x}"}
+    files |= {f"{blocks}/memory{n}/online": 1 for n in range(11)}
+    files |= {f"{node}/memory{n}": Path(f"{blocks}/memory{n}") for n in range(8, 11)}
+    files |= {f"{node}/meminfo": f"Node 1 MemTotal:  {96 << 20} kB"}
+    facts = facts_in(files | {"/proc/driver/nvidia/gpus/0009:01:00.0/numa_status": "Node: 1\nStatus: online"})
+    assert (facts["ram.size"], facts["ram.usable"]) == (256 * GIB, 250 * GIB)
+
+
+def test_the_clocks_cap_and_its_highest():
+    folders = [f"/sys/devices/system/cpu/cpu{cpu}/cpufreq" for cpu in os.sched_getaffinity(0)]
+    limits = {"cpuinfo_max_freq": 4_600_000, "scaling_max_freq": 400_000}
+    facts = facts_in({f"{folder}/{file}": value for folder in folders for file, value in limits.items()})
+    assert (facts["cpu.max_clock"], facts["cpu.clock_cap"]) == (4.6e9, 4e8)
+
+
+def test_a_cpus_own_graphics_is_no_compute_card():
+    devices = {"00:02.0": "0x8086", "00:08.1/0000:05:00.0": "0x1002", "00:01.1/0000:03:00.0": "0x1002"}
+    files = {}
+    for path, vendor in (devices | {"00:1e.0": "0x10de"}).items():
+        folder = Path(f"/sys/devices/pci0000:00/0000:{path}")
+        files |= {f"{folder}/class": "0x030000", f"{folder}/vendor": vendor}
+        files[f"/sys/bus/pci/devices/{folder.name}"] = folder
+    facts = facts_in(files)
+    assert (facts["machine.graphics_cards"], facts["machine.compute_cards"]) == (4, 2)
+    assert facts["gpu.unusable_cards"] == "0000:00:1e.0, 0000:03:00.0"

@@ -24,10 +24,17 @@ RC_GTEST_PROP(ResultFile, RoundTrips, (bool complete, std::int64_t count)) {
                       {"real", 0.125},
                       {"list", Value::List{text(), text()}}};
   Result result{text(), text(), complete, {text(), text(), {text()}}, {}, {}, {}, {}, {}, {}};
-  result.facts = {{"a", text(), count}, {"b", host, text()}};
+  result.facts = {{FactId::stored("a"), Place(text()), count}, {"cpu.model", host, text()}};
   result.benchmarks = {{text(), host, Status::failed, text(), 3, 1.5, text(), 0.25}};
   result.metrics = {{text(), host, figure(), unit::seconds, Better::lower, text(), text(), fields, 4e9}};
-  result.curves = {{text(), host, text(), unit::bytes, unit::seconds, text(), fields, {{1258291201, figure()}}}};
+  result.curves = {{CurveId::stored(text()),
+                    host,
+                    text(),
+                    unit::bytes,
+                    unit::seconds,
+                    text(),
+                    fields,
+                    {{1258291201, figure()}}}};
   result.unmeasured = {{text(), host, text(), text()}};
   result.findings = {{text(), host, "info", text(), fields}};
   MetricSpec described{

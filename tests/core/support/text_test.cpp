@@ -50,16 +50,18 @@ RC_GTEST_PROP(Shell, QuotedWordsComeBackWhole, (const std::vector<std::string>& 
 
 TEST(Unicode, EachEncodingGivesTheSameText) {
   using namespace std::string_literals;
-  for (const auto& bytes : {"aé"s, "\xEF\xBB\xBF\x61é"s, "a\xE9"s, "\xFF\xFE\x61\0\xE9\0"s, "\xFE\xFF\0a\0\xE9"s,
-                            "a\0\xE9\0"s, "\0a\0\xE9"s})
+  for (const auto& bytes : {"aé"s, "\xEF\xBB\xBF\x61é"s, "\xFF\xFE\x61\0\xE9\0"s, "\xFE\xFF\0a\0\xE9"s})
     EXPECT_EQ(decode_text(bytes), "aé");
   EXPECT_EQ(decode_text("\xFF\xFE\x3D\xD8\x42\xDE"), "🙂");
 }
 
-TEST(Unicode, OnlyTheBytesThatAreNoUtf8AreReadAsLatin1) {
-  EXPECT_EQ(valid_utf8("µ \xB5 あ"), "µ µ あ");
-  // An overlong slash, a surrogate and a character that is cut off.
-  EXPECT_EQ(valid_utf8("\xC0\xAF \xED\xA1\xA1 \xE3\xA1"), "À¯ í¡¡ ã¡");
+TEST(Unicode, NoOtherEncodingIsGuessed) {
+  EXPECT_EQ(valid_utf8("µ \xB5 あ"), "µ \uFFFD あ");
+  // These are an overlong slash, a surrogate and a character that is cut off.
+  EXPECT_EQ(valid_utf8("\xC0\xAF \xED\xA1\xA1 \xE3\xA1", "?"), "?? ??? ??");
+  EXPECT_THROW(require_utf8(decode_text("\x8Cuvre")), BadInput);
+  // A stored result has this in place of a bad byte in its host's name.
+  EXPECT_NO_THROW(require_utf8(decode_text("box\uFFFD")));
 }
 
 TEST(Unicode, WidthsAreInColumnsAndLengthsInCharacters) {

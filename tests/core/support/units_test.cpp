@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "support/display_unit.hpp"
 #include "support/error.hpp"
 #include "support/pcie_link.hpp"
 #include "support/units.hpp"

@@ -265,13 +265,33 @@ nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t card, unsigned link, n
 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t card, int count, nvmlFieldValue_t* fields) {
   const std::map<unsigned, std::string> keys{
+      {NVML_FI_DEV_RETIRED_SBE, "pages_retired_for_corrected"},
+      {NVML_FI_DEV_RETIRED_DBE, "pages_retired_for_uncorrected"},
+      {NVML_FI_DEV_RETIRED_PENDING, "retirement_pending"},
+      {NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, "recovery_action"},
       {NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS, "blackwell_recoveries"},
-      {NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS, "blackwell_bad_packets"}};
+      {NVML_FI_DEV_NVLINK_COUNT_MALFORMED_PACKET_ERRORS, "blackwell_malformed_packets"},
+      {NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS, "blackwell_bad_packets"},
+      {NVML_FI_DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS, "blackwell_integrity_errors"},
+      {NVML_FI_DEV_NVLINK_COUNT_XMIT_DISCARDS, "blackwell_dropped_packets"},
+      {NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS, "blackwell_symbol_errors"}};
   for (auto* field = fields; field != fields + count; ++field) {
     field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
     field->nvmlReturn = answer_of_link(card, keys.at(field->fieldId), field->scopeId, &field->value.ullVal);
   }
   return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t card, nvmlGpuVirtualizationMode_t* mode) {
+  *mode = setting(card, "virtualization") == "vgpu" ? NVML_GPU_VIRTUALIZATION_MODE_VGPU
+                                                    : NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH;
+  return setting(card, "virtualization") ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t card, nvmlGpuFabricInfo_t* fabric) {
+  *fabric = {};
+  fabric->state = NVML_GPU_FABRIC_STATE_COMPLETED;
+  return answer(card, "fabric_status", &fabric->status);
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t card, unsigned* count,

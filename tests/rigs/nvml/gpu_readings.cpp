@@ -43,6 +43,9 @@ json readings(hwlimits::GpuMonitor& monitor, const std::string& address) {
   all["lost"] = {state.lost, errors.lost};
   all["ecc"] = {or_null(ratings.ecc_enabled), or_null(errors.ecc_corrected), or_null(errors.ecc_uncorrected)};
   all["remapped"] = {or_null(errors.remapped), or_null(errors.remap_pending), or_null(errors.remap_failed)};
+  all["needs_reset"] = or_null(errors.needs_reset);
+  all["fabric_failed"] = or_null(errors.fabric_failed);
+  all["virtualization"] = ratings.virtualization;
   all["pcie_replays"] = or_null(errors.pcie_replays);
   all["links_up"] = errors.links_up;
   all["link_errors"] = {or_null(errors.link_replays), or_null(errors.link_recoveries),

@@ -20,15 +20,15 @@ if(NOT MINGW)
 endif()
 set(headers ${CMAKE_CURRENT_BINARY_DIR}/windows/include)
 file(MAKE_DIRECTORY ${headers})
-foreach(name fmt gtest nlohmann hwloc.h hwloc)
+foreach(name boost fmt gtest nlohmann hwloc.h hwloc)
   file(CREATE_LINK /usr/include/${name} ${headers}/${name} SYMBOLIC)
 endforeach()
 # Debian keeps hwloc's configuration apart.
 file(MAKE_DIRECTORY ${headers}/configured)
 file(CREATE_LINK /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/hwloc ${headers}/configured/hwloc SYMBOLIC)
-set(flags -std=c++20 -Wall -Wextra $<$<BOOL:${HWLIMITS_WERROR}>:-Werror> -DNOMINMAX -isystem${headers}
+set(flags -std=c++20 -Wall -Wextra $<IF:$<BOOL:${HWLIMITS_WERROR}>,-Werror,-Wno-error> -DNOMINMAX -isystem${headers}
           -isystem${headers}/configured -I${PROJECT_BINARY_DIR}/core/machine/embedded)
-foreach(layer support result machine cli device inputs judge analysis protocol render runner)
+foreach(layer support result machine cli device inputs outputs judge formats privacy analysis protocol render report runner)
   list(APPEND flags -I${PROJECT_BINARY_DIR}/include/${layer})
 endforeach()
 # For scripts/lint.
@@ -36,7 +36,7 @@ list(JOIN flags "\n" lines)
 file(GENERATE OUTPUT windows/flags.txt CONTENT "${lines}\n")
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/machine/*.cpp
-     ${PROJECT_SOURCE_DIR}/core/machine/windows/*.cpp ${PROJECT_SOURCE_DIR}/core/machine/windows/checker/*.cpp)
+     ${PROJECT_SOURCE_DIR}/core/machine/windows/*.cpp ${PROJECT_SOURCE_DIR}/tool/checker/windows/*.cpp)
 list(TRANSFORM sources REPLACE ".+" "#include \"\\0\"")
 list(JOIN sources "\n" includes)
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/windows/layer)

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <set>
 
 #include "cluster/job_script.hpp"
@@ -70,7 +71,7 @@ TEST(Ports, OnlyWhatRoseDuringTheTestCounts) {
       port_readings_in(
           "hwlimits-port a mlx5_0:1 1 1e10 link_downed 9 symbol_error 0\nhwlimits-port a eth0 0 0 x 5"));
   ASSERT_EQ(rises.size(), 1);
-  EXPECT_EQ(rises[0].on, "node:a/port:mlx5_0:1");
+  EXPECT_EQ(rises[0].on, Place("node:a/port:mlx5_0:1"));
   EXPECT_EQ(rises[0].conditions, (Fields{{"link_downed", 2}}));
 }
 
@@ -111,16 +112,24 @@ TEST(Links, OnlyTheMissingOnesAreMeasuredAndEachRoundTakesEveryNode) {
   const Lines nodes{"a", "b", "c", "d"};
   Fleet fleet;
   std::set<std::string> seen;
-  for (const auto& [first, second] : unmeasured_pairs(fleet, nodes, 1))
+  for (const auto& [first, second] : pairs_to_measure(fleet, {}, nodes, 1))
     EXPECT_TRUE(seen.insert(first).second && seen.insert(second).second);
   EXPECT_EQ(seen.size(), 4);
 
   Result earlier;
-  earlier.metrics = link_metrics("node:c", "node:a", {}, "cross-node");
+  earlier.metrics = link_metrics(Place("node:c"), Place("node:a"), {}, "cross-node");
   fleet.add(earlier);
-  const auto pairs = unmeasured_pairs(fleet, nodes, 9);
+  const auto pairs = pairs_to_measure(fleet, {}, nodes, 9);
   EXPECT_EQ(pairs.size(), 5);
   EXPECT_FALSE(contains(pairs, NodePair("a", "c")));
+
+  std::array<FleetVerdict, 4> faults;
+  faults[0].blame("c", "Its links are slow.");
+  faults[1].bad_links.push_back({{"c", "a"}});
+  faults[2].bad_paths.emplace_back("The uplinks are slow.");
+  faults[3].blame("b", "It is no end of that link.");
+  for (const auto& verdict : faults)
+    EXPECT_EQ(pairs_to_measure(fleet, verdict, nodes, 9).size(), &verdict == &faults.back() ? 5 : 6);
 }
 
 TEST(Node, APartialShareNamesWhatIsShort) {
@@ -136,7 +145,7 @@ TEST(Node, APartialShareNamesWhatIsShort) {
 
 TEST(Node, AResumedRunRepeatsWhatFailedOrHadTooFewPasses) {
   RunPlan plan;
-  plan.inventory.facts = {{"new", host, 1}};
+  plan.inventory.facts = {{"cpu.microcode", host, 1}};
   for (const char* id : {"done", "brief", "failed", "untried"}) {
     Step& step = plan.steps.emplace_back(Step{{}, host, {}});
     step.entry.description.id = id;
@@ -155,7 +164,7 @@ TEST(Node, AResumedRunRepeatsWhatFailedOrHadTooFewPasses) {
   EXPECT_EQ(left, (Lines{"brief", "failed", "untried"}));
   ASSERT_EQ(plan.inventory.metrics.size(), 1);
   EXPECT_EQ(plan.inventory.metrics[0].id, "done");
-  EXPECT_NE(plan.inventory.fact("new"), nullptr);
+  EXPECT_NE(plan.inventory.fact("cpu.microcode"), nullptr);
 }
 
 }  // namespace

@@ -2,12 +2,12 @@ import contextlib
 import json
 import os
 import shutil
-import statistics
 from pathlib import Path
 
 import pytest
 
 from cluster import Cluster, wait_for, wired_cluster
+from fleets import write_links
 from jobs import BRIEF, accept, need_slurm
 from simulated import machine, save
 from support import HWLIMITS, Result, call, refusal
@@ -156,8 +156,8 @@ def test_a_suspect_is_measured_again_and_cleared():
     need_slurm()
     nodes = ["n1", "n2", "n3", "n4"]
     for node in nodes:
-        # Far below any real clock, so that the second measurement must clear n2.
-        save(f"d/{node}.json", machine(node, speed={"cpu.clock": 0.008 if node == "n2" else 0.01}, noise=0.001))
+        # Far below any real clock but above the floor, so that the second measurement must clear n2.
+        save(f"d/{node}.json", machine(node, speed={"cpu.clock": 0.2 if node == "n2" else 0.25}, noise=0.001))
     call("fleet", "d", status=3)
     with contextlib.ExitStack() as stack:
         accept(Cluster(stack, nodes), 0, "--link-budget", "0s", "--measure", "memory-tlb")
@@ -165,19 +165,21 @@ def test_a_suspect_is_measured_again_and_cleared():
     assert (again.data["name"], list(again.statuses())) == ("n2", ["cpu-clock"])
 
 
-def level_the_links(planted):
-    """Four nodes share two cores here, so the sound links are noisy. Each becomes their median."""
-    files = [Result(path) for path in Path("d/links").iterdir()]
-    for file in files:
-        file.data["metrics"] = [metric for metric in file.data["metrics"] if metric["id"].startswith("mpi.link.")]
-    sound = [metric for file in files for metric in file.data["metrics"] if not planted(metric["on"])]
-    for name in {metric["id"] for metric in sound}:
-        alike = [metric for metric in sound if metric["id"] == name]
-        usual = statistics.median(metric["value"] for metric in alike)
-        for metric in alike:
-            metric.update(value=usual, low=usual, high=usual)
-    for file in files:
-        save(file.path, file.data)
+@pytest.mark.alone
+def test_a_repaired_link_is_measured_again_and_no_file_is_lost():
+    need_slurm()
+    nodes = ["n1", "n2", "n3", "n4"]
+    for node in nodes:
+        save(f"d/{node}.json", machine(node, noise=0.001))
+    # Far worse than any real link, so that a new measurement must clear the slow one.
+    write_links("d", 4, lambda *pair: (10, 1e2) if set(pair) == {1, 3} else (1, 1e3), name=nodes.__getitem__)
+    call("fleet", "d", status=1)
+    earlier = {path: path.read_bytes() for path in Path("d/links").iterdir()}
+    with contextlib.ExitStack() as stack:
+        assert accept(Cluster(stack, nodes), 0)["links"] == []
+    assert {path: path.read_bytes() for path in earlier} == earlier
+    metrics = [one for path in Path("d/links").glob("job-*") for one in Result(path).data["metrics"]]
+    assert {one["on"] for one in metrics if ">" in one["on"]} == {"node:n2>node:n4", "node:n4>node:n2"}
 
 
 @pytest.mark.parametrize("fault", ["delay", "cut", "deaf"])
@@ -187,16 +189,17 @@ def test_a_fault_in_a_real_network_is_found(fault):
     with contextlib.ExitStack() as stack:
         answer = accept(wired_cluster(stack, fault), 1, "--link-timeout", "60s" if fault == "delay" else "8s")
     assert answer["measured_links"] == {"delay": 6, "cut": 5, "deaf": 3}[fault]
-
-    level_the_links(lambda place: "n2" in place and "n4" in place and fault == "delay")
-    answer = json.loads(call("fleet", "d", "--json", status=1).stdout)
     faults = {node["name"]: node["other_faults"][0] for node in answer["nodes"] if node["other_faults"]}
-    assert list(faults) == (["n3"] if fault == "deaf" else [])
-    assert [link["nodes"] for link in answer["links"]] == ([] if fault == "deaf" else [["n2", "n4"]])
+    broken = [link for link in answer["links"] if link["reason"]]
+    assert [link["nodes"] for link in broken] == ([["n2", "n4"]] if fault == "cut" else [])
+    # Four nodes share two cores here, so a sound link may truly be slow, but never by the planted milliseconds.
+    delayed = [
+        link["nodes"]
+        for link in answer["links"]
+        if any(slow["id"] == "mpi.link.latency" and slow["value"] >= 2e-3 for slow in link["slow"])
+    ]
+    assert delayed == ([["n2", "n4"]] if fault == "delay" else [])
     if fault == "deaf":
         assert faults["n3"].startswith("3 of its 3 links are bad")
     elif fault == "cut":
-        assert answer["links"][0]["reason"].startswith("test ")
-    else:
-        (latency,) = (slow for slow in answer["links"][0]["slow"] if slow["id"] == "mpi.link.latency")
-        assert latency["value"] >= 2e-3
+        assert broken[0]["reason"].startswith("test ")

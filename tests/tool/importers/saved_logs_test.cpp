@@ -23,7 +23,7 @@ Result import_one_log(const std::string& text) {
 ImportedFigures figures_in_log(const std::string& text) {
   ImportedFigures figures;
   for (const auto& metric : import_one_log(text).metrics)
-    figures[metric.id + " " + metric.on] = metric.figure.value;
+    figures[metric.id + " " + metric.on.text()] = metric.figure.value;
   return figures;
 }
 

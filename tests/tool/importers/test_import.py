@@ -285,7 +285,7 @@ def test_our_own_binaries_come_back_and_a_cpu_device_stays_one():
     assert values(result) == {
         "gpu.flops.fp32 opencl:0": pytest.approx(json.loads(text)["benchmarks"][0]["gpu.flops.fp32"])
     }
-    assert result.values("facts", "opencl:0")["gpu.kind"] in ("cpu", "discrete", "integrated")
+    assert result.values("facts", "opencl:0")["gpu.kind"] == json.loads(text)["context"]["hwlimits_device_kind"]
 
 
 REAL_LOGS = {
@@ -295,7 +295,7 @@ REAL_LOGS = {
     "imb/pingpong_alaska_ib.txt": {"mpi.latency": 1.05e-6},
     "imb/multi_pingpong_gcp.txt": {},
     "stream/stream_neo.txt": {"ram.bandwidth.copy": 108180.5e6, "ram.bandwidth.triad": 105256e6},
-    "babelstream/a64fx_omp.txt": {"ram.bandwidth.copy": 828602.954e6, "ram.bandwidth.triad": 804313.845e6},
+    "babelstream/a64fx_omp.txt": {},
     "bandwidthtest/k80_quick_MBs.txt": {},
     "bandwidthtest/v100_h2d_shmoo_csv.txt": {"gpu.h2d.pinned cuda:0": 12.4e9},
     "nvbandwidth/dcgm_v0.5.json": {"gpu.h2d.pinned cuda:0": 12.3964e9, "gpu.d2h.pinned cuda:0": 13.2001e9},

@@ -28,8 +28,9 @@ def pairs(name, cells):
 
 # Every figure that gets one of our names, and some that keep the tool's.
 FIGURES = {
-    "osu-latency-device-buffers.txt": {"mpi.gpu.latency": 12.4e-6},
-    "osu-bandwidth-device-buffers.txt": {"mpi.gpu.bandwidth": 139.99e9},
+    "osu-latency-device-buffers.txt": {"osu.latency_device": 12.4e-6},
+    "osu-bandwidth-device-buffers.txt": {"osu.bandwidth_device": 139.99e9},
+    "osu-remarks-before-first-row.txt": {"mpi.latency": 1.86e-6},
     "osu-barrier.txt": {"mpi.barrier.latency": 3.25e-6},
     "imb-allreduce-only.txt": {"mpi.allreduce.latency": 4.5e-6},
     "imb-several-tests.txt": {
@@ -47,7 +48,7 @@ FIGURES = {
         "ram.core_bandwidth.copy": 14e9,
         "hpcc.star_stream.triad": 4.5e9,
     },
-    "babelstream-openmp-offload.txt": {"ram.bandwidth.triad": 1.3e12, "ram.bandwidth.copy": 1.25e12},
+    "babelstream-openmp-offload.txt": {"babelstream.triad": 1.3e12, "babelstream.copy": 1.25e12},
     "babelstream-dot-rounding.txt": on("cuda:0", {"gpu.bandwidth.triad": 810e9, "gpu.bandwidth.copy": 780e9}),
     "babelstream-triad-only.txt": {"gpu.bandwidth.triad cuda:0": 800e9},
     "babelstream-triad-only.csv": {"gpu.bandwidth.triad hip:0": 1e12},
@@ -101,6 +102,24 @@ FIGURES = {
         "clpeak.vulkan_0.global_memory_bandwidth.float": 380e9,
     },
     "clpeak-3.json": {"gpu.flops.fp16 cuda:1": 40e12},
+    "clpeak-one-card-three-drivers.xml": on("cuda:0", {"gpu.flops.fp32": 7910.5e9, "gpu.bandwidth.read": 268.2e9})
+    | {"clpeak.opencl_clvk.global_memory_bandwidth.float cuda:0": 31.5e9},
+    "nccl-every-rank-on-device-0.txt": {"mpi.gpu.allreduce.bandwidth": 90e9, "mpi.gpu.allreduce.latency": 21.4e-6},
+    "nccl-two-copies-side-by-side.txt": {"nccl_tests.fastest_copy.bandwidth": 20.7e9},
+    "nccl-json-output.json": {"gpu.allreduce.bandwidth": 20.7e9},
+    "nvbandwidth-stacked-matrices.json": {
+        **{"gpu.h2d.pinned cuda:0": 25.1e9, "gpu.h2d.pinned cuda:1": 25.2e9},
+        "nvbandwidth.device_to_device_bidirectional_memcpy_read_ce_read2 cuda:0>cuda:1": 21.3e9,
+        "nvbandwidth.device_to_device_bidirectional_memcpy_read_ce_total cuda:1>cuda:0": 43e9,
+    },
+    "nvbandwidth-cards-share-the-host.json": {
+        **{f"gpu.h2d.pinned cuda:{card}": (25.1e9, 25.2e9)[card % 2] for card in range(8)},
+        **{f"gpu.d2h.pinned cuda:{card}": (26.3e9, 26.2e9)[card % 2] for card in range(8)},
+    },
+    "hpl-nvidia-settings-lines.txt": {"hpl.gpu_flops": 15.46e12},
+    "stream-copies-side-by-side.txt": {"stream.fastest_copy.triad": 3.66e9},
+    "fio-direct-undone-by-buffered.json": {"fio.scan.read.iops": 11e3},
+    "fio-random-share-zero.json": {"fio.walk.read.latency": 24e-6},
 }
 # None stands for a condition that must be absent.
 CONDITIONS = {
@@ -115,12 +134,18 @@ CONDITIONS = {
     "fio-status-interval.json": {"runs": None},
     "nccl-allreduce.txt": {"gpus": 4, "nodes": 1, "lower_bound": None},
     "nccl-allreduce-two-nodes.txt": {"gpus": 4, "nodes": 2},
+    "nccl-every-rank-on-device-0.txt": {"gpus": 4, "nodes": 2},
+    "nccl-json-output.json": {"gpus": 4, "nodes": 1},
     "rccl-allreduce-short.txt": {"gpus": 2, "lower_bound": True},
     "hpl-three-tests.txt": {"ranks": 8, "block": 192},
     "lat-mem-rd.txt": {"stride": 128, "page_size": None},
 }
 # The other logs get no remark.
 REMARKS = {
+    "osu-latency-device-buffers.txt": "--on gpu",
+    "osu-bandwidth-device-buffers.txt": "--on gpu",
+    "nccl-two-copies-side-by-side.txt": "each with a rank 0, are interleaved",
+    "stream-copies-side-by-side.txt": "several copies of STREAM ran at once",
     "stream-mpi.txt": "sums of all MPI ranks",
     "stream-mpi-one-thread-per-rank.txt": "sums of all MPI ranks",
     "stream-fortran-mpi.txt": "sums of all MPI ranks",
@@ -165,6 +190,7 @@ def test_a_figure_gets_our_name_only_where_it_means_the_same(name):
     ]
     assert {key: conditions.get(key) for key in CONDITIONS.get(name, {})} == CONDITIONS.get(name, {})
     assert REMARKS[name] in remarks if name in REMARKS else remarks == ""
+    assert "side-by-side" not in name or remarks.count("warning") == 1
     assert not {"mpi.latency", "mpi.bandwidth"} & set(result.at("curves")) - set(expected)
 
 
@@ -208,23 +234,26 @@ def test_a_collective_that_the_log_does_not_show_keeps_the_tools_name():
     assert ours(read("nccl-allreduce-two-nodes.txt").replace("node2", "node1")) == {}
 
 
-def test_a_bare_stream_table_is_rams_only_where_nothing_speaks_against_it():
+def test_a_bare_stream_table_is_rams_only_on_the_users_word():
     head, rows = read("stream-without-openmp.txt").split("Function")
     table = "Function" + rows
     result, remarks = import_text(table)
-    assert ("ram.bandwidth.triad" in values(result), "how many threads" in remarks) == (True, True)
+    assert ("stream.triad" in values(result), "--on cpu" in remarks) == (True, True)
+    assert "ram.bandwidth.triad" in ours(table, "--on", "cpu")
     assert set(ours("STREAM Benchmark implementation in CUDA\n" + table)) == {
         "gpu.bandwidth.copy cuda:0",
         "gpu.bandwidth.triad cuda:0",
     }
-    two_copies_at_once = head + head + table + table
-    assert set(ours(two_copies_at_once)) == {"ram.core_bandwidth.copy", "ram.core_bandwidth.triad"}
+    two_copies_at_once, a_crash_and_a_run = head + head + table + table, head + head + table
+    assert ours(two_copies_at_once) == {}
+    assert set(ours(a_crash_and_a_run)) == {"ram.core_bandwidth.copy", "ram.core_bandwidth.triad"}
 
 
 @pytest.mark.parametrize(
     ("name", "sound", "wrong", "message"),
     [
         ("nccl-allreduce.txt", "0 OK", "4 FAILED", "wrong values"),
+        ("nccl-json-output.json", '"nwrong": 0.0', '"nwrong": 3.0', "wrong values"),
         ("hpl-gpus.txt", "PASSED", "FAILED", "residual check"),
         ("hpcc-stream-sections.txt", "Success=1", "Success=0", "void"),
         ("fio-old-without-job-options.json", '"error" : 0', '"error" : 5', "ended with error 5"),

@@ -28,14 +28,29 @@ def _a_machine_for_the_kernels(_in_a_fresh_folder):
     Path("box.json").write_text(json.dumps(workstation()))
 
 
-def peak_memory_of_refusal(*words):
+def peak_memory(*words, status=0):
     watcher = (
-        "import resource, subprocess, sys; assert subprocess.call(sys.argv[1:]) == 2;"
+        "import resource, subprocess, sys;"
+        f"assert subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL) == {status};"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
     )
     done = call("-c", watcher, HWLIMITS, *words, program=sys.executable)
-    assert "limit of" in done.stderr
+    assert status == 0 or "limit of" in done.stderr
     return int(done.stdout)
+
+
+def peak_memory_of_refusal(*words):
+    return peak_memory(*words, status=2)
+
+
+@pytest.mark.parametrize(("item", "status"), [("0", 2), ('{"later": "a list that this version does not know"}', 0)])
+def test_a_large_result_takes_only_a_few_times_its_size(item, status):
+    items = ",".join([item] * (32 * MiB // (len(item) + 1)))
+    Path("large.json").write_text(FIXTURE.read_text().rstrip()[:-1] + f', "later": [{items}]}}')
+    assert (
+        peak_memory("show", "large.json", "--json", status=status)
+        < peak_memory("show", FIXTURE, "--json") + 4 * 32 * MiB
+    )
 
 
 @each_reader
@@ -59,13 +74,9 @@ def test_nothing_noise_and_the_other_kinds_get_one_line_that_names_the_file(word
 
 @each_reader
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.slow
-def test_utf_16_without_a_byte_order_mark_reads_the_same(words, text, limit, encoding):
-    outputs = []
-    for one in ("utf-8", encoding):
-        Path("file").write_bytes(text.encode(one))
-        outputs.append(call(*words, "file").stdout + "".join(page.read_text() for page in Path().glob("out.md")))
-    assert outputs[0] == outputs[1] != ""
+def test_utf_16_without_a_byte_order_mark_is_not_guessed(words, text, limit, encoding):
+    Path("file").write_bytes(text.encode(encoding))
+    assert "save the file as UTF-8" in refusal(*words, "file")
 
 
 @pytest.mark.parametrize("words", [READERS["result"][0], READERS["log"][0]], ids=["result", "log"])

@@ -3,23 +3,25 @@
 
 #include <functional>
 
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
+#include "support/pcie_link.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-const char* const card = "cuda:0";
+const Place card = Place::gpu("cuda", 0);
 
 /// A result under construction.
 struct Made {
   Result result;
 
-  Made& fact(const char* id, Value value, const char* on = host) {
+  Made& fact(FactId id, Value value, const Place& on = host) {
     result.set({id, on, std::move(value)});
     return *this;
   }
-  Made& figure(const char* id, double value, const char* base_unit, Fields conditions = {}, const char* on = host) {
+  Made& figure(const char* id, double value, const char* base_unit, Fields conditions = {},
+               const Place& on = host) {
     result.metrics.push_back({.id = id,
                               .on = on,
                               .figure = {value, value, value},
@@ -31,13 +33,17 @@ struct Made {
     result.metrics.back().limit = value;
     return *this;
   }
-  Made& curve(const char* id, const std::vector<std::pair<double, double>>& points, Fields conditions = {}) {
+  Made& curve(CurveId id, const std::vector<std::pair<double, double>>& points, Fields conditions = {}) {
     result.curves.push_back({.id = id, .on = host, .conditions = std::move(conditions)});
     for (const auto& [x, value] : points) result.curves.back().points.push_back({x, {.value = value}});
     return *this;
   }
-  Made& card_fact(const char* id, Value value) {
+  Made& card_fact(FactId id, Value value) {
     return fact("gpu.name", "A card", card).fact(id, std::move(value), card);
+  }
+  Made& link(Link now, Link best) {
+    card_fact("pcie.generation", now.generation).card_fact("pcie.width", now.width);
+    return card_fact("pcie.card_generation", best.generation).card_fact("pcie.card_width", best.width);
   }
   Made& card_figure(const char* id, double value, const char* base_unit, Fields conditions = {}) {
     return fact("gpu.name", "A card", card).figure(id, value, base_unit, std::move(conditions), card);
@@ -67,7 +73,7 @@ std::vector<Case> cases_of_trust() {
                  {.id = "a", .on = host, .seconds = 10, .other_load = 0, .throttled = hit ? 0.11 : 0.09}};
            }},
           {"run.concurrent", "Another hwlimits",
-           [](Made& made, bool hit) { made.fact(hit ? "run.concurrent" : "run.effort", "yes"); }},
+           [](Made& made, bool hit) { made.fact(hit ? FactId("run.concurrent") : FactId("run.effort"), "yes"); }},
           {"metric.disturbed", "No moment was calm for a and 1 other figure",
            [](Made& made, bool hit) {
              made.figure("a", 1, unit::seconds, flag_if(hit, "disturbed"))
@@ -82,9 +88,9 @@ std::vector<Case> cases_of_trust() {
              made.figure("cpu.clock", 2.9e9, unit::hertz, {{"passes", 3}});
              made.result.metrics[0].figure.samples = {3e9, 2.9e9, hit ? 2.65e9 : 2.75e9};
            }},
-          {"load.throttled", "Under 60.0 s of unbroken load, a fell from 100 B/s to 91.0 B/s",
+          {"load.throttled", "Under 60.0 s of unbroken load, a fell from 100 B/s to 89.0 B/s",
            [](Made& made, bool hit) {
-             made.figure("a", hit ? 91 : 93, unit::bandwidth, {{"at_start", 100.0}, {"seconds", 60.0}});
+             made.figure("a", hit ? 89 : 91, unit::bandwidth, {{"at_start", 100.0}, {"seconds", 60.0}});
            }}};
 }
 
@@ -93,7 +99,7 @@ std::vector<Case> cases_of_the_host() {
       {"cpu.quota", "only 3.5 CPUs' worth",
        [](Made& made, bool hit) { made.fact("cpu.threads", 4).fact("cpu.quota", hit ? 3.5 : 4); }},
       {"cpu.emulated", "Arm processor",
-       [](Made& made, bool hit) { made.fact(hit ? "cpu.emulated" : "machine.virtual", true); }},
+       [](Made& made, bool hit) { made.fact(hit ? FactId("cpu.emulated") : FactId("run.effort"), true); }},
       {"machine.on_battery", "Plug it in", [](Made& made, bool hit) { made.fact("machine.on_battery", hit); }},
       {"os.power_saving", "power saver",
        [](Made& made, bool hit) { made.fact("os.power_plan", hit ? "power saver" : "custom"); }},
@@ -119,7 +125,7 @@ std::vector<Case> cases_of_the_host() {
              .figure("cpu.core_flops.fp64", 10, unit::flops)
              .figure("cpu.flops.fp64", 50, unit::flops, {{"cores", 10}});
          // A hybrid CPU's slow cores explain it.
-         if (!hit) made.figure("cpu.clock", 2e9, unit::hertz, {}, "cpukind:0");
+         if (!hit) made.figure("cpu.clock", 2e9, unit::hertz, {}, Place("cpukind:0"));
        }},
       {"slurm.partial_allocation", "had only 2 of 4 CPUs",
        [](Made& made, bool hit) { made.fact("slurm.partial", hit ? "2 of 4 CPUs" : ""); }},
@@ -172,10 +178,10 @@ std::vector<Case> cases_of_the_host() {
        }},
       {"numa.remote", "takes 135 ns against 100 ns",
        [](Made& made, bool hit) {
-         made.figure("numa.latency", 100e-9, unit::seconds, {}, "numa:0>numa:0")
-             .figure("numa.latency", hit ? 135e-9 : 125e-9, unit::seconds, {}, "numa:0>numa:1")
+         made.figure("numa.latency", 100e-9, unit::seconds, {}, Place("numa:0>numa:0"))
+             .figure("numa.latency", hit ? 135e-9 : 125e-9, unit::seconds, {}, Place("numa:0>numa:1"))
              // A node whose own memory is slow is not far away.
-             .figure("numa.latency", 200e-9, unit::seconds, {}, "numa:1>numa:1");
+             .figure("numa.latency", 200e-9, unit::seconds, {}, Place("numa:1>numa:1"));
        }},
       {"disk.not_a_device", "is on zfs, whose cache",
        [](Made& made, bool hit) { made.fact("disk.file_system", "zfs").fact("disk.backing", hit ? "cache" : ""); }},
@@ -205,23 +211,18 @@ std::vector<Case> cases_of_gpus() {
        [](Made& made, bool hit) { made.fact("machine.graphics_cards", 1).fact("gpu.count", hit ? 0 : 1); }},
       {"gpu.is_cpu", "is a CPU",
        [](Made& made, bool hit) { made.card_fact("gpu.kind", hit ? "cpu" : "integrated"); }},
-      {"pcie.link.narrow", "can use 16 PCIe lanes but gets 8. The slot has enough",
+      {"pcie.link.narrow", "gets 8 of its 16 PCIe lanes. Reseat the card",
        [](Made& made, bool hit) {
-         made.card_fact("pcie.width", 8)
-             .card_fact("pcie.slot_width", 16)
-             .card_fact("pcie.card_width", hit ? 16 : 8);
+         made.link({4, 8}, {4, hit ? 16 : 8}).card_fact("pcie.slot_generation", 4).card_fact("pcie.slot_width", 16);
        }},
-      {"pcie.link.slow", "supports PCIe 4.0 but runs at 3.0 under load. The slot or motherboard",
+      {"pcie.link.slow", "supports PCIe Gen4 but runs at Gen3 under load. Set the link speed",
        [](Made& made, bool hit) {
-         made.card_fact("pcie.width", 16)
-             .card_fact("pcie.generation", 3)
-             .card_fact("pcie.card_generation", hit ? 4 : 3);
+         made.link({3, 16}, {hit ? 4 : 3, 16});
        }},
-      {"pcie.link.underused", "5.80 GB/s, only 58%",
+      {"pcie.link.underused", "reach 54% of PCIe Gen3 x16",
        [](Made& made, bool hit) {
-         made.card_fact("pcie.width", 16)
-             .card_figure("gpu.h2d.pinned", hit ? 5.8e9 : 6.2e9, unit::bandwidth)
-             .limit(10e9);
+         made.link({3, 16}, {3, 16})
+             .card_figure("gpu.h2d.pinned", (hit ? 0.54 : 0.56) * Link{3, 16}.encoded_rate(), unit::bandwidth);
        }},
       {"pcie.link.tunnel", "Thunderbolt or USB4",
        [](Made& made, bool hit) { made.card_fact("pcie.tunnel", hit ? "yes" : "no"); }},
@@ -276,10 +277,10 @@ std::vector<Case> cases_of_gpus() {
              .card_figure("gpu.warp.probe", 64, unit::number)
              .card_figure("gpu.warp.timing", hit ? 32 : 64, unit::number);
        }},
-      {"gpu.clock_drop", "from 2.00 GHz to 1.82 GHz",
+      {"gpu.clock_drop", "from 2.00 GHz to 1.78 GHz",
        [](Made& made, bool hit) {
          made.card_figure("gpu.flops.fp32", 1, unit::flops, {{"clock", 2e9}})
-             .card_figure("gpu.flops.matrix.fp16", 1, unit::flops, {{"clock", hit ? 1.82e9 : 1.86e9}});
+             .card_figure("gpu.flops.matrix.fp16", 1, unit::flops, {{"clock", hit ? 1.78e9 : 1.82e9}});
        }},
       {"gpu.fallback", "through OpenCL (an old driver)",
        [](Made& made, bool hit) { made.card_fact("gpu.fallback_reason", hit ? "an old driver" : ""); }},
@@ -304,7 +305,8 @@ std::vector<Case> cases_of_mpi() {
            }},
           {"mpi.step", "Between 16 MiB and 32 MiB a message goes from 2.00 ms to 36.0 ms, but two searches",
            [](Made& made, bool hit) {
-             made.curve(hit ? "mpi.step.1" : "mpi.other", {{16 * MiB, 2e-3}, {32 * MiB, 36e-3}},
+             made.curve(hit ? CurveId("mpi.step.").member("1") : CurveId("mpi.duplex"),
+                        {{16 * MiB, 2e-3}, {32 * MiB, 36e-3}},
                         {{"unconfirmed", true}, {"size", 32 * MiB}, {"ratio", 9}});
            }},
           {"mpi.tcp", "travel by TCP over eth0", [](Made& made, bool hit) {

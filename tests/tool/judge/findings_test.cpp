@@ -1,4 +1,4 @@
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 
 #include <gtest/gtest.h>
 
@@ -107,9 +107,9 @@ TEST(Findings, PowersaveIsAFaultOnlyWhereItHoldsTheClockDown) {
 
 TEST(Findings, AClockThatFallsUnderMatrixLoadIsExplained) {
   Result result;
-  result.facts = {{"gpu.name", "cuda:0", "card"}};
-  result.metrics = {{"gpu.flops.fp32", "cuda:0", {}, unit::flops},
-                    {"gpu.flops.matrix.fp16", "cuda:0", {}, unit::flops}};
+  result.facts = {{"gpu.name", Place("cuda:0"), "card"}};
+  result.metrics = {{"gpu.flops.fp32", Place("cuda:0"), {}, unit::flops},
+                    {"gpu.flops.matrix.fp16", Place("cuda:0"), {}, unit::flops}};
   result.metrics[0].conditions["clock"] = 1.98e9;
   result.metrics[1].conditions["clock"] = 1.95e9;
   EXPECT_EQ(said(result, "gpu.clock_drop"), "");
@@ -119,13 +119,47 @@ TEST(Findings, AClockThatFallsUnderMatrixLoadIsExplained) {
 
 TEST(Findings, ALinkThatTheDataOutrunsIsNotBlamed) {
   Result result;
-  result.facts = {{"gpu.name", "cuda:0", "card"}, {"pcie.width", "cuda:0", 1}, {"pcie.card_width", "cuda:0", 16}};
-  result.metrics = {{"gpu.h2d.pinned", "cuda:0", {.value = 1.7e9}, unit::bandwidth}};
+  result.facts = {{"gpu.name", Place("cuda:0"), "card"},
+                  {"pcie.width", Place("cuda:0"), 1},
+                  {"pcie.card_width", Place("cuda:0"), 16},
+                  {"pcie.generation", Place("cuda:0"), 4},
+                  {"pcie.card_generation", Place("cuda:0"), 4}};
+  result.metrics = {{"gpu.h2d.pinned", Place("cuda:0"), {.value = 1.7e9}, unit::bandwidth}};
   result.metrics[0].limit = 2e9;
   EXPECT_NE(said(result, "pcie.link.narrow"), "");
   result.metrics[0].figure.value = 25e9;
   EXPECT_EQ(said(result, "pcie.link.narrow"), "");
   EXPECT_NE(said(result, "metric.above_limit"), "");
+}
+
+TEST(Findings, HealthAndTheFindingAgreeAtEveryShareOfALink) {
+  for (int percent = 20; percent <= 90; ++percent) {
+    Result result;
+    result.complete = true;
+    const Place card = Place::gpu("cuda", 0);
+    result.facts = {{"gpu.name", card, "card"}, {"pcie.width", card, 16}, {"pcie.generation", card, 4}};
+    result.metrics = {{"gpu.h2d.pinned", card, {.value = (percent + 0.5) / 100 * 31.5e9}, unit::bandwidth}};
+    result.findings = findings_for(result);
+    const Health health = health_of(result);
+    // The slot is hidden, so only a third of the link is sure.
+    const Verdict if_short = percent < 33 ? Verdict::fail : Verdict::warn;
+    const Verdict expected = percent < 55 ? if_short : Verdict::pass;
+    EXPECT_EQ(health.checks.front().verdict, expected) << percent;
+    EXPECT_EQ(result.finding("pcie.link.underused") != nullptr, is_amiss(expected)) << percent;
+    EXPECT_EQ(notices_of(result, health).size(), is_amiss(expected) ? 1 : 0) << percent;
+  }
+}
+
+TEST(Findings, ThoseOfAStoredFileAreShownAsStored) {
+  Result result;
+  result.complete = true;
+  result.facts = {{"machine.on_battery", host, true}};
+  result.findings = {{"machine.on_battery", host, "warning", "Old words."},
+                     {"from.a.later.version", host, "info", "New."}};
+  const auto notices = notices_of(result, health_of(result));
+  ASSERT_EQ(notices.size(), 2);
+  EXPECT_EQ(notices[0].text, "Old words.");
+  EXPECT_EQ(notices[1].text, "New.");
 }
 
 }  // namespace

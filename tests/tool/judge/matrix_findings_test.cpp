@@ -1,13 +1,13 @@
 #include <gtest/gtest.h>
 
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 
 namespace hwlimits {
 namespace {
 
 Metric flops_on_card(const char* id, double value, Fields conditions) {
   return {.id = id,
-          .on = "cuda:0",
+          .on = Place("cuda:0"),
           .figure = {value, value, value},
           .unit = unit::flops,
           .conditions = std::move(conditions)};
@@ -15,7 +15,7 @@ Metric flops_on_card(const char* id, double value, Fields conditions) {
 
 std::string said_of_card(const std::vector<Metric>& metrics, const std::string& id) {
   Result result;
-  result.set({"gpu.name", "cuda:0", "A card"});
+  result.set({"gpu.name", Place("cuda:0"), "A card"});
   result.metrics.assign(metrics.begin(), metrics.end());
   std::string messages;
   for (const Finding& finding : findings_for(result)) messages += finding.id == id ? finding.message : "";

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "judge/findings/findings.hpp"
+#include "judge/rules/rules.hpp"
 
 namespace hwlimits {
 namespace {

@@ -1,13 +1,14 @@
-#include "judge/passes.hpp"
+#include "judge/pooling.hpp"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "analysis/ceilings.hpp"
+#include "analysis/pooling.hpp"
 #include "analysis/statistics.hpp"
-#include "judge/findings/findings.hpp"
-#include "judge/meaning.hpp"
+#include "judge/facts.hpp"
+#include "judge/rules/rules.hpp"
 
 namespace hwlimits {
 namespace {
@@ -47,7 +48,7 @@ TEST(Passes, IntervalsHoldTheTruthWhenPassesDriftAndSamplesDoNot) {
     for (int run = 0; run < 2000; ++run) {
       std::vector<Figure> passes(count);
       for (auto& pass : passes) pass = median_of(std::vector(6, std::exp(0.1 * normal(random))));
-      const Figure pooled = pool_figures(passes, Better::higher);
+      const Figure pooled = pool(passes, Better::higher, Pooling::passes);
       held += pooled.low <= 1 && pooled.high >= 1 ? 1 : 0;
     }
     EXPECT_NEAR(held / 2000.0, 0.95, 0.02) << count;
@@ -118,7 +119,8 @@ TEST(Passes, AnIntervalEndsAtTheLimitButAFigureIsNeverClipped) {
 
 TEST(Passes, AFigureIsNeverBelowItsOwnCurveByMoreThanItsInterval) {
   std::vector passes(3, ceiling_pass(50));
-  passes[0].curves.push_back({.id = "a.b", .on = host, .unit = "B/s", .points = {{256, {.value = 100}}}});
+  passes[0].curves.push_back(
+      {.id = CurveId::stored("a.b"), .on = host, .unit = "B/s", .points = {{256, {.value = 100}}}});
   EXPECT_EQ(pooled_of(passes).metrics.at(0).figure.high, 100);
 }
 
@@ -158,7 +160,7 @@ TEST(Passes, WhatMostCouldNotResolveIsAbsent) {
 
 TEST(Passes, ABracketIsTheUsualOneAndHoldsTheUsualEstimates) {
   const auto pooled = [](const std::vector<Figure>& passes) {
-    Figure figure = pool_figures(passes, Better::higher);
+    Figure figure = pool(passes, Better::higher, Pooling::passes);
     figure.samples.clear();
     return figure;
   };
@@ -173,7 +175,7 @@ TEST(Passes, AClockThatFallsFromPassToPassIsNoticed) {
     Result result = pooled_of(
         {pass_with(first, {}, "cpu.clock"), pass_with(3e9, {}, "cpu.clock"), pass_with(last, {}, "cpu.clock")});
     result.findings = findings_for(result);
-    return has_finding(result, "cpu.clock.falling");
+    return result.finding("cpu.clock.falling") != nullptr;
   };
   EXPECT_TRUE(falls(3.5e9, 2.8e9));
   EXPECT_FALSE(falls(3.1e9, 3e9));
@@ -184,7 +186,7 @@ TEST(Sustained, ARateThatEndsWellBelowItsStartIsThrottled) {
   const auto is_throttled = [](double at_start) {
     Result result = pass_with(80, {{"at_start", at_start}, {"seconds", 60.0}});
     result.findings = findings_for(result);
-    return has_finding(result, "load.throttled");
+    return result.finding("load.throttled") != nullptr;
   };
   EXPECT_TRUE(is_throttled(100));
   EXPECT_FALSE(is_throttled(83));

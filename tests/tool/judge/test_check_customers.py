@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from fleets import slowed, tree, write_links, write_nodes
 from pages import HOSTILE
 from simulated import save, workstation
 from support import Result, call, on_a_terminal, refusal
@@ -174,16 +175,16 @@ def test_a_folder_gives_the_share_that_meets_each_line():
     assert "| cpu.cores | &gt;= 4 | 60% |" in call("check", "inbox", "--markdown", status=1).stdout
 
 
-def test_copies_and_broken_files_are_named_and_left_out():
+def test_a_copy_is_left_out_and_a_broken_file_counts_without_a_verdict():
     fill_inbox()
     sent = Path("inbox/0/for-support.json").read_text()
     Path("inbox/twice (1).JSON").write_text(sent, encoding="utf-16", newline="\r\n")
     Path("inbox/cut.json").write_text(sent[:500])
     Path("inbox/verdict.html").write_text("<html>")
     done = call("check", "inbox", status=1)
-    assert "2 of 5 machines" in done.stdout
+    assert "2 of 6 machines" in done.stdout
     assert re.fullmatch(
-        r"Left out: inbox/cut.json: .*\nLeft out: inbox/twice \(1\).JSON is a copy of .*\n", done.stderr
+        r"Left out: inbox/twice \(1\).JSON is a copy of .*\nNo verdict: inbox/cut.json: .*\n", done.stderr
     )
 
 
@@ -199,3 +200,15 @@ def test_what_cannot_be_judged_is_refused():
     send("inbox/old.json", workstation(), spec="old.toml")
     assert "name the spec to judge them all by" in refusal("check", "inbox")
     assert "of 6 machines" in call("check", "acme.toml", "inbox", status=1).stdout
+
+
+def test_only_a_fleets_nodes_are_machines_and_a_damaged_one_is_no_pass():
+    Path("s.toml").write_text('[require]\n"ram.bandwidth.triad" = "100 GB/s"\n')
+    write_nodes("f", 4, slowed([1], "ram.", 0.1))
+    write_nodes("f/again", [1], seed=2)
+    write_links("f", 4, tree(4))
+    assert "4 of 4 machines (100%)" in call("check", "s.toml", "f").stdout
+    Path("f/n002.json").write_text("{")
+    answer = json.loads(call("check", "s.toml", "f", "--json", "--junit", "j.xml", status=3).stdout)
+    assert (answer["shares"]["pass"], answer["shares"]["undecided"]) == (3, 1)
+    assert 'name="n002.json"' in Path("j.xml").read_text()

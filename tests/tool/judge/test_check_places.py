@@ -142,3 +142,13 @@ def test_a_log_that_names_no_card_counts_as_one():
     assert '"gpu.bandwidth.triad" = ' in call("spec", "log.json").stdout
     rows = json.loads(call("compare", save("box.json", workstation()), "log.json", "--json").stdout)["metrics"]
     assert [row["on"] for row in rows if row["id"] == "gpu.bandwidth.triad"] == ["gpu:0"]
+
+
+def test_a_card_that_fails_a_line_is_named_where_another_meets_it():
+    Path("s.toml").write_text(COPIES)
+    save("d/box.json", workstation(cards=[{}, SLOW, {}]))
+    for words in (["d/box.json"], ["d/box.json", "--plain"], ["d"]):
+        text = " ".join(call("check", "s.toml", *words).stdout.split())
+        assert "cuda:0 meets this, but another GPU fails it: cuda:1 (0000:81:00.0) with" in text
+    (line,) = json.loads(call("check", "s.toml", "d", "--json").stdout)["results"][0]["lines"]
+    assert (line["verdict"], line["missed_on"]) == ("PASS", ["cuda:1"])

@@ -75,7 +75,7 @@ def test_runs_that_scatter_as_on_a_busy_host_are_not_called_different():
         machine("vm", noise=0.01),
         machine("vm", rng, {metric["id"]: rng.lognormvariate(0, 0.12) for metric in REAL["metrics"]}),
     )
-    answer, cells = compared(first, second, flags=["--fail-on-regression"])
+    answer, cells = compared(first, second, flags=["--fail-on-regression"], status=3)
     assert_none_changed(cells, least_same=0)
     assert cells["ram.latency"]["verdict"] == "too noisy"
     assert max(cell["ratio"] for cell in cells.values()) > 1.2
@@ -112,7 +112,7 @@ def test_unlike_figures_get_a_warning_and_no_verdict():
         workstation(str(size), ram__latency=(value, "s", {"conditions": {"page_size": size}}))
         for size, value in ((2 << 20, 1e-7), (4096, 3e-7))
     ]
-    answer, cells = compared(*pages, flags=["--fail-on-regression"])
+    answer, cells = compared(*pages, flags=["--fail-on-regression"], status=3)
     assert cells["ram.latency"]["verdict"] == "not comparable"
     assert answer["warnings"] == ["4096 is not comparable with 2097152: page size 4 KiB against 2 MiB (ram.latency)."]
     newer = REAL | {
@@ -122,12 +122,15 @@ def test_unlike_figures_get_a_warning_and_no_verdict():
     warnings = " ".join(compared(REAL, newer)[0]["warnings"])
     assert "method version 99 against" in warnings
     assert "--quick" in warnings
-    assert "no figure that is comparable" in refusal("compare", "0.json", "1.json", "--fail-on-regression")
+    first_line = call("compare", "0.json", "1.json", "--fail-on-regression", status=3).stdout
+    assert first_line.startswith("INCONCLUSIVE: no figure was judged; not judged: ")
 
 
 def test_a_disturbed_run_is_no_regression_but_a_failed_benchmark_is():
     slow = workstation("b", ram__latency=(2e-7, "s")) | {"findings": [NOISE]}
-    assert compared(workstation("a"), slow, flags=["--fail-on-regression"])[1]["ram.latency"]["verdict"] == "too noisy"
+    answer, cells = compared(workstation("a"), slow, flags=["--fail-on-regression"], status=3)
+    assert cells["ram.latency"]["verdict"] == "too noisy"
+    assert "b ram.latency (too noisy)" in answer["not_judged"]
     broken = REAL | {
         "benchmarks": [REAL["benchmarks"][0] | {"status": "failed", "reason": "x"}, *REAL["benchmarks"][1:]]
     }
@@ -187,7 +190,8 @@ def with_metric(result, name, low, value, high, **conditions):
 def test_a_disturbance_excuses_only_the_loss_that_it_can_explain(name, lost, verdict):
     before = with_metric(machine("a"), name, 99e9, 100e9, 101e9, passes=9)
     after = with_metric(machine("b"), name, 69.3e9, 70e9, 70.7e9, passes=9, disturbed=True, **lost)
-    _, cells = compared(before, after, flags=["--fail-on-regression"], status=int(verdict == "worse"))
+    if_noisy = 3 if name == "ram.bandwidth.triad" else 0
+    _, cells = compared(before, after, flags=["--fail-on-regression"], status=1 if verdict == "worse" else if_noisy)
     assert cells[name]["verdict"] == verdict
 
 
@@ -224,7 +228,8 @@ def test_a_lost_gpu_is_a_regression_and_an_unmeasured_one_is_not():
     compared(before, workstation("no driver", [], machine__graphics_cards=3), flags=flags, status=1)
     compared(before, workstation("off the bus", [], gpu__count=None), flags=flags, status=1)
     compared(workstation("fewer", cards[:1]), before, flags=flags)
-    answer, _ = compared(before, workstation("cpu only", [], gpu__count=None, machine__graphics_cards=3), flags=flags)
+    unmeasured = workstation("cpu only", [], gpu__count=None, machine__graphics_cards=3)
+    answer, _ = compared(before, unmeasured, flags=flags, status=3)
     assert "cpu only lacks 10 figures of before" in answer["warnings"][0]
 
 

@@ -62,8 +62,8 @@ def test_the_manuals_example_is_first_class_from_its_one_file(with_timer, descri
 
     run("report", "good.json", "-o", "r.html")
     headlines, _, rest = Path("r.html").read_text().partition("</table>")
-    assert re.findall(r"<td>(.*?)</td>", headlines) == ["Clock read"]
-    assert f"<code>{TIMER}</code> from cpu-timer" in rest
+    assert re.findall(r"<tr><td>(.*?)</td>", headlines) == ["Clock read"]
+    assert f"{TIMER} from cpu-timer" in rest
 
     # Its least difference is twice the usual one, which in a small fleet makes 20%.
     for index, factor in enumerate([1, 1, 1, 1, 1, 1, 1.15, 1.25]):
@@ -85,8 +85,8 @@ def installed():
 
 
 def test_each_metric_has_a_remedy_whose_causes_are_findings_that_are_tested():
-    rules = "".join(path.read_text() for path in ROOT.glob("tool/judge/findings/*.cpp"))
-    findings = set(re.findall(r'"([\w.]+)",\s*(?:[\w.()]+,\s*)?(?:warning|note),', rules))
+    rules = "".join(path.read_text() for path in ROOT.glob("tool/judge/rules/*.cpp"))
+    findings = set(re.findall(r'(?:(?:note|warn)\(\s*(?:[\w.()>-]+,\s*)?|stored_as\(|finding = )"([\w.]+)"', rules))
     cases = (ROOT / "tests/tool/judge/each_finding_test.cpp").read_text()
     assert findings == set(re.findall(r'\{"([\w.]+)",\s+"[^"]*",\s+\[\]\(Made', cases, re.MULTILINE))
     assert len(findings) >= 37

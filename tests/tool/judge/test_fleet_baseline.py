@@ -1,13 +1,15 @@
 """After acceptance: what has become slower, and the exports for monitoring."""
 
 import io
+import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from exports import promtool_accepts
-from fleets import HOST_FIGURES, dips, drained, slowed, tree, verdict, write_fabric, write_links, write_nodes
+from fleets import HOST_FIGURES, dips, drained, reasons, slowed, tree, verdict, write_fabric, write_links, write_nodes
 from simulated import figure
 from support import call, refusal
 
@@ -66,7 +68,9 @@ def test_repaired_nodes_make_no_other_slower():
 def test_a_single_node_needs_no_peers_and_may_lose_a_part():
     write_nodes("then", 2, gpus=lambda _: 4, seed=2)
     write_nodes("f", 1, gpus=lambda _: 4)
-    assert since(0)["notes"] == ["Only in the baseline: n001."]
+    assert since(3)["missing"] == ["n001"]
+    Path("then/n001.json").unlink()
+    assert since(0)["notes"] == []
     write_nodes("f", 1, gpus=lambda _: 3)
     assert since(1)["nodes"][0]["other_faults"][0].startswith("Has 3 GPUs, where the baseline has 4 GPUs")
 
@@ -111,3 +115,54 @@ def test_promtool_accepts_the_verdict_and_the_figures():
     assert (at_fault["n002"], at_fault[ODD_NAME], sum(at_fault.values())) == (1, 0, 1)
     assert ("hwlimits_fleet_pass", {}, 0) in samples
     assert sum(family == "hwlimits_gpu_bandwidth_triad_bytes_per_second" for family, _, _ in samples) == 12
+
+
+def twelve_nodes_twice():
+    for folder, seed in (("then", 2), ("f", 1)):
+        write_nodes(folder, 12, seed=seed)
+        write_links(folder, 12, tree(12), seed=seed)
+    assert since(0)["verdict"] == "PASS"
+
+
+def test_the_links_that_both_folders_have_are_compared():
+    write_nodes("then", 12)
+    write_links("then", 12, tree(12))
+    write_nodes("f", 10, seed=2)
+    write_links("f", 10, lambda *_: (4e-6, 3e9))
+    answer = since(1)
+    assert {slow["id"] for slow in answer["baseline"]["slower"]} == {"mpi.link.latency", "mpi.link.bandwidth"}
+    assert answer["missing"] == ["n010", "n011"]
+    gauges = call("fleet", "f", "--baseline", "then", "--prometheus", status=1).stdout
+    assert 'node_missing{node="n011"} 1' in gauges
+
+
+def without_ram_figures():
+    for file in Path("f").glob("n*.json"):
+        result = json.loads(file.read_text())
+        result["metrics"] = [metric for metric in result["metrics"] if not metric["id"].startswith("ram.")]
+        file.write_text(json.dumps(result))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda: Path("then/n003.json").write_text("{"), "damaged file in the baseline: then/n003.json"),
+        (lambda: shutil.rmtree("f/links"), "none of its links was measured now"),
+        (without_ram_figures, "figures that it now lacks: ram.bandwidth.triad"),
+        (lambda: write_nodes("then", 12, seed=2, started="2026-06-01T00:00:00Z"), "is newer than these results"),
+    ],
+)
+def test_what_could_not_be_held_against_the_baseline_is_no_pass(spoil, words):
+    twelve_nodes_twice()
+    spoil()
+    assert words in " ".join(reasons(since(3)).values())
+    headline = call("fleet", "f", "--baseline", "then", "--hostlist", status=3).stderr
+    assert words in headline
+
+
+def test_the_rows_of_a_figure_that_all_nodes_have_lost_fail():
+    write_nodes("then", 12, seed=2)
+    write_nodes("f", 12, slowed(range(12), "ram.bandwidth.triad", 0.5))
+    rows = pd.read_csv(io.StringIO(call("fleet", "f", "--baseline", "then", "--csv", status=1).stdout))
+    assert set(rows[rows.verdict == "FAIL"].id) == {"ram.bandwidth.triad"}
+    assert set(rows[rows.id == "ram.bandwidth.triad"].verdict) == {"FAIL"}

@@ -202,6 +202,11 @@ def test_a_fabric_far_below_its_ports_rate_fails_and_drains_no_node():
     assert "16% of the port's 100 Gb/s" in answer["paths"][0]
 
 
+@pytest.mark.parametrize("facts", [{"machine.virtual": True}, {("net.link_layer", "port:mlx5_0:1"): "Unknown"}])
+def test_a_port_that_may_be_capped_is_not_held_to_the_rate_that_it_states(facts):
+    judge(0, 8, lambda a, b: (2e-5, 3.6e9), lambda _: ports(100) | facts)
+
+
 def adapter(node, port, rate):
     place = f"node:{name_of(node)}/port:mlx5_{port}:1"
     return figure("mpi.adapter.bandwidth", rate, "B/s", place, limit=12.5e9, conditions={"best_of": 3})

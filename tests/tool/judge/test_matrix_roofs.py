@@ -27,7 +27,7 @@ def kernels(*precisions):
 
 def assert_roofs(result, roofs):
     call("report", result, *kernels(*roofs))
-    rows = [line for line in Path("k.md").read_text().splitlines() if re.search(r"\| k\d", line)]
+    rows = [line for line in Path("k.md").read_text().splitlines() if re.search(r"\| \d\. k\d", line)]
     assert len(rows) == len(roofs)
     for row, roof in zip(rows, roofs.values(), strict=True):
         assert roof in row

@@ -1,7 +1,8 @@
 // Recordings of larger machines than the tests run on, whose answers are known.
 #include <gtest/gtest.h>
 
-#include "judge/profile/profile_json.hpp"
+#include "formats/profile_json.hpp"
+#include "judge/profile/profile.hpp"
 #include "judge/profile/scaling.hpp"
 #include "profile/history.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 Result sixteen_cores() {
   Result machine;
   machine.name = "box";
-  const auto add = [&](const char* id, double value, const char* on = host) {
+  const auto add = [&](const char* id, double value, const Place& on = host) {
     machine.metrics.push_back({id, on, exactly(value), unit::bandwidth});
   };
   add("fault.minor.latency", 1e-6);
@@ -20,19 +21,19 @@ Result sixteen_cores() {
   add("ram.bandwidth.read", 40e9);
   add("disk.bandwidth.read", 2e9);
   add("disk.bandwidth.write", 1e9);
-  add("gpu.h2d.pinned", 12e9, "cuda:0");
-  const auto add_curve = [&](const char* id, const std::vector<double>& gains) {
+  add("gpu.h2d.pinned", 12e9, Place("cuda:0"));
+  const auto add_curve = [&](CurveId id, const std::vector<double>& gains) {
     Curve& curve = machine.curves.emplace_back(Curve{id, host, "", unit::number, unit::bandwidth});
     for (const double gain : gains) curve.points.push_back({std::exp2(curve.points.size()), exactly(gain * 1e9)});
   };
   add_curve("ram.scaling.triad", {1, 1.9, 3.5, 4, 4});
   add_curve("fault.scaling.fresh", {1, 1.6, 1.9, 2, 2});
   add_curve("fault.scaling.fresh_huge", {10, 19, 30, 35, 35});
-  machine.facts = {{"gpu.name", "cuda:0", "Card"},
-                   {"pcie.generation", "cuda:0", 3},
-                   {"pcie.width", "cuda:0", 16},
-                   {"pcie.card_generation", "cuda:0", 4},
-                   {"pcie.card_width", "cuda:0", 16}};
+  machine.facts = {{"gpu.name", Place("cuda:0"), "Card"},
+                   {"pcie.generation", Place("cuda:0"), 3},
+                   {"pcie.width", Place("cuda:0"), 16},
+                   {"pcie.card_generation", Place("cuda:0"), 4},
+                   {"pcie.card_width", Place("cuda:0"), 16}};
   return machine;
 }
 
@@ -67,7 +68,7 @@ TEST(Profile, AFullBusGivesTheTimeWithTheCardsBestLink) {
   const Answer answer = diagnose(machine, run).answer;
   EXPECT_EQ(answer.finding, "The bus is 93% full towards the card for 80% of the run.");
   EXPECT_TRUE(answer.remedy.starts_with("With PCIe 4.0 x16 the run would take 0.63 of the time at best."));
-  machine.set({"pcie.card_generation", "cuda:0", 3});
+  machine.set({"pcie.card_generation", Place("cuda:0"), 3});
   EXPECT_NE(diagnose(machine, run).answer.remedy.find("a faster slot would not help"), std::string::npos);
 }
 
@@ -155,6 +156,60 @@ TEST(Profile, EachCauseOfAFlatSpeedupIsToldFromTheOthers) {
   // On RAM's curve by chance, while the counters show threads that spin.
   const Interval spinning = busy_for(4.1, 16, {{key::instructions, 9e10}});
   EXPECT_EQ(scaling_to(16, {spinning}, busy_for(16, 1, {{key::instructions, 3e10}})).cause, "unknown");
+}
+
+TEST(Profile, AGainThatTheThreadsCannotHaveMadeIsNoScaling) {
+  const Scaling less_work = scaling_to(2, {busy_for(8, 1)});
+  EXPECT_EQ(less_work.cause, "unknown");
+  EXPECT_NE(less_work.answer.finding.find("only 50% of the CPU time"), std::string::npos);
+  EXPECT_EQ(scaling_to(2, {busy_for(2, 0.01)}, busy_for(16, 0.01)).cause, "unknown");
+  const Interval beside_another = busy_for(16, 0.5, {{key::queued_seconds, 8}, {key::machine_cpu_seconds, 16}});
+  EXPECT_EQ(scaling_to(2, {busy_for(8, 1)}, beside_another).cause, "crowded");
+}
+
+TEST(Profile, ThreadsThatAlwaysQueueAreCrowdedOnlyByOthers) {
+  const auto beside = [](double others) {
+    const Counts queueing{{key::queued_seconds, 60}, {key::machine_cpu_seconds, 16.5 + others}};
+    return scaling_to(2, {busy_for(11, 1.5, queueing)}, busy_for(16, 1, {{key::queued_seconds, 112}})).cause;
+  };
+  EXPECT_EQ(beside(5.5), "crowded");
+  EXPECT_EQ(beside(0), "serial");
+}
+
+TEST(Profile, AProgramThatFitsTheCachesIsNotHeldByRam) {
+  Profile profile{.tool = {},
+                  .machine = sixteen_cores(),
+                  .runs = {recorded({busy_for(16, 1)}, 1), recorded({busy_for(4.1, 16)}, 16)}};
+  profile.runs.back().peak_resident_bytes = 1.5 * MiB;
+  EXPECT_EQ(explain_scaling(profile)->cause, "unknown");
+  profile.runs.back().peak_resident_bytes = 2.0 * GiB;
+  EXPECT_EQ(explain_scaling(profile)->cause, "ram_bandwidth");
+}
+
+TEST(Profile, TimeInTheQueueIsNoSleep) {
+  EXPECT_EQ(diagnosis_of(busy_for(1, 0.1, {{key::queued_seconds, 0.75}})).bound, std::nullopt);
+  const auto with_short_threads = [](double machine_cpus) {
+    return diagnosis_of(busy_for(1, 0.3, {{key::seen_seconds, 0.01}, {key::machine_cpu_seconds, machine_cpus}}));
+  };
+  EXPECT_EQ(with_short_threads(0.3).bound, Resource::waiting);
+  EXPECT_EQ(with_short_threads(16).bound, std::nullopt);
+}
+
+TEST(Profile, AWaitForABusyProgramDoesNotRuleOutTheCpu) {
+  const auto remedy_beside = [](double others) {
+    return diagnosis_of(busy_for(1, 0.01, {{key::machine_cpu_seconds, others}})).answer.remedy;
+  };
+  EXPECT_TRUE(remedy_beside(0.02).ends_with("A faster CPU will not help."));
+  EXPECT_TRUE(remedy_beside(4).ends_with("profile that one."));
+}
+
+TEST(Profile, AQuotaThatIsUsedUpIsNamed) {
+  Recording run = recorded({busy_for(3, 0.3, {{key::queued_seconds, 2.1}})});
+  run.cpu_quota = 0.3;
+  EXPECT_EQ(diagnose(sixteen_cores(), run).answer.finding,
+            "A quota holds it to the time of 0.3 CPUs, and it could use 1.0.");
+  run.cpu_quota = 4;
+  EXPECT_TRUE(diagnose(sixteen_cores(), run).answer.finding.starts_with("One thread is busy"));
 }
 
 TEST(Profile, ASerialPartIsFoundWhetherItIsLongOrInSlivers) {

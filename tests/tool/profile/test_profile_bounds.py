@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from profiles import KNOWN_BOUND, counters, profile_of
+from profiles import KNOWN_BOUND, counters, profile_of, require_perf_events
 from support import call
 
 # libpfm4 knows only the processors of the architecture that it was built for.
@@ -89,6 +89,21 @@ def test_children_that_nobody_reaps_are_not_lost():
     assert cpu_seconds(profile_of(sys.executable, "-c", script, KNOWN_BOUND, "multiply-add", 0.5)) > 0.65
 
 
+def test_brief_children_that_nobody_reaps_are_counted_by_the_kernels_clock():
+    require_perf_events()
+    script = "import os, signal, subprocess, sys; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n"
+    script += "for _ in range(40): subprocess.call(sys.argv[1:])"
+    profile = profile_of(sys.executable, "-c", script, KNOWN_BOUND, "multiply-add", 0.02)
+    assert cpu_seconds(profile) > 0.75
+    assert profile["bound"] != "waiting"
+
+
+def test_memory_that_children_share_counts_once():
+    script = "import os, time; table = b'x' * 2**28\nfor _ in range(4): os.fork() or (time.sleep(1), os._exit(0))\n"
+    profile = profile_of(sys.executable, "-c", script + "for _ in range(4): os.wait()")
+    assert profile["runs"][0]["peak_resident_bytes"] == pytest.approx(2**28, rel=0.2)
+
+
 def test_memory_is_the_most_that_was_held():
     assert profile_of(KNOWN_BOUND, "stream", 256)["runs"][0]["peak_resident_bytes"] == pytest.approx(2**28, rel=0.05)
 
@@ -116,7 +131,7 @@ def test_intels_flop_are_weighted_by_width_and_scaled_up_from_their_turns():
         ("spr", "0:1=1e9 4:412e=2e7", "unknown", "0.3 instructions a cycle"),
         ("spr", "0:1=9e9 4:1c7=4e9", "compute", "scalar: vectorise it"),
         ("amd64_fam19h_zen3", "0:1=4e9 4:f03=90e9 4:4844=1e6", "compute", "do not tell FP64 from FP32"),
-        ("amd64_fam19h_zen4", "0:1=1e9 4:4844=1.5e8", "ram_bandwidth", "All cores together"),
+        ("amd64_fam19h_zen4", "0:1=1e9 4:4844=1.5e8", "ram_bandwidth", "RAM traffic is about"),
         ("amd64_fam17h_zen2", "0:1=1e9 4:4843=0.5e8 4:485a=1e8", "ram_bandwidth", "RAM traffic is about"),
         ("hsw", "0:1=1e9", "unknown", "Arithmetic was not counted"),
     ],
@@ -124,7 +139,7 @@ def test_intels_flop_are_weighted_by_width_and_scaled_up_from_their_turns():
 def test_recorded_counts_give_the_bound(processor, events, bound, said):
     profile = profile_of(KNOWN_BOUND, "multiply-add", 0.3, env=counters(processor, f"{CYCLES} {events}"))
     assert profile["bound"] == bound
-    assert said in profile["text"].replace("More threads will not help", "All cores together")
+    assert said in profile["text"]
 
 
 @on_x86
@@ -157,8 +172,16 @@ def test_a_serial_part_explains_a_flat_speedup():
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two CPUs")
     scaling = profile_of(KNOWN_BOUND, "serial", 0.8, options=["--threads", "1,2"])["scaling"]
-    # Two CPUs may be one core's.
-    assert scaling["cause"] in ("serial", "cores")
+    share_a_core = (
+        len(
+            {
+                Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings").read_text()
+                for cpu in os.sched_getaffinity(0)
+            }
+        )
+        < 2
+    )
+    assert scaling["cause"] == ("cores" if share_a_core else "serial")
     assert [point["threads"] for point in scaling["points"]] == [1, 2]
 
 

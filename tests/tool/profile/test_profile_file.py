@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hwlimits_report.profile import profile_page
-from pages import assert_labels_are_clear, request_for
+from pages import assert_labels_are_clear, pictures_of
 from profiles import KNOWN_BOUND, counters, limits_file, profile_of
 from support import ROOT, call, refusal
 
@@ -23,19 +22,20 @@ def counted():
 
 
 def test_the_page_has_the_speedup_the_timeline_and_the_point_on_the_roofline(counted):
-    data = request_for("profile.json")["profile"]
-    assert (data["bound"], data["scaling"]["cause"]) == (counted["bound"], counted["scaling"]["cause"])
-    assert data["roofline"]["run"][0] == pytest.approx(8 * 5e9 / (64 * 2e7), rel=0.02)
-    pictures = profile_page(data, "").pictures
+    pictures = pictures_of("profile.json")
     assert [picture.title for picture in pictures] == ["Speed-up", "Shares over time", "Roofline", "Memory over time"]
     assert_labels_are_clear(pictures)
-    assert "secret" not in json.dumps(request_for("profile.json", "--anonymize"))
+    assert pictures[2].drawing["run"][0] == pytest.approx(8 * 5e9 / (64 * 2e7), rel=0.02)
+    call("report", "profile.json", "--anonymize", "-o", "page.md")
+    page = Path("page.md").read_text()
+    assert f"Limit on scaling: {counted['scaling']['cause']}" in page
+    assert not any("secret" in path.read_text() for path in [Path("page.md"), *Path("page-files").iterdir()])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", ["page.html", "page.md"])
 def test_the_command_stays_text(page):
-    profile_of("true", "<b>bold</b>")
+    profile_of("true", "<b>bold</b>", options=["--keep-arguments"])
     call("report", "profile.json", "-o", page)
     text = Path(page).read_text()
     assert "&lt;b&gt;bold" in text
@@ -80,4 +80,4 @@ def test_a_damaged_profile_is_refused_by_its_place_and_a_resaved_one_is_read():
     Path("bad.json").write_text(Path("profile.json").read_text()[:-50])
     assert "cut off" in refusal("report", "bad.json", "-o", "page.html")
     Path("saved.json").write_text(json.dumps(profile, indent=2, sort_keys=True), encoding="utf-16", newline="\r\n")
-    assert request_for("saved.json") == request_for("profile.json")
+    assert pictures_of("saved.json") == pictures_of("profile.json")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from profiles import limits_file, profile_of
+from profiles import KNOWN_BOUND, limits_file, profile_of
 from support import HWLIMITS, call, refusal
 
 COUNT_SIGNALS = """
@@ -151,3 +151,40 @@ def test_a_run_that_fails_is_the_last():
     profile = profile_of("sh", "-c", "test {threads} = 1", options=["--threads", "1,2,4"], status=1)
     assert [run["exit_status"] for run in profile["runs"]] == [0, 1]
     assert profile["scaling"]["cause"] == "unknown"
+
+
+def test_a_run_that_lacked_its_input_is_left_out():
+    ours, theirs = os.pipe()
+    os.write(theirs, b"0.4")
+    os.close(theirs)
+    script = "read more; sleep 0.4 $more"
+    scaling = profile_of("sh", "-c", script, options=["--threads", "1,2"], stdin=ours)["scaling"]
+    os.close(ours)
+    assert (scaling["cause"], len(scaling["points"])) == ("unknown", 1)
+
+
+def test_an_interrupted_run_is_left_out():
+    script = 'trap "exit 0" INT; test {threads} = 1 || echo $$; '
+    script += "for _ in $(seq $((10 * {threads} ** 3))); do sleep 0.05; done"
+    words = [HWLIMITS, "profile", "--threads", "1,2", "-o", "p.json", *watched("bash", "-c", script)[1:]]
+    with subprocess.Popen(["env", "--default-signal", *words], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+    profile = json.loads(Path("p.json").read_text())
+    assert [(run["exit_status"], run["partial"]) for run in profile["runs"]] == [(0, False), (0, True)]
+    assert profile["scaling"]["finding"] == "There is no speed-up to judge."
+
+
+@pytest.mark.parametrize("whom", ["both", "the program"])
+def test_stopped_time_is_no_waiting(whom):
+    script = f"echo $$; exec {KNOWN_BOUND} multiply-add 0.5"
+    words = [HWLIMITS, "profile", "-o", "p.json", *watched("sh", "-c", script)[1:]]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True) as process:
+        program = int(process.stdout.readline())
+        for number, pause in ((signal.SIGSTOP, 2), (signal.SIGCONT, 0)):
+            os.kill(-process.pid if whom == "both" else program, number)
+            time.sleep(pause)
+    profile = json.loads(Path("p.json").read_text())
+    assert profile["bound"] != "waiting"
+    assert profile["counts"]["stopped_seconds"] > 1.5

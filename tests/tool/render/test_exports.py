@@ -30,7 +30,7 @@ def test_promtool_accepts_real_results_and_any_name():
     result = workstation(ODD_NAME, cpu__model=ODD_NAME)
     result["metrics"] += [figure("fio.My job-1.iops", 7, "1/s", label=ODD_NAME), figure("ram_latency", 8, "s")]
     samples = promtool_accepts(call("show", save("r.json", result), "--prometheus").stdout)
-    assert {labels["node"] for _, labels, _ in samples} == {'a"b\\c,\nd}  [2J  1m é'}
+    assert {labels["node"] for _, labels, _ in samples} == {'a"b\\c,\nd} <U+001B>[2J<U+009B>1m é'}
     others = {labels["id"]: value for family, labels, value in samples if family == "hwlimits_other_figure"}
     assert others == {"fio.My job-1.iops": 7, "ram_latency": 8}
 
@@ -57,11 +57,13 @@ def test_pandas_reads_the_csv_as_it_is():
 
 
 @pytest.mark.parametrize(
-    "words", ["show --csv", "show --prometheus", "compare r.json --csv", "compare r.json --markdown"]
+    "words", ["show --csv", "show --prometheus", "show --json", "compare r.json --csv", "compare r.json --markdown"]
 )
 def test_no_export_can_steer_a_terminal(words):
     result = workstation(f"a{CONTROLS}b")
     result["metrics"].append(figure(f"x{CONTROLS}y", 1, "s", label=CONTROLS, benchmark=CONTROLS))
     text = call(*words.split(), save("r.json", result)).stdout
-    assert "a      b" in text
+    is_spelt_out = words.endswith(("--prometheus", "--json"))
+    assert is_spelt_out or f"a{' ' * len(CONTROLS)}b" in text
+    assert not is_spelt_out or "009b" in text.lower()
     assert not set(text) & set(CONTROLS)

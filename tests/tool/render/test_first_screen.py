@@ -15,7 +15,7 @@ RESULTS = sorted((ROOT / "results").glob("*.json"))
 @pytest.mark.parametrize("result", RESULTS, ids=lambda path: path.stem)
 def test_the_tables_begin_by_line_12_and_the_findings_follow_them(result):
     lines = call("show", result).stdout.splitlines()
-    assert lines[0].startswith(("Healthy", "No verdict"))
+    assert lines[0].startswith(("Healthy", "No fault in 1 GPU", "No verdict"))
     assert json.loads(result.read_text())["name"] in lines[1]
     assert "doubtful" in lines[2]
     first_figure = next(index for index, line in enumerate(lines) if "/s ±" in line)

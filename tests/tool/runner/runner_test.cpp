@@ -88,7 +88,7 @@ std::vector<Step> steps_with(const std::vector<Fact>& facts) {
 }
 
 TEST(Plan, EachCardGetsAStepOfItsOwn) {
-  const auto steps = steps_with({{"gpu.name", "cuda:0", "a"}, {"gpu.name", "cuda:1", "b"}});
+  const auto steps = steps_with({{"gpu.name", Place("cuda:0"), "a"}, {"gpu.name", Place("cuda:1"), "b"}});
   ASSERT_EQ(steps.size(), 3);
   EXPECT_TRUE(steps[0].options.devices.empty());
   EXPECT_EQ(steps[2].title(), "on-cards on cuda:1");

@@ -1,5 +1,6 @@
 """`health --burn`, on this machine's CPUs and on the test device."""
 
+import json
 import os
 import re
 import signal
@@ -121,27 +122,49 @@ def burn_with_worker(suite, body, *words, status):
     ).stdout
 
 
+def reading(place, **values):
+    return f"echo '{json.dumps({'reading': place, 'values': values})}'"
+
+
 def test_wrong_answers_name_their_cpu(suite):
-    lines = ["host answers=900 reads=50 flops=1e9", "cpu:17 wrong_answers=3", "cpu:4 wrong_reads=1"]
-    text = burn_with_worker(suite, "\n".join(f"echo hwlimits-reading {line}" for line in lines), status=1)
+    lines = [
+        reading("host", answers=900, reads=50, flops=1e9),
+        reading("cpu:17", wrong_answers=3),
+        reading("cpu:4", wrong_reads=1),
+    ]
+    text = burn_with_worker(suite, "\n".join(lines), status=1)
     assert "cpu:17: 3 wrong answers in the burn-in" in text
     assert "cpu:4: 1 wrong read from memory in the burn-in" in text
     assert not re.search("PASS +Wrong", text)
 
 
 def test_a_worker_that_hangs_is_a_fault(suite):
-    text = burn_with_worker(suite, "echo hwlimits-reading host answers=5; exec sleep 60", "--timeout", "0.5s", status=1)
+    text = burn_with_worker(suite, reading("host", answers=5) + "; exec sleep 60", "--timeout", "0.5s", status=1)
     assert text.startswith("burn-cpu failed: it hung")
 
 
 @pytest.mark.slow
 def test_a_days_readings_make_a_few_points_that_keep_the_extremes(suite):
-    line = '"hwlimits-reading host answers=1 flops=" (i == 777 ? 1 : i < 40000 ? 100 : 50)'
-    body = f"awk 'BEGIN {{ for (i = 0; i < 86400; i++) print {line} }}'"
+    rates = "awk 'BEGIN { for (i = 0; i < 86400; i++) print 1e9 * (i == 777 ? 1 : i < 40000 ? 100 : 50) }'"
+    body = rates + """ | sed 's/.*/{"reading":"host","values":{"answers":1,"reads":1,"flops":&}}/' """
     text = burn_with_worker(suite, body, status=0)
     points = Result("burn.json").at("curves")["burn.cpu.flops"]["points"]
     assert 120 <= len(points) <= 240
-    assert min(point["low"] for point in points) == 1
+    assert min(point["low"] for point in points) == 1e9
     assert "CPU arithmetic ended the burn-in at 50% of its rate at the start" in text
     assert re.search("█{8}.*[▄▅]{8}", text)
     assert re.search("█{8}.*[▄▅]{8}", call("show", "burn.json").stdout)
+
+
+@pytest.mark.alone
+def test_a_suspended_burn_names_the_pause_and_gives_no_verdict():
+    words = [HWLIMITS, "health", "--burn", "4s", "--timeout", "2s", *SMALL]
+    burn = subprocess.Popen(words, env=os.environ | {"HWLIMITS_BACKEND_DIR": "none"}, stdout=subprocess.PIPE, text=True)
+    time.sleep(1.5)
+    both = (burn.pid, worker_of(burn))
+    for number, wait in ((signal.SIGSTOP, 8), (signal.SIGCONT, 0)):
+        for process in both:
+            os.kill(process, number)
+        time.sleep(wait)
+    assert re.match("No verdict: The burn-in (was paused for|had the CPUs for only)", burn.communicate(timeout=60)[0])
+    assert burn.returncode == 3

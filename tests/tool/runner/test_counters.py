@@ -45,6 +45,7 @@ def script(*commands):
             "FAIL",
             "replace CPU1_DIMM_B1",
         ),
+        ({f"{CONTROLLER}/dimm3/dimm_ce_count": 5045}, "during.ram.corrected_errors", "FAIL", "45 corrected"),
         ({f"{CONTROLLER}/ue_count": 3}, "during.ram.uncorrected_errors", "FAIL", "1 uncorrected"),
         ({f"{THROTTLE}/package_throttle_count": 901}, "during.cpu.throttle_events", "WARN", "1 CPU thermal"),
         (
@@ -69,6 +70,15 @@ def test_the_hosts_counters(suite, changes, name, verdict, words):
     assert summary.splitlines()[0] == health.line
 
 
+@pytest.mark.parametrize(("before", "after", "verdict"), [(100, 99, "FAIL"), (40, 100, "PASS")])
+def test_throttling_that_outlasts_the_run_shows_in_the_temperature(suite, before, after, verdict):
+    sensor = "/sys/class/hwmon/hwmon1"
+    env = plant({f"{sensor}/name": "coretemp", f"{sensor}/temp1_crit": 100_000, f"{sensor}/temp1_input": 1000 * before})
+    program = suite(load=script(f"echo {1000 * after} > system{sensor}/temp1_input"))
+    call("run", "load", "-o", "result.json", program=program, env=env)
+    assert Health("result.json").of("during.cpu.at_heat_limit")["verdict"] == verdict
+
+
 # Each list gives the value before the load, and then the one after it.
 CARD_CASES = {
     "old errors": ({"ecc_corrected": 900, "ecc_uncorrected": 4, "remapped_rows": 3, "pcie_replays": 7000}, {}),
@@ -82,6 +92,9 @@ CARD_CASES = {
     "a remapped row": ({"remapped_rows": "0,1"}, {"during.gpu.remapped_rows": ("WARN", "1 newly")}),
     "remapping waits": ({"remap_pending": 1}, {"during.gpu.remap_pending": ("FAIL", "still in use")}),
     "remapping failed": ({"remap_failed": 1}, {"during.gpu.remap_failed": ("FAIL", "no spare row")}),
+    "a reset is due": ({"recovery_action": 1}, {"during.gpu.needs_reset": ("FAIL", "asks for a reset")}),
+    "no fabric": ({"fabric_status": 27}, {"during.gpu.fabric_failed": ("FAIL", "could not join")}),
+    "hot without a word": ({"temperature": 90}, {"during.gpu.temperature": ("WARN", "90 °C")}),
     "a few replays": ({"pcie_replays": "100,120"}, {}),
     "replays": ({"pcie_replays": "100,200"}, {"during.pcie.replays": ("FAIL", "100 PCIe replays")}),
     "an NVLink's replays": ({"link_replays": "5,6"}, {"during.nvlink.errors": ("FAIL", "1 NVLink")}),
@@ -128,5 +141,5 @@ def test_health_measures_only_what_it_checks(fake_backends):
     assert health.of("gpu.bandwidth.triad", "cuda:0")["verdict"] == "PASS"
     ran = {run["id"] for run in Result("result.json").data["benchmarks"]}
     assert {"cpu-flops", "memory-bandwidth", "gpu-transfer"} <= ran
-    assert not {"memory-latency", "gpu-launch", "mpi-latency"} & ran
+    assert not {"memory-tlb", "gpu-launch", "mpi-latency"} & ran
     assert Health("result.json").line == health.line

@@ -96,7 +96,7 @@ def test_sustain_draws_both_loads_against_time():
         assert result.values("metrics")[name] == pytest.approx(
             statistics.median(point["value"] for point in points[-6:]), rel=1e-5
         )
-    assert "FP64 rate under sustained load" in Path("result.html").read_text()
+    assert "CPU arithmetic over time" in Path("result.html").read_text()
 
 
 @pytest.mark.alone

@@ -2,11 +2,15 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
+#include "formats/profile_json.hpp"
 #include "inputs/user_files.hpp"
-#include "judge/profile/profile_json.hpp"
+#include "judge/profile/profile.hpp"
 #include "machine/process.hpp"
+#include "machine/streams.hpp"
 #include "profile/profiler.hpp"
-#include "render/profile_output.hpp"
+#include "render/outputs.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -35,35 +39,48 @@ std::vector<int> thread_counts_in(const std::string& text) {
   return counts;
 }
 
-Style style_of_standard_error() {
-  return {is_terminal(fileno(stderr)) && environment("NO_COLOR").empty(),
-          std::clamp<std::size_t>(terminal_width(fileno(stderr), Style().width), 40, 120)};
+/// The files that the program may read: its standard input, and each that a word of its command names.
+std::vector<Path> inputs_of(const ProfileArguments& given) {
+  std::vector<Path> inputs{"/dev/stdin"};
+  if (given.machine) inputs.push_back(*given.machine);
+  for (const auto& word : given.request.command) {
+    inputs.emplace_back(word);
+    // Such as if=FILE, --file=FILE and -fFILE, or a shell's script.
+    static const Pattern parting(R"([=,;<>|&()'"@\s]+|^-[A-Za-z])");
+    for (const auto& part : split(parting.replace(word.substr(0, 64 * KiB), "\n"), '\n')) inputs.emplace_back(part);
+    inputs.emplace_back(word.substr(word.find('=') + 1));
+  }
+  return inputs;
 }
 
 int profile_program(ProfileArguments& given) {
   if (given.request.command.empty()) throw BadInput("name the program after --, as in hwlimits profile -- ./app");
   if (given.machine) given.request.machine = load_result(*given.machine);
-  if (given.output) {
-    // The program and its arguments may name files too.
-    std::vector<Path> inputs(given.request.command.begin(), given.request.command.end());
-    if (given.machine) inputs.push_back(*given.machine);
-    require_new_output("-o", *given.output, inputs);
-  }
-  const profiling::Profile profile = make_profile(given.request);
+  auto output = OutputGuard(inputs_of(given)).named("-o", given.output, FileKind::profile);
+  std::string failure;
+  const auto save = [&](const profiling::Profile& profile) {
+    try {
+      if (output) output->write(profile_as_json(profile));
+      failure.clear();
+    } catch (const Error& error) {
+      failure = error.what();
+    }
+  };
+  catch_stop_signals();
+  const profiling::Profile profile = make_profile(given.request, [&](const profiling::Profile& so_far) {
+    if (output && !is_stream(output->path())) save(so_far);
+  });
   if (profile.runs.empty()) return exit_status::done;
 
   const int status = profile.runs.back().exit_status;
-  std::cerr << (given.format == Format::json ? profile_as_json(profile)
-                                             : profile_as_text(profile, style_of_standard_error()));
-  if (!given.output) return status;
-  try {
-    replace_file(*given.output, profile_as_json(profile));
-  } catch (const Error& error) {
-    if (status == 0) throw;
-    std::cerr << "hwlimits: " << printable(error.what()) << '\n';
-    return status;
-  }
-  if (given.format == Format::text) std::cerr << "\nProfile: " << printable(given.output->string()) << '\n';
+  std::cerr << (given.format == Format::json
+                    ? profile_as_json(profile)
+                    : "\n" + as_text(profile_document(profile, false), style_of(stderr, 120)));
+  save(profile);
+  if (!failure.empty() && status == 0) throw Error("{}", failure);
+  if (!failure.empty()) std::cerr << "hwlimits: " << printable(failure) << '\n';
+  if (output && failure.empty() && given.format == Format::text)
+    std::cerr << "\nProfile: " << printable(output->path().string()) << '\n';
   return status;
 }
 
@@ -75,11 +92,12 @@ Action declare_profile(CommandLine& line) {
   line.on_value("--threads", "N,...", "Run it pinned at each count, with OMP_NUM_THREADS and {threads} set",
                 [given](const std::string& text) { given->request.thread_counts = thread_counts_in(text); });
   line.value("-o,--output", "FILE", "Save the profile as JSON, for report and offload", given->output);
+  line.flag("--keep-arguments", "Record the program's arguments too, which may hold passwords",
+            given->request.keeps_arguments);
   line.value("--dir", "DIR", "A folder on the disk that the program uses; by default this one", options.directory)
       .excludes(machine);
   declare_formats(line, given->format, {{Format::json, "Print JSON, on standard error like the table"}});
   return [given](const Invocation& invocation) {
-    catch_stop_signals();
     given->request.command = invocation.passed_on;
     given->request.measuring.tool = invocation.tool;
     return profile_program(*given);
@@ -89,6 +107,7 @@ Action declare_profile(CommandLine& line) {
 }  // namespace
 
 const Subcommand profile_command{"profile", declare_profile, "Run a program, and say which limit it meets",
-                                 "--threads 1,2,4,8 -o app.json -- ./app input.dat", "the program and it"};
+                                 "--threads 1,2,4,8 -o app.json -- ./app input.dat",
+                                 "the program and its arguments"};
 
 }  // namespace hwlimits

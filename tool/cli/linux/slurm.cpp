@@ -111,6 +111,6 @@ Action declare_slurm(CommandLine& line) {
 const Subcommand slurm_stage_command{"slurm-stage", declare_slurm_stage};
 const Subcommand slurm_command{"slurm", declare_slurm,
                                "Submit a job that measures every node and link; sbatch's options follow --",
-                               "-o accept --wait -- -N 500 -p batch", "sbatch"};
+                               "-o accept --wait -- -N 500 -p batch", "sbatch's options"};
 
 }  // namespace hwlimits

@@ -6,12 +6,12 @@
 
 #include "analysis/ceilings.hpp"
 #include "analysis/noise.hpp"
+#include "analysis/pooling.hpp"
 #include "analysis/statistics.hpp"
-#include "judge/compare/losses.hpp"
 #include "judge/facts.hpp"
-#include "judge/findings/rules.hpp"
-#include "judge/meaning.hpp"
 #include "judge/spec/check.hpp"
+#include "judge/trust.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -19,23 +19,18 @@ namespace {
 /// "The same" must rule out a loss of this size.
 constexpr double gross_change = 0.3;
 
-std::string key_of(const std::string& place, const std::vector<std::string>& gpus) {
+Place key_of(const Place& place, const std::vector<Place>& gpus) {
   const auto found = std::find(gpus.begin(), gpus.end(), place);
-  return found == gpus.end() ? place : fmt::format("gpu:{}", found - gpus.begin());
+  return found == gpus.end() ? place : Place::nth_gpu(found - gpus.begin());
 }
 
-struct Sighting {
-  const Metric* metric;
-  const Result* result;
-};
-
 /// By place and id, then by machine.
-using Sightings = std::map<std::pair<std::string, std::string>, std::vector<std::vector<Sighting>>>;
+using FiguresByRow = std::map<std::pair<Place, std::string>, std::vector<std::vector<RunFigure>>>;
 
 /// One machine's figure over all its runs.
 struct Estimate {
   Cell cell;
-  std::vector<Sighting> runs;
+  std::vector<RunFigure> runs;
 
   /// Fewer than three, so nothing shows how far the figure moves from one run to the next.
   bool has_few_runs() const { return runs.size() < 3; }
@@ -48,40 +43,13 @@ struct Drift {
   double of_passes = 0;
 };
 
-/// The runs count as passes do, but no interval is narrower than the runs' own allow.
-Figure pool_runs(const std::vector<Figure>& runs) {
-  if (runs.size() == 1) return runs.front();
-  std::vector<double> values;
-  std::vector<double> below;
-  std::vector<double> above;
-  std::vector<double> typicals;
-  for (const auto& run : runs) {
-    values.push_back(run.value);
-    below.push_back(margins_of(run).below);
-    above.push_back(margins_of(run).above);
-    if (run.typical) typicals.push_back(*run.typical);
-  }
-  Figure pooled = median_of(values);
-  pooled.statistic = runs.front().statistic;
-  if (typicals.size() == runs.size()) pooled.typical = median(typicals);
-  const double shrink = pooled.statistic == "estimate" ? 1 : std::sqrt(static_cast<double>(runs.size()));
-  const Margins between = margins_of(pooled);
-  return with_margins(
-      pooled, {std::max(between.below, median(below) / shrink), std::max(between.above, median(above) / shrink)});
-}
-
-Estimate estimate(const std::vector<Sighting>& runs) {
-  std::vector<Figure> measured(runs.size());
-  std::transform(runs.begin(), runs.end(), measured.begin(),
-                 [](const Sighting& run) { return run.metric->figure; });
-  Estimate pooled{{*runs.front().metric, runs.size()}, runs};
-  pooled.cell.metric.figure = pool_runs(measured);
-  pooled.cell.metric.figure.samples.clear();
-  return pooled;
+Estimate estimate(std::vector<RunFigure> runs, const MetricSpec& spec) {
+  const Metric pooled = pool_like_runs(runs, spec);
+  return {{pooled, runs.size()}, runs};
 }
 
 /// Its figure, allowing for as much of its disturbance as the other side did not have too.
-Figure possible(const Estimate& one, const Estimate& other, const MetricSpec& spec) {
+Figure allowing_for_neighbours(const Estimate& one, const Estimate& other, const MetricSpec& spec) {
   double common_slots = 1;
   for (const auto* side : {&one, &other}) {
     for (const auto& run : side->runs) common_slots = std::min(common_slots, lost_slots(*run.metric));
@@ -94,7 +62,7 @@ Figure possible(const Estimate& one, const Estimate& other, const MetricSpec& sp
     figure.low = std::min(figure.low.value_or(figure.value), *figure.typical);
     figure.high = std::max(figure.high.value_or(figure.value), *figure.typical);
   }
-  return pool_runs(figures);
+  return pool(figures, spec.better, Pooling::runs);
 }
 
 bool has_same_cpu(const Result& a, const Result& b) {
@@ -106,7 +74,7 @@ bool has_same_cpu(const Result& a, const Result& b) {
 bool hangs_on_placement(const Estimate& one, const MetricSpec& spec) {
   const bool is_placed =
       spec.scatter == Scatter::placement || text_in(one.cell.metric.conditions, "placement") == "same-node";
-  return is_placed && one.has_few_runs() && is_virtual(*one.runs.front().result);
+  return is_placed && one.has_few_runs() && one.runs.front().result->is_virtual();
 }
 
 Change change_of(const Figure& ratio, Better better, double threshold) {
@@ -139,8 +107,8 @@ double unrest_between(const Estimate& own, const Estimate& base) {
 
 std::optional<Ratio> judge(const Estimate& own, const Estimate& base, const MetricSpec& spec, const Drift& drift,
                            double threshold) {
-  const Figure top = possible(own, base, spec);
-  const Figure bottom = possible(base, own, spec);
+  const Figure top = allowing_for_neighbours(own, base, spec);
+  const Figure bottom = allowing_for_neighbours(base, own, spec);
   const double value = top.value / bottom.value;
   if (!(value > 1e-30 && value < 1e30)) return {};
   const Figure within_runs = ratio_of(top, bottom, allowance_for(own, base, spec, drift));
@@ -161,17 +129,17 @@ class Comparer {
 
   Comparison run() {
     for (const auto& machine : machines_) comparison_.names.push_back(machine.name);
-    std::vector<std::pair<std::string, std::string>> order;
-    Sightings table;
+    std::vector<std::pair<Place, std::string>> order;
+    FiguresByRow table;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
       for (const auto& result : machines_[m].runs) {
-        const auto gpus = gpus_of(result);
+        const auto gpus = result.gpus();
         for (const auto& metric : result.metrics) {
-          if (is_pair(metric.on)) continue;
+          if (metric.on.is_pair()) continue;
           // A log that names no card gives its figures at the host.
           const bool is_of_unnamed_card =
               metric.on == host && gpus.empty() && vocabulary_.spec_of(metric.id).subject == Subject::each_gpu;
-          const std::string place = is_of_unnamed_card ? "gpu:0" : key_of(metric.on, gpus);
+          const Place place = is_of_unnamed_card ? Place::nth_gpu(0) : key_of(metric.on, gpus);
           const auto [entry, is_new] = table.try_emplace({place, metric.id}, machines_.size());
           if (is_new) order.push_back(entry->first);
           entry->second[m].push_back({&metric, &result});
@@ -186,27 +154,27 @@ class Comparer {
     for (std::size_t m = 0; m < machines_.size(); ++m) warn_of_machine(m);
     for (const auto& [reason, ids] : caveats_)
       comparison_.warnings.push_back(fmt::format("{} ({}).", reason, first_few(ids, 3)));
-    compare_facts();
+    comparison_.facts = facts_that_differ(machines_);
     comparison_.highlights = highlights_of(comparison_);
     add_losses(machines_, comparison_);
+    add_coverage(comparison_);
     return comparison_;
   }
 
  private:
-  Drift drift_against_first(const Sightings& table, std::size_t m) {
+  Drift drift_against_first(const FiguresByRow& table, std::size_t m) {
     // Different CPUs differ unevenly without any drift.
     if (m == 0 || !has_same_cpu(machines_[0].runs.front(), machines_[m].runs.front())) return {};
     std::vector<double> gains;
     std::vector<double> margins;
     bool lacks_passes = false;
-    for (const auto& [key, sightings] : table) {
-      if (key.first != host || sightings[0].empty() || sightings[m].empty()) continue;
-      const Estimate base = estimate(sightings[0]);
-      const Estimate own = estimate(sightings[m]);
+    for (const auto& [key, by_machine] : table) {
+      if (key.first != host || by_machine[0].empty() || by_machine[m].empty()) continue;
+      const Estimate base = estimate(by_machine[0], vocabulary_.spec_of(key.second));
+      const Estimate own = estimate(by_machine[m], vocabulary_.spec_of(key.second));
       const Figure ratio = ratio_of(own.cell.metric.figure, base.cell.metric.figure);
       const double change = std::log(ratio.value);
-      const std::string& statistic = base.cell.metric.figure.statistic;
-      if ((statistic != "median" && statistic != ceiling_statistic) || !std::isfinite(change)) continue;
+      if (!base.cell.metric.figure.is_central() || !std::isfinite(change)) continue;
       gains.push_back(base.cell.metric.better == Better::lower ? -change : change);
       margins.push_back((margins_of(ratio).below + margins_of(ratio).above) / 2);
       lacks_passes = lacks_passes || own.lacks_passes() || base.lacks_passes();
@@ -224,9 +192,9 @@ class Comparer {
     return drift;
   }
 
-  void add_row(const std::string& on, std::vector<std::vector<Sighting>>& sightings) {
+  void add_row(const Place& on, std::vector<std::vector<RunFigure>>& by_machine) {
     const Metric& like =
-        *std::find_if(sightings.begin(), sightings.end(), [](const auto& some) { return !some.empty(); })
+        *std::find_if(by_machine.begin(), by_machine.end(), [](const auto& some) { return !some.empty(); })
              ->front()
              .metric;
     Row row{vocabulary_.spec_of(like.id), on, std::vector<std::optional<Cell>>(machines_.size())};
@@ -234,46 +202,28 @@ class Comparer {
         std::tie(like.id, like.unit, like.better, like.label);
     std::optional<Estimate> base;
     for (std::size_t m = 0; m < machines_.size(); ++m) {
-      if (sightings[m].empty()) continue;
-      const Sighting first = sightings[m].front();
-      if (std::erase_if(sightings[m], [&](const Sighting& other) { return !obstacles(other, first).empty(); }) > 0)
+      if (by_machine[m].empty()) continue;
+      const Estimate own = estimate(by_machine[m], row.spec);
+      if (own.runs.size() < by_machine[m].size())
         caveats_["Not all runs of " + machines_[m].name +
                  " were measured alike, so only those like its first are pooled"]
             .push_back(like.id);
-      const Estimate own = estimate(sightings[m]);
       Cell& cell = row.cells[m].emplace(own.cell);
       if (m == 0) base = own;
       if (m == 0 || !base) continue;
       cell.ratio = judge(own, *base, row.spec, on == host ? drifts_[m] : Drift{},
                          threshold_.value_or(row.spec.least_difference));
-      if (const auto found = obstacles(own.runs.front(), base->runs.front()); !found.empty()) {
+      if (const auto found = obstacles_between(own.runs.front(), base->runs.front(), row.spec); !found.empty()) {
         caveats_[fmt::format("{} is not comparable with {}: {}", machines_[m].name, machines_[0].name,
                              join(found, ", "))]
             .push_back(like.id);
         if (cell.ratio) cell.ratio->change = Change::not_comparable;
       }
       if (cell.ratio && cell.ratio->change == Change::worse)
-        comparison_.regressions.push_back(machines_[m].name + " " + like.id + (on == host ? "" : " on " + on));
+        comparison_.regressions.push_back(machines_[m].name + " " + like.id +
+                                          (on == host ? "" : " on " + on.text()));
     }
     comparison_.rows.push_back(std::move(row));
-  }
-
-  /// What makes two figures different quantities. What a log does not state proves nothing, so the log gets a
-  /// warning instead.
-  std::vector<std::string> obstacles(const Sighting& own, const Sighting& other) const {
-    const MetricSpec& spec = vocabulary_.spec_of(own.metric->id);
-    std::array meanings{meaning_of(*own.metric, spec, *own.result), meaning_of(*other.metric, spec, *other.result)};
-    if (meanings[0].contains("imported_from") || meanings[1].contains("imported_from")) {
-      const auto is_unproven = [&](const auto& field) {
-        const std::string& key = field.first;
-        const bool both_state_it = own.metric->conditions.contains(key) && other.metric->conditions.contains(key);
-        return key == "imported_from" || (!both_state_it && key != "short_working_set" && key != "lower_bound");
-      };
-      for (auto& meaning : meanings) std::erase_if(meaning, is_unproven);
-    }
-    meanings[0]["unit"] = own.metric->unit;
-    meanings[1]["unit"] = other.metric->unit;
-    return differences(meanings[0], meanings[1]);
   }
 
   void warn_of_machine(std::size_t m) {
@@ -296,11 +246,11 @@ class Comparer {
           return result.fact_text("run.effort") == "quick" || contains(result.tool.command, "--quick");
         },
         " was measured with --quick, so its figures are rougher.");
-    warn_if([](const Result& result) { return has_finding(result, "machine.noisy"); },
+    warn_if([](const Result& result) { return result.finding("machine.noisy") != nullptr; },
             " was disturbed while it was measured, so its figures may be low.");
     warn_if([](const Result& result) { return !result.complete; },
             " is from a run that was stopped before its end.");
-    warn_if([](const Result& result) { return gpus_of(result).size() < result.devices().size(); },
+    warn_if([](const Result& result) { return result.gpus().size() < result.devices().size(); },
             " has an OpenCL device that is a CPU, not a GPU.");
     const auto ran = [](const Machine& any, const std::string& id, Status status) {
       return std::any_of(any.runs.begin(), any.runs.end(), [&](const Result& result) {
@@ -314,34 +264,6 @@ class Comparer {
           fmt::format("{} failed on {}: {}.", subject_of(run), machine.name, run.reason));
       if (m > 0 && ran(machines_[0], run.id, Status::ok) && !ran(machines_[0], run.id, Status::failed))
         comparison_.regressions.push_back(machine.name + " " + run.id + " failed");
-    }
-  }
-
-  void compare_facts() {
-    std::map<std::tuple<bool, std::string, std::string>, std::vector<const Fact*>> table;
-    for (std::size_t m = 0; m < machines_.size(); ++m) {
-      const Result& result = machines_[m].runs.front();
-      const auto gpus = gpus_of(result);
-      for (const auto& fact : result.facts) {
-        if (belongs_to_one_run(fact) || fact.id.starts_with("gpu.backend.") || fact.id == "gpu.absent_reason")
-          continue;
-        table.try_emplace({fact.on != host, key_of(fact.on, gpus), fact.id}, machines_.size()).first->second[m] =
-            &fact;
-      }
-    }
-    for (const auto& [key, facts] : table) {
-      const Fact& first =
-          **std::find_if(facts.begin(), facts.end(), [](const Fact* fact) { return fact != nullptr; });
-      const bool conflict = std::any_of(facts.begin(), facts.end(), [&](const Fact* fact) {
-        return fact != nullptr && !same_value(*fact, first);
-      });
-      // What only some results record is no difference, unless it names the hardware.
-      const bool names_hardware = first.id == "gpu.name" || first.id == "cpu.model" || first.id == "cpu.quota" ||
-                                  first.id == "ram.cgroup_limit";
-      if (!conflict && !(names_hardware && contains(facts, nullptr))) continue;
-      FactRow row{subject_of(Fact{first.id, std::get<1>(key), {}}), {}};
-      for (const Fact* fact : facts) row.values.push_back(fact != nullptr ? contrast_fact(*fact, first) : "");
-      comparison_.facts.push_back(std::move(row));
     }
   }
 
@@ -363,6 +285,36 @@ const char* name_of(Change change) {
 Comparison compare(const std::vector<Machine>& machines, const Vocabulary& vocabulary,
                    std::optional<double> threshold) {
   return Comparer(machines, vocabulary, threshold).run();
+}
+
+std::vector<FactRow> facts_that_differ(const std::vector<Machine>& machines) {
+  std::vector<FactRow> rows;
+  std::map<std::tuple<bool, Place, std::string>, std::vector<const Fact*>> table;
+  for (std::size_t m = 0; m < machines.size(); ++m) {
+    const Result& result = machines[m].runs.front();
+    const auto gpus = result.gpus();
+    for (const auto& fact : result.facts) {
+      // These two say why a GPU is missing, and its missing name says enough.
+      const bool is_excuse = fact.id.is_member_of("gpu.backend.") || fact.id == "gpu.absent_reason";
+      if (is_excuse || spec_of(fact.id).lifespan >= Lifespan::run) continue;
+      table.try_emplace({fact.on != host, key_of(fact.on, gpus), fact.id.text()}, machines.size())
+          .first->second[m] = &fact;
+    }
+  }
+  for (const auto& [key, facts] : table) {
+    const Fact& first =
+        **std::find_if(facts.begin(), facts.end(), [](const Fact* fact) { return fact != nullptr; });
+    const bool conflict = std::any_of(
+        facts.begin(), facts.end(), [&](const Fact* fact) { return fact != nullptr && !same_value(*fact, first); });
+    // What only some results record is no difference, unless it names the hardware.
+    const bool names_hardware = first.id == "gpu.name" || first.id == "cpu.model" || first.id == "cpu.quota" ||
+                                first.id == "ram.cgroup_limit";
+    if (!conflict && !(names_hardware && contains(facts, nullptr))) continue;
+    FactRow row{subject_of(Fact{first.id, std::get<1>(key), {}}), {}};
+    for (const Fact* fact : facts) row.values.push_back(fact != nullptr ? contrast_fact(*fact, first) : "");
+    rows.push_back(std::move(row));
+  }
+  return rows;
 }
 
 }  // namespace hwlimits

@@ -1,15 +1,11 @@
 // Machines against the first. docs/compare.md has the rules.
 #pragma once
 
+#include "judge/pooling.hpp"
+#include "judge/rules/rules.hpp"
 #include "judge/vocabulary.hpp"
 
 namespace hwlimits {
-
-/// One or more runs of one machine.
-struct Machine {
-  std::string name;
-  std::vector<Result> runs;
-};
 
 enum class Change { better, worse, same, too_noisy, different, not_comparable };
 const char* name_of(Change change);
@@ -30,7 +26,7 @@ struct Cell {
 struct Row {
   MetricSpec spec;
   /// A host's place, or "gpu:0" for each machine's first GPU, whatever its back end.
-  std::string on;
+  Place on;
   /// One for each machine; absent where it has no such figure.
   std::vector<std::optional<Cell>> cells;
 };
@@ -50,12 +46,30 @@ struct Comparison {
   std::vector<std::string> highlights;
   /// Figures that are worse, lost GPUs, and benchmarks that ran on the first machine and could not on another.
   std::vector<std::string> regressions;
+  /// The first machine's headline figures in which no regression of another could show, each with why.
+  std::vector<std::string> not_judged;
+  std::size_t judged = 0;
+
+  /// Whether no machine is worse than the first.
+  Verdict verdict() const;
+};
+
+struct JudgedMachine {
+  std::vector<Result> runs;
+  Result pooled;
+  Health health;
 };
 
 /// A change smaller than `threshold` counts as none; without one, each metric's description has its own.
 Comparison compare(const std::vector<Machine>& machines, const Vocabulary& vocabulary,
                    std::optional<double> threshold = {});
 
+std::vector<FactRow> facts_that_differ(const std::vector<Machine>& machines);
+
+/// These three are steps of `compare`, once its rows are made. A missing figure has no ratio, so no row would show
+/// what a machine has lost.
 std::vector<std::string> highlights_of(const Comparison& comparison);
+void add_losses(const std::vector<Machine>& machines, Comparison& comparison);
+void add_coverage(Comparison& comparison);
 
 }  // namespace hwlimits

@@ -2,7 +2,7 @@
 
 #include "judge/compare/compare.hpp"
 #include "judge/facts.hpp"
-#include "judge/findings/rules.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::size_t most_one_by_one = 4;
 
 std::string title_of(const Row& row) {
   return (row.spec.label.empty() ? row.spec.id : row.spec.label) +
-         (row.on == host || row.on == "gpu:0" ? "" : " on " + row.on);
+         (row.on == host || row.on == Place::nth_gpu(0) ? "" : " on " + row.on.text());
 }
 
 /// A tail or a minor figure differs most easily, and says least.
@@ -21,8 +21,9 @@ double weight_of(const Row& row) { return row.spec.headline == Headline::in_spec
 std::string contrast(const Row& row, std::size_t own, std::size_t other) {
   const Metric& a = row.cells[own]->metric;
   const Metric& b = row.cells[other]->metric;
-  return fmt::format("{} against {}, a factor of {}", shown(a), shown(b),
-                     format_quantity(std::max(ratio(a, b), ratio(b, a)), unit::number));
+  return fmt::format(
+      "{} against {}, a factor of {}", quantity_of(a), quantity_of(b),
+      format_quantity(std::max(a.figure.value / b.figure.value, b.figure.value / a.figure.value), unit::number));
 }
 
 std::string against_first(const Comparison& comparison, std::size_t m) {

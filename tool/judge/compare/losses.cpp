@@ -1,8 +1,8 @@
-#include "judge/compare/losses.hpp"
+#include "judge/compare/compare.hpp"
 
 #include <fmt/format.h>
 
-#include "judge/spec/check.hpp"
+#include "judge/equipment.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -16,26 +16,23 @@ std::optional<double> gpus_found(const Result& result) {
   };
   const bool found_none =
       result.devices().empty() && std::any_of(result.benchmarks.begin(), result.benchmarks.end(), lacked_gpu);
-  return found_none && gpus_of(result).empty() ? std::optional(0.0) : std::nullopt;
+  return found_none && result.gpus().empty() ? std::optional(0.0) : std::nullopt;
 }
 
-/// By their addresses, since the others' numbers close the gap. Empty unless these account for the loss.
+/// Gives nothing unless these cards account for the loss.
 std::string lost_cards(const Result& before, const Result& after, std::size_t lost) {
-  std::vector<std::string> kept;
-  for (const auto& gpu : gpus_of(after)) kept.push_back(after.fact_text("gpu.pci_address", gpu));
   std::vector<std::string> cards;
-  for (const auto& gpu : gpus_of(before)) {
+  for (const auto& gpu : missing_cards(after, before)) {
     const std::string address = before.fact_text("gpu.pci_address", gpu);
-    if (contains(kept, address)) continue;
     const std::string model = before.fact_text("gpu.name", gpu);
-    cards.push_back((model.empty() ? gpu : model) + (address.empty() ? "" : " at " + address));
+    cards.push_back((model.empty() ? gpu.text() : model) + (address.empty() ? "" : " at " + address));
   }
   return cards.size() == lost ? " Missing: " + first_few(cards, 4) + "." : "";
 }
 
 /// A sentence without its subject; empty where `after` shows no loss.
 std::string gpu_loss(const Result& before, const Result& after, const std::string& first_name) {
-  const std::size_t had = gpus_of(before).size();
+  const std::size_t had = before.gpus().size();
   const auto found = gpus_found(after);
   if (had == 0) return {};
   if (found && *found >= 0 && *found < static_cast<double>(had)) {
@@ -52,7 +49,7 @@ std::string gpu_loss(const Result& before, const Result& after, const std::strin
 }
 
 std::string gpu_loss(const Machine& first, const Machine& machine) {
-  const auto has_fewer = [](const Result& a, const Result& b) { return gpus_of(a).size() < gpus_of(b).size(); };
+  const auto has_fewer = [](const Result& a, const Result& b) { return a.gpus().size() < b.gpus().size(); };
   const Result& fullest = *std::max_element(first.runs.begin(), first.runs.end(), has_fewer);
   for (const auto& run : machine.runs) {
     if (std::string loss = gpu_loss(fullest, run, first.name); !loss.empty()) return loss;
@@ -110,6 +107,31 @@ void add_losses(const std::vector<Machine>& machines, Comparison& comparison) {
                                               counted(lacking.size(), "figure"), machines.front().name,
                                               first_few(lacking, 3)));
   }
+}
+
+void add_coverage(Comparison& comparison) {
+  for (std::size_t m = 1; m < comparison.names.size(); ++m) {
+    const std::size_t judged_before = comparison.judged;
+    const std::size_t gaps_before = comparison.not_judged.size();
+    for (const auto& row : comparison.rows) {
+      if (!row.cells[0]) continue;
+      const auto ratio = row.cells[m] ? row.cells[m]->ratio : std::nullopt;
+      if (ratio && ratio->change != Change::too_noisy && ratio->change != Change::not_comparable) {
+        ++comparison.judged;
+      } else if (row.spec.headline == Headline::in_specs) {
+        comparison.not_judged.push_back(fmt::format("{} {} ({})", comparison.names[m],
+                                                    subject_of(Unmeasured{row.spec.id, row.on, {}, {}}),
+                                                    ratio ? name_of(ratio->change) : "missing"));
+      }
+    }
+    if (comparison.judged == judged_before && comparison.not_judged.size() == gaps_before)
+      comparison.not_judged.push_back(comparison.names[m] + " (it has no figure that is comparable and steady)");
+  }
+}
+
+Verdict Comparison::verdict() const {
+  if (!regressions.empty()) return Verdict::fail;
+  return not_judged.empty() ? Verdict::pass : Verdict::inconclusive;
 }
 
 }  // namespace hwlimits

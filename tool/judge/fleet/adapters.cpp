@@ -47,7 +47,7 @@ class AdapterJudge {
       if (nodes.size() < min_peers) continue;
       std::vector<double> values;
       for (const auto node : nodes) values.push_back(*set_.best_links[node].value);
-      const Norm norm = norm_of_fastest(values, set_.metric.better, nodes.size(), set_.metric.least_difference / 2);
+      const Norm norm = norm_among(values, {set_.metric.better, nodes.size(), set_.metric.least_difference / 2});
       for (const auto node : nodes) {
         const double value = *set_.best_links[node].value;
         is_sound_[node] = norm.shortfall(value) <= norm.threshold || !set_.matters(value, norm);
@@ -63,7 +63,8 @@ class AdapterJudge {
     }
     for (const auto& [key, some] : values) {
       if (some.size() < 3) continue;
-      const Norm norm = norm_of(some, set_.metric.better, fabric_.names.size(), set_.metric.least_difference);
+      const Norm norm =
+          norm_among(some, {set_.metric.better, fabric_.names.size(), set_.metric.least_difference, false});
       if (norm.typical > 0) norms_[key] = norm;
     }
   }

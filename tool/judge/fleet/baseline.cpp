@@ -5,36 +5,15 @@
 #include <fmt/format.h>
 
 #include "analysis/statistics.hpp"
+#include "judge/equipment.hpp"
 #include "judge/facts.hpp"
-#include "judge/fleet/differences.hpp"
 #include "judge/fleet/fleet_rules.hpp"
-#include "judge/fleet/outfit.hpp"
 #include "judge/fleet/slow_figures.hpp"
-#include "judge/meaning.hpp"
 #include "support/hostlist.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
-
-/// With the typical link of the whole fabric among them.
-std::map<std::string, Metric> figures_of_fabric(const Fleet& fleet) {
-  auto figures = fleet.whole;
-  for (const auto& [id, link] : fleet.links) {
-    std::vector<double> values;
-    for (const auto& [pair, readings] : link.readings) values.push_back(readings.best);
-    // Another set of nodes has another mix of near and far links.
-    figures[id] = {id,
-                   host,
-                   {median(values)},
-                   link.spec.unit,
-                   link.spec.better,
-                   link.spec.label,
-                   "",
-                   {{"nodes", fleet.link_nodes.size()}}};
-  }
-  return figures;
-}
 
 bool is_of_like_nodes(const Metric& now, const Metric& then) {
   return std::ranges::all_of(std::array{"nodes", "pairs", "gpus"}, [&](const char* key) {
@@ -43,28 +22,84 @@ bool is_of_like_nodes(const Metric& now, const Metric& then) {
   });
 }
 
-void compare_fabric(const Baseline& baseline, const Fleet& fleet, FleetVerdict& verdict) {
-  for (const auto& [id, now] : figures_of_fabric(fleet)) {
-    const auto found = baseline.whole.find(id);
-    if (found == baseline.whole.end() || !(found->second.figure.value > 0) || now.better == Better::neither)
-      continue;
-    if (!is_of_like_nodes(now, found->second)) {
-      verdict.notes.push_back(id + " is not compared with the baseline's, which had another number of nodes.");
+void compare_fabric_figure(const Metric& now, const Figure& then, const Fleet& fleet, FleetVerdict& verdict) {
+  if (!(then.value > 0) || now.better == Better::neither) return;
+  const Norm norm{then.value, 0, std::max(0.1, fleet.vocabulary.spec_of(now.id).least_difference), now.better};
+  if (norm.shortfall(now.figure.at_best(now.better)) > norm.threshold + then.spread())
+    verdict.baseline->fleet_wide.push_back(
+        {{now.id, now.unit, now.better, now.label}, host, now.benchmark, now.figure.value, norm, 1});
+}
+
+/// The typical link is that of the pairs which both have, since other pairs are another mix of near and far ones.
+void compare_links(const Baseline& baseline, const Fleet& fleet, FleetVerdict& verdict) {
+  std::map<std::string, std::uint32_t> numbers;
+  for (const auto& node : fleet.link_nodes) numbers.emplace(node, numbers.size());
+  std::vector<std::optional<std::uint32_t>> number_now;
+  for (const auto& node : baseline.link_nodes)
+    number_now.push_back(numbers.contains(node) ? std::optional(numbers.at(node)) : std::nullopt);
+  for (const auto& [id, earlier] : baseline.links) {
+    const auto link = fleet.links.find(id);
+    std::vector<double> now;
+    std::vector<double> then;
+    for (const auto& [pair, value] : earlier) {
+      const auto from = number_now[pair.first];
+      const auto to = number_now[pair.second];
+      if (link == fleet.links.end() || !from || !to) continue;
+      const auto& readings = link->second.readings;
+      auto found = readings.find({*from, *to});
+      if (found == readings.end()) found = readings.find({*to, *from});
+      if (found == readings.end()) continue;
+      now.push_back(found->second.best);
+      then.push_back(value);
+    }
+    if (now.empty()) {
+      verdict.doubt(
+          fmt::format("{} is not compared with the baseline's, since none of its links was measured now", id));
       continue;
     }
-    const Metric& then = found->second;
-    const Norm norm{then.figure.value, 0, std::max(0.1, fleet.vocabulary.spec_of(id).least_difference), now.better};
-    const double best_now =
-        (now.better == Better::lower ? now.figure.low : now.figure.high).value_or(now.figure.value);
-    if (norm.shortfall(best_now) > norm.threshold + then.figure.spread())
-      verdict.baseline->fleet_wide.push_back(
-          {{id, now.unit, now.better, now.label}, host, now.benchmark, now.figure.value, norm, 1});
+    const MetricSpec& spec = link->second.spec;
+    compare_fabric_figure({id, host, {median(now)}, spec.unit, spec.better, spec.label}, {median(then)}, fleet,
+                          verdict);
   }
 }
 
-class PastJudge {
+void compare_fabric(const Baseline& baseline, const Fleet& fleet, FleetVerdict& verdict) {
+  compare_links(baseline, fleet, verdict);
+  for (const auto& [id, then] : baseline.whole) {
+    const auto now = fleet.whole.find(id);
+    if (now == fleet.whole.end()) {
+      verdict.doubt(id + " is in the baseline, and was not measured now");
+    } else if (!is_of_like_nodes(now->second, then)) {
+      verdict.doubt(id + " is not compared with the baseline's, which had another number of nodes");
+    } else {
+      compare_fabric_figure(now->second, then.figure, fleet, verdict);
+    }
+  }
+}
+
+/// Minor figures come and go with the noise, so only the headline ones are due.
+void doubt_absent_figures(const Baseline& baseline, const Fleet& fleet, FleetVerdict& verdict) {
+  std::map<std::string, std::vector<std::string>> absent;
+  for (const auto& [key, setups] : baseline.figures) {
+    if (fleet.vocabulary.spec_of(key.id).headline != Headline::in_specs) continue;
+    const auto has_it = [&key = key](const Result& result) { return result.metric(key.id, key.on) != nullptr; };
+    for (const auto& setup : setups) {
+      for (const auto& [node, value] : setup.second) {
+        if (fleet.nodes.contains(node) && std::ranges::none_of(fleet.nodes.at(node), has_it))
+          absent[node].push_back(key.id);
+      }
+    }
+  }
+  for (auto& [node, ids] : absent) {
+    sort_and_dedupe(ids);
+    if (!verdict.bad_nodes.contains(node))
+      verdict.doubt("the baseline has figures that it now lacks: " + join(ids, ", "), node);
+  }
+}
+
+class BaselineComparison {
  public:
-  PastJudge(const Baseline& baseline, const Fleet& fleet, const Group& group, FleetVerdict& verdict)
+  BaselineComparison(const Baseline& baseline, const Fleet& fleet, const Group& group, FleetVerdict& verdict)
       : baseline_(baseline),
         fleet_(fleet),
         group_(group),
@@ -142,7 +177,7 @@ class PastJudge {
   static Norm norm_of_changes(const std::vector<double>& ratios, Better better, std::size_t comparisons,
                               double least) {
     if (ratios.size() < min_peers) return {1, 0, 2 * least, better};
-    Norm norm = norm_of_fastest(ratios, better, comparisons, least);
+    Norm norm = norm_among(ratios, {better, comparisons, least});
     if (!(norm.typical > 0) || norm.shortfall(1) > 0) norm.typical = 1;
     return norm;
   }
@@ -195,19 +230,23 @@ void compare_machines(const Baseline& baseline, const Fleet& fleet, FleetVerdict
   }
   verdict.baseline->facts = changes.list();
 
-  std::vector<std::string> gone;
   for (const auto& node : baseline.machines) {
-    if (!fleet.nodes.contains(node.first)) gone.push_back(node.first);
+    if (!fleet.nodes.contains(node.first)) verdict.missing.push_back(node.first);
   }
+  sort_and_dedupe(verdict.missing);
   if (!added.empty()) verdict.notes.push_back("Not in the baseline: " + format_hostlist(added) + ".");
-  if (!gone.empty()) verdict.notes.push_back("Only in the baseline: " + format_hostlist(gone) + ".");
 }
 
 }  // namespace
 
 Baseline baseline_of(Fleet fleet) {
   Baseline baseline;
-  baseline.whole = figures_of_fabric(fleet);
+  baseline.whole = fleet.whole;
+  baseline.link_nodes = fleet.link_nodes;
+  baseline.damaged = fleet.damaged;
+  for (const auto& [id, link] : fleet.links) {
+    for (const auto& [pair, readings] : link.readings) baseline.links[id].emplace_back(pair, readings.best);
+  }
   std::vector<std::string> nodes;
   for (const auto& node : fleet.nodes) nodes.push_back(node.first);
   for (const auto& [key, columns] : figure_table(fleet, nodes)) {
@@ -230,10 +269,15 @@ Baseline baseline_of(Fleet fleet) {
 
 void judge_against(const Baseline& baseline, const Fleet& fleet, FleetVerdict& verdict) {
   verdict.baseline.emplace().date = baseline.date;
+  for (const auto& message : baseline.damaged) verdict.doubt("damaged file in the baseline: " + message);
+  if (const auto latest = day_of(verdict.latest); latest && day_of(baseline.date) > *latest)
+    verdict.doubt(fmt::format("the baseline, of {}, is newer than these results; swap the two folders",
+                              baseline.date.substr(0, 10)));
   compare_machines(baseline, fleet, verdict);
   std::size_t compared = 0;
-  for (const auto& group : verdict.groups) compared += PastJudge(baseline, fleet, group, verdict).judge();
+  for (const auto& group : verdict.groups) compared += BaselineComparison(baseline, fleet, group, verdict).judge();
   if (compared == 0) verdict.doubt("the baseline has no figure of these nodes");
+  doubt_absent_figures(baseline, fleet, verdict);
   compare_fabric(baseline, fleet, verdict);
 }
 

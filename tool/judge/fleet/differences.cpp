@@ -1,4 +1,3 @@
-#include "judge/fleet/differences.hpp"
 
 #include <fmt/format.h>
 
@@ -22,7 +21,7 @@ std::map<FactKey, Tally> usual_facts(const Fleet& fleet, const Group& group) {
   std::map<FactKey, std::map<const Fact*, std::size_t, decltype(by_value)>> counts;
   for (const auto& node : group.nodes) {
     for (const auto& fact : fleet.result_of(node).facts) {
-      if (is_lasting_fact(fact)) ++counts[{fact.on, fact.id}][&fact];
+      if (is_lasting_fact(fact)) ++counts[{fact.on.text(), fact.id}][&fact];
     }
   }
   std::map<FactKey, Tally> usual;
@@ -41,8 +40,8 @@ void add_absent_facts(const Result& result, const std::map<FactKey, Tally>& usua
   std::set<FactKey> own;
   std::set<std::string_view> places;
   for (const auto& fact : result.facts) {
-    own.emplace(fact.on, fact.id);
-    places.insert(fact.on);
+    own.emplace(fact.on.text(), fact.id);
+    places.insert(fact.on.text());
   }
   for (const auto& [key, tally] : usual) {
     if (2 * tally.count > peers && places.contains(key.first) && !own.contains(key))
@@ -53,40 +52,33 @@ void add_absent_facts(const Result& result, const std::map<FactKey, Tally>& usua
 
 void add_warnings(const Result& result, NodeFault& fault) {
   for (const auto& finding : result.findings) {
-    if (finding.severity == "warning")
-      fault.warnings.push_back(finding.on == host ? finding.message : finding.on + ": " + finding.message);
+    // A check that failed has been said as a fault already.
+    const auto says_it = [&](const std::string& text) { return text.ends_with(finding.message); };
+    if (finding.is_warning() && std::ranges::none_of(fault.others, says_it))
+      fault.warnings.push_back(said_of(finding.on, finding.message));
   }
 }
 
 /// One entry for a fact that differs alike on all of a node's cards or ports.
 std::vector<OddFact> odd_facts_of(const Result& result,
                                   const std::vector<std::pair<const Fact*, const Fact*>>& pairs) {
-  std::map<std::array<std::string, 3>, std::vector<std::string>> places;
+  std::map<std::array<std::string, 3>, std::vector<Place>> places;
   for (const auto& [own, usual] : pairs)
-    places[{own->id, contrast_fact(*own, *usual), contrast_fact(*usual, *usual)}].push_back(own->on);
+    places[{own->id.text(), contrast_fact(*own, *usual), contrast_fact(*usual, *usual)}].push_back(own->on);
   std::vector<OddFact> odd;
-  for (auto& [key, where] : places) {
+  for (const auto& [key, where] : places) {
     const std::string& id = key[0];
     const std::size_t all =
         std::count_if(result.facts.begin(), result.facts.end(), [&](const Fact& fact) { return fact.id == id; });
     const bool is_everywhere = where.front() == host || (all > 1 && where.size() == all);
-    for (auto& place : where) {
-      if (const auto address = pci_address_at(place, result); !address.empty()) place += " (" + address + ")";
-    }
-    odd.push_back({is_everywhere ? id : id + " on " + join(where, ", "), key[1], key[2]});
+    std::vector<std::string> names;
+    for (const auto& place : where) names.push_back(with_pci_address(place.text(), place, result));
+    odd.push_back({is_everywhere ? id : id + " on " + join(names, ", "), key[1], key[2]});
   }
   return odd;
 }
 
 }  // namespace
-
-bool is_lasting_fact(const Fact& fact) {
-  const std::string& id = fact.id;
-  const bool is_of_run =
-      belongs_to_one_run(fact) || id.starts_with("slurm.") || id == "run.concurrent" || id == "mpi.hosts";
-  const bool is_identity = id.ends_with(".pci_address") || id.ends_with(".uuid") || id == "pcie.slowest_hop";
-  return !is_of_run && !is_identity;
-}
 
 void FactDifferences::add(const Result& result,
                           const std::vector<std::pair<const Fact*, const Fact*>>& own_and_usual) {
@@ -108,7 +100,7 @@ void list_differences(const Fleet& fleet, FleetVerdict& verdict) {
       const Result& result = fleet.result_of(node);
       std::vector<std::pair<const Fact*, const Fact*>> odd;
       for (const auto& fact : result.facts) {
-        const auto found = usual.find({fact.on, fact.id});
+        const auto found = usual.find({fact.on.text(), fact.id});
         if (found != usual.end() && !same_value(fact, *found->second.example))
           odd.emplace_back(&fact, found->second.example);
       }

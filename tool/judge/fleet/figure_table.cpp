@@ -1,7 +1,7 @@
-#include "judge/fleet/figure_table.hpp"
+#include "judge/fleet/slow_figures.hpp"
 
 #include "analysis/noise.hpp"
-#include "judge/meaning.hpp"
+#include "judge/facts.hpp"
 
 namespace hwlimits {
 namespace {
@@ -16,7 +16,7 @@ bool is_steady(const Metric& metric, const MetricSpec& spec, bool is_virtual) {
 
 void enter_figures(const std::vector<Metric>& metrics, const Result& result, const std::string& node,
                    const Vocabulary& vocabulary, FigureTable& table) {
-  const bool is_virtual = result.fact_text("machine.virtual") == "yes";
+  const bool is_virtual = result.is_virtual();
   for (const auto& metric : metrics) {
     const MetricSpec& spec = vocabulary.spec_of(metric.id);
     if (!is_steady(metric, spec, is_virtual) || is_host_pair(metric.on)) continue;

@@ -9,25 +9,15 @@
 namespace hwlimits {
 namespace {
 
-constexpr std::string_view node_lead = "node:";
+bool is_of_node(const Place& place) { return place.ends().front().kind() == Place::Kind::node; }
 
-std::optional<NodePair> node_pair(const std::string& place) {
-  const auto arrow = place.find(">node:");
-  if (!place.starts_with(node_lead) || arrow == std::string::npos) return {};
-  NodePair pair(place.substr(node_lead.size(), arrow - node_lead.size()),
-                place.substr(arrow + 1 + node_lead.size()));
-  return pair.first == pair.second ? std::nullopt : std::optional(pair);
+std::optional<NodePair> node_pair(const Place& place) {
+  const auto ends = place.ends();
+  const bool joins_nodes = ends.size() == 2 && is_of_node(ends[0]) && is_of_node(ends[1]) && ends[0] != ends[1];
+  return joins_nodes ? std::optional(NodePair(ends[0].name(), ends[1].name())) : std::nullopt;
 }
 
-/// The node, and the place within it, of "node:a" or "node:a/port:b".
-std::optional<std::pair<std::string, std::string>> node_and_place(const std::string& place) {
-  if (!place.starts_with(node_lead) || is_pair(place)) return {};
-  const auto slash = place.find("/port:");
-  if (slash == std::string::npos) return {{place.substr(node_lead.size()), host}};
-  return {{place.substr(node_lead.size(), slash - node_lead.size()), place.substr(slash + 1)}};
-}
-
-/// Or as full and newer. Total, so that the order of the files cannot matter.
+/// Of two that are equally full, the newer wins. No two tie, so that the order of the files cannot matter.
 bool is_fuller(const Result& a, const Result& b) {
   const auto rank = [](const Result& result) {
     std::string facts;
@@ -48,10 +38,8 @@ bool is_older(const std::string& started, const std::string& other, double days)
 
 }  // namespace
 
-bool is_host_pair(const std::string& place) {
-  const auto arrow = place.find('>');
-  return arrow != std::string::npos &&
-         !(is_gpu_place(place.substr(0, arrow)) && is_gpu_place(place.substr(arrow + 1)));
+bool is_host_pair(const Place& place) {
+  return place.is_pair() && !std::ranges::all_of(place.ends(), &Place::is_gpu);
 }
 
 std::optional<double> day_of(const std::string& started) {
@@ -65,18 +53,21 @@ std::uint32_t Fleet::number_of(const std::string& node) {
   return found->second;
 }
 
-void Fleet::add(Result result, const std::string& file, bool is_repeat) {
+void Fleet::add(Result result, const std::string& file, bool is_repeat, std::optional<std::string> real_name) {
   if (!result.fact_text("slurm.nodes").empty()) return add_job(std::move(result));
   vocabulary.add(result);
   for (auto& metric : result.metrics) metric.figure.samples = std::vector<double>();
   const bool has_links = take_links(result);
   const bool has_extras = take_extras(result);
   std::erase_if(result.metrics, [&](const Metric& metric) {
-    return metric.on.starts_with(node_lead) || (!keeps_all_pairs && is_host_pair(metric.on));
+    return is_of_node(metric.on) || (!keeps_all_pairs && is_host_pair(metric.on));
   });
   const bool is_between_nodes = has_links || has_extras || result.name == fabric_result_name;
   if (!is_between_nodes || (!result.metrics.empty() && result.fact("cpu.model") != nullptr)) {
-    if (!is_repeat) origins[result.name].push_back({file, result.started});
+    std::string name = std::move(real_name).value_or(result.name);
+    if (!is_repeat) origins[result.name].push_back({file, result.started, file.find(name) != std::string::npos});
+    std::erase_if(name, is_digit);
+    name_stems[result.name] = name;
     return add_node(std::move(result));
   }
   for (const auto& metric : result.metrics) {
@@ -119,10 +110,9 @@ bool Fleet::take_extras(const Result& result) {
   bool has_any = false;
   const auto take = [&](const auto& records, auto list) {
     for (const auto& record : records) {
-      const auto where = node_and_place(record.on);
-      if (!where) continue;
+      if (record.on.kind() != Place::Kind::node) continue;
       has_any = true;
-      (dated_extras_[where->first][result.started].*list).emplace_back(record).on = where->second;
+      (dated_extras_[record.on.name()][result.started].*list).emplace_back(record).on = record.on.within_node();
     }
   };
   take(result.metrics, &Extras::metrics);

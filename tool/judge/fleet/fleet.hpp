@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "analysis/outliers.hpp"
+#include "analysis/peers.hpp"
 #include "judge/vocabulary.hpp"
 
 namespace hwlimits {
@@ -26,13 +26,8 @@ inline bool holds_pair(const std::vector<NumberPair>& sorted, std::uint32_t a, s
 inline constexpr const char* fabric_result_name = "links";
 /// How much a port's error counters rose during the link test. Its conditions name the counters.
 inline constexpr const char* port_errors_id = "net.errors";
-/// In such a result, the place of a node's port.
-inline std::string port_place(const std::string& node, const std::string& port) {
-  return "node:" + node + "/port:" + port;
-}
-
 /// Whether it is a pair of anything but two GPUs.
-bool is_host_pair(const std::string& place);
+bool is_host_pair(const Place& place);
 
 /// A result that is this much older than its peers says little of the node today.
 inline constexpr double stale_days = 7;
@@ -47,6 +42,7 @@ struct Fleet {
   struct Origin {
     std::string file;
     std::string started;
+    bool is_named_after_node;
   };
   /// What was measured of one node together with others, such as its adapters.
   struct Extras {
@@ -62,6 +58,8 @@ struct Fleet {
   std::map<std::string, std::vector<Result>> nodes;
   /// The files under each name that are not marked as second measurements.
   std::map<std::string, std::vector<Origin>> origins;
+  /// Each node's real name without its digits, which tells kinds of node apart. It is never shown.
+  std::map<std::string, std::string> name_stems;
   std::map<std::string, Extras> extras;
   /// The latest figures of the fabric as a whole, such as mpi.bisection.
   std::map<std::string, Metric> whole;
@@ -80,7 +78,9 @@ struct Fleet {
   std::vector<std::string> damaged;
   std::vector<std::string> ignored;
 
-  void add(Result result, const std::string& file = {}, bool is_repeat = false);
+  /// `real_name` is for a result that has a stand-in for its name, since the rules read names too.
+  void add(Result result, const std::string& file = {}, bool is_repeat = false,
+           std::optional<std::string> real_name = {});
   /// After the last result. Drops what a node's newer result has outdated.
   void finish();
   /// Files are often named after their nodes.

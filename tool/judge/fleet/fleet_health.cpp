@@ -1,8 +1,9 @@
 // Holds each node to its hardware's own ratings, which shows a fault that all its peers share.
 #include <fmt/format.h>
 
+#include "judge/facts.hpp"
 #include "judge/fleet/fleet_rules.hpp"
-#include "judge/health/health.hpp"
+#include "judge/rules/rules.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -10,7 +11,7 @@ namespace {
 
 struct FailedCheck {
   std::string node;
-  HealthCheck check;
+  Assessment check;
   /// Null for a check of a fact or a counter.
   const Metric* metric;
   std::size_t measurements;
@@ -23,7 +24,7 @@ std::map<std::string, std::vector<FailedCheck>> failed_checks(const Fleet& fleet
     const auto& results = fleet.nodes.at(node);
     for (auto& check :
          (results.size() == 1 ? health_of(results.front()) : health_of(best_of(fleet, node))).checks) {
-      if (check.verdict != HealthVerdict::fail) continue;
+      if (check.verdict != Verdict::fail) continue;
       const std::size_t measurements = std::count_if(results.begin(), results.end(), [&](const Result& one) {
         return one.metric(check.id, check.on) != nullptr;
       });
@@ -33,11 +34,9 @@ std::map<std::string, std::vector<FailedCheck>> failed_checks(const Fleet& fleet
   return failed;
 }
 
-std::string fault_text(const HealthCheck& check, const Result& result) {
-  const std::string address = pci_address_at(check.on, result);
-  const std::string problem =
-      address.empty() ? problem_line(check) : fmt::format("{} ({}): {}", check.on, address, check.problem);
-  return problem + ". " + check.advice;
+std::string fault_text(const Assessment& check, const Result& result) {
+  return check.on == host ? check.message()
+                          : with_pci_address(check.on.text(), check.on, result) + ": " + check.message();
 }
 
 void judge_check(const std::vector<FailedCheck>& failures, const Fleet& fleet, const Group& group,
@@ -49,7 +48,7 @@ void judge_check(const std::vector<FailedCheck>& failures, const Fleet& fleet, c
     if (verdict.stale.contains(node)) continue;
     // Among sound peers one low figure may be a dip, and the comparison with them has weighed that. A guest with no
     // peers cannot tell its own fault from a busy neighbour.
-    const bool is_guest = fleet.result_of(node).fact_text("machine.virtual") == "yes";
+    const bool is_guest = fleet.result_of(node).is_virtual();
     const bool is_weak = group.nodes.size() >= min_peers ? !is_shared : is_guest;
     const bool may_be_dip = metric != nullptr && measurements < 2 && is_weak;
     if (metric != nullptr && measurements < 2) verdict.nodes_to_repeat[node].insert(metric->benchmark);

@@ -4,7 +4,6 @@
 #include "judge/facts.hpp"
 #include "judge/fleet/fleet_rules.hpp"
 #include "judge/fleet/slow_figures.hpp"
-#include "judge/meaning.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -90,7 +89,7 @@ void judge_figures(const Fleet& fleet, std::size_t index, std::size_t comparison
         values.push_back(own.readings.best);
         spread.values.emplace_back(own.node, own.readings.best);
       }
-      spread.norm = norm_of_fastest(values, column.metric.better, comparisons, spec.least_difference);
+      spread.norm = norm_among(values, {column.metric.better, comparisons, spec.least_difference});
       if (!(spread.norm.typical > 0)) continue;
       slow_figures.examine(key.on, column, spread.norm);
       verdict.spreads.push_back(std::move(spread));

@@ -25,7 +25,22 @@ void list_differences(const Fleet& fleet, FleetVerdict& verdict);
 
 /// Whether other jobs may have shared the node's CPUs or memory.
 bool was_shared(const Result& result);
-/// Of the card, or the pair of cards, at that place; empty for any other.
-std::string pci_address_at(const std::string& place, const Result& result);
+
+// Facts in which nodes differ: drivers, firmware, kernels and settings.
+
+/// Whether it describes how the node is built or set up, and not one run or one piece's identity.
+inline bool is_lasting_fact(const Fact& fact) { return spec_of(fact.id).lifespan == Lifespan::lasting; }
+
+/// Gathers like differences into one entry.
+class FactDifferences {
+ public:
+  /// Those of one node: each of its facts, with the value that it was expected to have.
+  void add(const Result& result, const std::vector<std::pair<const Fact*, const Fact*>>& own_and_usual);
+  std::vector<FactDifference> list() const;
+
+ private:
+  /// By subject, value and usual value.
+  std::map<std::array<std::string, 3>, std::vector<std::string>> nodes_;
+};
 
 }  // namespace hwlimits

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "judge/fleet/fleet_rules.hpp"
-#include "judge/spec/check_line.hpp"
+#include "judge/spec/check.hpp"
 
 namespace hwlimits {
 namespace {

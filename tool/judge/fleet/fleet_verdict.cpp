@@ -2,7 +2,7 @@
 
 #include "judge/fleet/baseline.hpp"
 #include "judge/fleet/fleet_rules.hpp"
-#include "judge/spec/check.hpp"
+#include "judge/pooling.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -51,15 +51,6 @@ Result best_of(const Fleet& fleet, const std::string& node) {
   return best;
 }
 
-std::string pci_address_at(const std::string& place, const Result& result) {
-  std::vector<std::string> addresses;
-  for (const auto& end : split(place, '>')) {
-    addresses.push_back(result.fact_text(is_gpu_place(end) ? "gpu.pci_address" : "net.pci_address", end));
-    if (addresses.back().empty()) return {};
-  }
-  return join(addresses, ">");
-}
-
 std::vector<std::string> FleetVerdict::nodes_at_fault() const { return names_in(bad_nodes); }
 std::vector<std::string> FleetVerdict::suspect_nodes() const { return names_in(suspects); }
 
@@ -86,6 +77,18 @@ FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec, co
   list_differences(fleet, verdict);
   put_in_order(verdict);
   return verdict;
+}
+
+std::map<std::string, Verdict> node_verdicts(const Fleet& fleet, const FleetVerdict& verdict) {
+  std::map<std::string, Verdict> verdicts;
+  for (const auto& node : fleet.nodes) verdicts[node.first] = Verdict::pass;
+  for (const auto& [reason, nodes] : verdict.doubts) {
+    for (const auto& node : nodes) verdicts[node] = Verdict::inconclusive;
+  }
+  for (const auto& node : verdict.suspects) verdicts[node.first] = Verdict::inconclusive;
+  for (const auto& node : verdict.missing) verdicts[node] = Verdict::not_measured;
+  for (const auto& node : verdict.bad_nodes) verdicts[node.first] = Verdict::fail;
+  return verdicts;
 }
 
 }  // namespace hwlimits

@@ -1,4 +1,4 @@
-// Which nodes and links of a cluster are at fault. docs/fleet.md has the rules.
+// Which nodes and links of a cluster are at fault.
 #pragma once
 
 #include "judge/fleet/fleet.hpp"
@@ -9,7 +9,7 @@ namespace hwlimits {
 
 struct Slowness {
   MetricSpec metric;
-  std::string on;
+  Place on;
   std::string benchmark;
   double value;
   Norm norm;
@@ -66,7 +66,7 @@ struct Group {
 struct Spread {
   std::size_t group;
   MetricSpec metric;
-  std::string on;
+  Place on;
   Norm norm;
   /// The names are the fleet's own.
   std::vector<std::pair<const std::string*, double>> values;
@@ -146,5 +146,8 @@ struct Baseline;
 /// verdict points into the fleet.
 FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec = {},
                          const Baseline* baseline = nullptr);
+
+/// It has the missing nodes too.
+std::map<std::string, Verdict> node_verdicts(const Fleet& fleet, const FleetVerdict& verdict);
 
 }  // namespace hwlimits

@@ -15,15 +15,25 @@ constexpr double least_share_of_rate = 0.6;
 /// InfiniBand allows one bit in 10^12 to be wrong, which is about 25 in a minute at 400 Gb/s.
 constexpr double most_receive_errors = 100;
 
+/// A provider may cap a guest's port below the rate that it states. Its peers still show a slow link.
+bool has_sure_rates(const Fleet& fleet, const std::string& node) {
+  if (!fleet.nodes.contains(node)) return true;
+  const Result& result = fleet.result_of(node);
+  return !result.is_virtual() && std::ranges::all_of(result.facts, [&](const Fact& fact) {
+    return fact.id != "net.rate" || states_true_rate(result, fact.on);
+  });
+}
+
 /// That of its slowest RDMA port. One TCP stream seldom fills a fast port, so Ethernet alone gives no yardstick.
 std::optional<double> port_rate_of(const Fleet& fleet, const std::string& node) {
+  if (!has_sure_rates(fleet, node)) return {};
   if (const auto stated = fleet.link_limits.find(node); stated != fleet.link_limits.end()) return stated->second;
   if (!fleet.nodes.contains(node)) return {};
   const Result& result = fleet.result_of(node);
   std::optional<double> slowest;
   for (const auto& fact : result.facts) {
     const auto rate = fact.id == "net.rate" ? fact.value.number() : std::nullopt;
-    if (rate && result.fact_text("net.rdma", fact.on) == "yes") slowest = std::min(*rate, slowest.value_or(*rate));
+    if (rate && result.fact_holds("net.rdma", fact.on)) slowest = std::min(*rate, slowest.value_or(*rate));
   }
   return slowest;
 }
@@ -123,13 +133,13 @@ void judge_link_rates(const Fleet& fleet, const Fabric& fabric, Explained& expla
 }
 
 void judge_ports(const Fleet& fleet, FleetVerdict& verdict) {
-  std::map<std::string, std::map<std::string, PortShare>> by_port;
+  std::map<Place, std::map<std::string, PortShare>> by_port;
   for (const auto& [node, extras] : fleet.extras) {
     for (const auto& metric : extras.metrics) {
       if (metric.id == port_errors_id) judge_error_counters(node, metric, verdict);
-      if (!metric.limit || metric.unit != unit::bandwidth) continue;
+      if (!metric.limit || metric.unit != unit::bandwidth || !has_sure_rates(fleet, node)) continue;
       PortShare& best = by_port[metric.on][node];
-      if (metric.figure.value >= best.value) best = {node, metric.on, metric.figure.value, *metric.limit};
+      if (metric.figure.value >= best.value) best = {node, metric.on.text(), metric.figure.value, *metric.limit};
     }
   }
   for (const auto& [port, nodes] : by_port) {

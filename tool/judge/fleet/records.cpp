@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "analysis/statistics.hpp"
+#include "judge/facts.hpp"
 #include "judge/fleet/fleet_rules.hpp"
-#include "judge/meaning.hpp"
 #include "support/hostlist.hpp"
 #include "support/text.hpp"
 
@@ -72,18 +72,17 @@ void judge_files(const Fleet& fleet, FleetVerdict& verdict) {
 }
 
 /// Each file is named after the node, and no two began at once.
-bool look_like_repeats(const std::string& node, const std::vector<Fleet::Origin>& origins) {
+bool look_like_repeats(const std::vector<Fleet::Origin>& origins) {
   std::set<std::string> starts;
   return std::all_of(origins.begin(), origins.end(), [&](const Fleet::Origin& origin) {
-    const bool is_named_so = origin.file.empty() || origin.file.find(node) != std::string::npos;
-    return is_named_so && starts.insert(origin.started).second;
+    return origin.is_named_after_node && starts.insert(origin.started).second;
   });
 }
 
 }  // namespace
 
 bool was_shared(const Result& result) {
-  if (!has_finding(result, "slurm.partial_allocation")) return false;
+  if (result.finding("slurm.partial_allocation") == nullptr) return false;
   // A job that has every CPU and all memory is alone, whatever GPUs it lacks.
   const std::string share = result.fact_text("slurm.partial");
   return !share.ends_with("GPUs") || share.find(" and ") != std::string::npos;
@@ -104,7 +103,7 @@ void judge_names(const Fleet& fleet, FleetVerdict& verdict) {
   std::vector<std::string> repeated;
   for (const auto& [node, origins] : fleet.origins) {
     if (origins.size() < 2 || verdict.bad_nodes.contains(node)) continue;
-    if (look_like_repeats(node, origins) && !verdict.cleared.contains(node)) {
+    if (look_like_repeats(origins) && !verdict.cleared.contains(node)) {
       repeated.push_back(node);
       continue;
     }

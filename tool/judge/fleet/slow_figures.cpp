@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "analysis/dips.hpp"
+#include "analysis/statistics.hpp"
+#include "judge/facts.hpp"
 #include "judge/fleet/fleet_rules.hpp"
 #include "support/text.hpp"
 
@@ -15,8 +17,8 @@ namespace {
 constexpr double chance_blames = 0.01;
 
 /// The sets of figures that one fault would slow together, the narrowest first.
-std::vector<std::string> families_of(const std::string& id, const std::string& on) {
-  auto ends = split(on, '>');
+std::vector<std::string> families_of(const std::string& id, const Place& on) {
+  auto ends = texts_of(on.ends());
   std::sort(ends.begin(), ends.end());
   const std::string place = join(ends, " ");
   const auto part = id.find('.');
@@ -77,7 +79,7 @@ std::string SlowFigures::excuse_of(const NodeReadings& own, const FigureColumn& 
   return {};
 }
 
-void SlowFigures::examine(const std::string& on, const FigureColumn& column, const Norm& norm) {
+void SlowFigures::examine(const Place& on, const FigureColumn& column, const Norm& norm) {
   figures_ += column.nodes.size();
   for (const auto& family : families_of(column.metric.id, on)) ++family_sizes_[family];
   const std::size_t bounds =
@@ -139,7 +141,8 @@ bool SlowFigures::mark_faults() {
       const std::size_t own =
           std::count_if(members.begin(), members.end(), [&](auto* one) { return lone.contains(one); });
       const double chance = dips.chance_of(loss_of(members.back()), own);
-      if (trials * chance_of_several(members.size(), family_sizes_.at(key.second), chance) >= chance_blames)
+      if (trials * binomial_tail(members.size(), std::max(members.size(), family_sizes_.at(key.second)), chance) >=
+          chance_blames)
         continue;
       std::for_each(members.begin(), members.end(), mark);
       break;

@@ -8,6 +8,14 @@
 namespace hwlimits {
 namespace {
 
+/// Five flows that share one uplink each lose this much, and fixed routes seldom put more on one.
+constexpr double most_lost_to_congestion = 0.8;
+/// More slow links between switches than both of these are congestion, since cables seldom fail by the dozen.
+constexpr std::size_t most_bad_cables = 12;
+constexpr double most_share_of_bad_cables = 0.02;
+/// The share of healthy fabrics in which one link may be a suspect by every metric at once.
+constexpr double most_coincidences = 0.02;
+
 /// Links that should be alike.
 struct LinkClass {
   std::pair<std::size_t, std::size_t> kinds;
@@ -46,8 +54,7 @@ class SlowLinkFinder {
     for (const auto& slow : slow_) by_link[fabric_.names_of(*slow.figure)].push_back(slow);
     std::vector<double> losses;
     for (const auto& [pair, ways] : by_link) losses.push_back(std::max(ways.front().loss(), ways.back().loss()));
-    // A latency is a short measurement, which one interruption doubles.
-    const Dips dips(losses, set_.figures.size(), set_.is_latency() ? 2.0 / 3 : 1.0 / 3);
+    const Dips dips(losses, set_.figures.size(), set_.is_latency() ? gross_for_link_latency : gross_for_figures);
     for (const auto& [pair, ways] : by_link) {
       // One disturbance can slow both directions, but not in a fabric that is calm everywhere else.
       const bool agree = ways.size() > 1 && by_link.size() <= 2;
@@ -56,10 +63,10 @@ class SlowLinkFinder {
       LinkFault& fault = (is_fault ? faults : suspects).try_emplace(pair, LinkFault{pair}).first->second;
       for (const auto& slow : ways) {
         const std::size_t count = slow.figure->readings->count;
-        const std::string on =
-            fmt::format("node:{}>node:{}", fabric_.names[slow.figure->from], fabric_.names[slow.figure->to]);
+        const Place on =
+            Place::pair(Place::node(fabric_.names[slow.figure->from]), Place::node(fabric_.names[slow.figure->to]));
         fault.slow.push_back({set_.metric, on, "", slow.figure->value(), slow.norm, count});
-        if (count < (slow.loss() < 0.8 ? 3 : 2)) verdict_.links_to_repeat.insert(pair);
+        if (count < (slow.loss() < most_lost_to_congestion ? 3 : 2)) verdict_.links_to_repeat.insert(pair);
       }
     }
     return by_link.size();
@@ -84,15 +91,18 @@ class SlowLinkFinder {
     std::vector<double> values;
     for (const auto* figure : figures) values.push_back(figure->value());
     // Between switches a few links are faster than the rest whenever they have an uplink to themselves.
-    const auto find_norm = kind.tier == 0 && !set_.is_latency() ? norm_of_fastest : norm_of;
-    const Norm norm = find_norm(values, set_.metric.better, fabric_.comparisons, set_.metric.least_difference);
+    const bool prefers_fast_group = kind.tier == 0 && !set_.is_latency();
+    const Norm norm = norm_among(
+        values, {set_.metric.better, fabric_.comparisons, set_.metric.least_difference, prefers_fast_group});
     if (!(norm.typical > 0)) return;
     const std::size_t first = slow_.size();
     for (const auto* figure : figures) {
       if (norm.is_slow(*figure->readings) && set_.matters(figure->value(), norm)) slow_.push_back({figure, norm});
     }
     const std::size_t count = slow_.size() - first;
-    const bool is_congested = kind.tier > 0 && count > 12 && 50 * count > figures.size();
+    const bool is_congested =
+        kind.tier > 0 && count > most_bad_cables &&
+        static_cast<double>(count) > most_share_of_bad_cables * static_cast<double>(figures.size());
     for (std::size_t i = first; i < slow_.size(); ++i) slow_[i].is_congested = is_congested;
   }
 
@@ -129,7 +139,7 @@ class SlowLinkFinder {
     const Readings& readings = *slow.figure->readings;
     // The job takes the third measurement with the fabric otherwise idle.
     if (readings.count > 2) return true;
-    if (slow.is_congested) return slow.loss() > 0.8;
+    if (slow.is_congested) return slow.loss() > most_lost_to_congestion;
     return dips.is_gross(slow.loss()) ||
            (readings.count == 2 && slow.norm.shortfall(readings.best) > slow.norm.threshold);
   }
@@ -155,7 +165,8 @@ std::map<NodePair, LinkFault> find_slow_links(const Fabric& fabric, const Explai
   }
   for (auto& [pair, suspect] : suspects) {
     // Latency and bandwidth are measured apart, so each bears the other out.
-    const bool agree = suspect.slow.front().metric.id != suspect.slow.back().metric.id && coincidences < 0.02;
+    const bool agree =
+        suspect.slow.front().metric.id != suspect.slow.back().metric.id && coincidences < most_coincidences;
     if (agree || faults.contains(pair)) {
       auto& slow = faults.try_emplace(pair, LinkFault{pair}).first->second.slow;
       slow.insert(slow.end(), suspect.slow.begin(), suspect.slow.end());

@@ -32,7 +32,7 @@ double end_of_lowest_level(std::span<const Distance> sorted, std::size_t nodes, 
   double limit = 0;
   for (int round = 0; round < 50; ++round) {
     const double centre = sorted[count / 2].length;
-    const double sigma = (centre - sorted[count / 4].length) / 0.6745;
+    const double sigma = (centre - sorted[count / 4].length) / sigmas_for_tail(0.25);
     limit = centre + std::max({least.absolute, least.relative * centre, 3 * sigma});
     const std::size_t within = std::partition_point(sorted.begin(), sorted.end(),
                                                     [&](const Distance& one) { return one.length <= limit; }) -

@@ -11,6 +11,15 @@
 namespace hwlimits {
 namespace {
 
+/// One dead uplink of four costs a switch a quarter. Its mean must lose most of that, by five standard errors, and
+/// even its upper quartile half of it, over enough links for a mean.
+constexpr double most_mean_of_slow_switch = 0.8;
+constexpr double most_quartile_of_slow_switch = 0.87;
+constexpr double least_standard_errors = 5;
+constexpr double fewest_crossings = min_samples;
+/// Under a tenth of a link's rate is no tree that anybody builds, however many tiers it has.
+constexpr double least_speed_of_any_tier = 0.1;
+
 struct Crossing {
   const LinkFigure* figure;
   /// What its nodes reach on their own switches.
@@ -100,7 +109,8 @@ class UplinkJudge {
             speeds.find({key.tier - 1, fabric_.switches.switch_of(crossing.figure->from, key.tier - 1)});
         if (child != speeds.end()) below = std::min(below, child->second);
       }
-      const bool is_slow = set_.is_latency() ? speed < 1 : speed < below / most_blocking || speed < 0.1;
+      const bool is_slow =
+          set_.is_latency() ? speed < 1 : speed < below / most_blocking || speed < least_speed_of_any_tier;
       if (is_slow && blamed_tiers_.emplace(key.tier, key.parent).second) blame_tier(key, crossings);
     }
   }
@@ -138,11 +148,14 @@ class UplinkJudge {
       const SpeedSums others = all.without(its);
       // A fuller switch shares its uplinks among more nodes.
       const double expected = others.mean() * std::min(1.0, usual_size / sizes[number]);
-      if (its.count < 6 || others.count < 6 || its.mean() > 0.8 * expected) continue;
-      if (expected - its.mean() < 5 * std::sqrt(its.variance_of_mean() + others.variance_of_mean())) continue;
+      if (std::min(its.count, others.count) < fewest_crossings || its.mean() > most_mean_of_slow_switch * expected)
+        continue;
+      if (expected - its.mean() <
+          least_standard_errors * std::sqrt(its.variance_of_mean() + others.variance_of_mean()))
+        continue;
       // The switch at the far end of slow links has fast ones too.
       std::sort(own.begin(), own.end(), [](const Crossing& a, const Crossing& b) { return a.speed < b.speed; });
-      if (own[own.size() * 3 / 4].speed > 0.87 * expected) continue;
+      if (own[own.size() * 3 / 4].speed > most_quartile_of_slow_switch * expected) continue;
       blame_switch(tier - 1, number, own, crossings);
       has_blamed = true;
     }

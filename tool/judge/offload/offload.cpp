@@ -4,15 +4,16 @@
 #include <cmath>
 
 #include "judge/facts.hpp"
-#include "judge/findings/rules.hpp"
 #include "judge/spec/check.hpp"
+#include "judge/trust.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
 /// The fastest of main memory's streaming operations.
-std::optional<double> best_bandwidth(const Result& result, const std::string& place) {
+std::optional<double> best_bandwidth(const Result& result, const Place& place) {
   std::optional<double> best;
   for (const std::string operation : {"read", "write", "copy", "triad"}) {
     const Metric* metric = result.metric((place == host ? "ram.bandwidth." : "gpu.bandwidth.") + operation, place);
@@ -24,7 +25,7 @@ std::optional<double> best_bandwidth(const Result& result, const std::string& pl
 /// One place's figures. A lookup that fails throws Skip with the missing name.
 struct Limits {
   const Result& result;
-  std::string place;
+  Place place;
 
   std::optional<double> find(const std::string& id) const {
     const Metric* metric = result.metric(id, place);
@@ -43,10 +44,9 @@ struct Limits {
     return best ? *best : need(place == host ? "ram.bandwidth.triad" : "gpu.bandwidth.triad");
   }
 
-  double copy_seconds(const std::string& way, const std::string& kind, double bytes) const {
+  double copy_seconds(CurveId copies, const char* latency, double bytes) const {
     if (bytes == 0) return 0;
-    const std::string id = fmt::format("gpu.{}.{}", way, kind);
-    const Curve* curve = result.curve(id, place);
+    const Curve* curve = result.curve(copies, place);
     std::optional<Point> below;
     for (const auto& point : curve != nullptr ? curve->points : std::vector<Point>{}) {
       if (!(point.x > 0 && point.figure.value > 0)) continue;
@@ -56,7 +56,7 @@ struct Limits {
         return std::lerp(below->x / below->figure.value, seconds, (bytes - below->x) / (point.x - below->x));
       below = point;
     }
-    return below ? bytes / below->figure.value : find("gpu." + way + ".latency").value_or(0) + bytes / need(id);
+    return below ? bytes / below->figure.value : find(latency).value_or(0) + bytes / need(copies.text());
   }
 };
 
@@ -79,10 +79,12 @@ Bound cpu_bound(const Result& result, const Job& job) {
   return kernel_bound("cpu", job.flops / peak, job.bytes() / rate);
 }
 
-Bound with_copies(Bound bound, const Limits& gpu, const Job& job, const char* kind) {
+Bound with_copies(Bound bound, const Limits& gpu, const Job& job, const std::string& kind) {
   bound.mode = kind;
-  bound.copy_in = gpu.copy_seconds("h2d", kind, job.bytes_in);
-  bound.copy_out = gpu.copy_seconds("d2h", kind, job.bytes_out);
+  bound.copy_in = gpu.copy_seconds(kind == "pinned" ? CurveId("gpu.h2d.pinned") : CurveId("gpu.h2d.pageable"),
+                                   "gpu.h2d.latency", job.bytes_in);
+  bound.copy_out = gpu.copy_seconds(kind == "pinned" ? CurveId("gpu.d2h.pinned") : CurveId("gpu.d2h.pageable"),
+                                    "gpu.d2h.latency", job.bytes_out);
   bound.total += bound.copy_in + bound.copy_out;
   if (bound.copy_in + bound.copy_out > std::max(bound.launch, bound.kernel)) bound.limit = "copy";
   return bound;
@@ -152,7 +154,7 @@ std::optional<std::pair<double, double>> real_runs(const Limits& gpu) {
   std::vector<double> ratios;
   for (const auto& curve : gpu.result.curves) {
     const auto intensity = number_in(curve.conditions, "flop_per_byte_in");
-    if (curve.on != gpu.place || !curve.id.starts_with("gpu.round_trip.") || !intensity) continue;
+    if (curve.on != gpu.place || !intensity) continue;
     for (const auto& point : curve.points) {
       const auto bounds = gpu_bounds(gpu, {point.x, point.x, *intensity * point.x});
       if (const Bound* bound = find_mode(bounds, text_in(curve.conditions, "memory")))
@@ -250,7 +252,7 @@ Offload plan_offload(const Result& result, const JobFamily& family, double size)
     plan.remarks.push_back(fmt::format(
         "No bound for the CPU: the result lacks {}, which `hwlimits run cpu memory` measures.", missing.what()));
   }
-  auto places = gpus_of(result);
+  auto places = result.gpus();
   if (places.empty()) plan.remarks.emplace_back("This result has no GPU, so only the CPU's bound applies.");
   for (const auto& place : result.devices()) {
     if (!contains(places, place)) places.push_back(place);

@@ -42,7 +42,7 @@ struct Bound {
 };
 
 struct DeviceBounds {
-  std::string place;
+  Place place;
   std::string name;
   bool is_cpu = false;
   /// Empty when the result lacks a figure that the model needs; `remarks` then says which.

@@ -1,20 +1,13 @@
-#include "judge/profile/better_link.hpp"
+#include "judge/profile/diagnosis.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "support/pcie_link.hpp"
+#include "judge/facts.hpp"
 
 namespace hwlimits::profiling {
 namespace {
-
-std::optional<Link> link_in(const Result& machine, const std::string& place, const std::string& stem) {
-  const auto generation = machine.fact_number(stem + "generation", place);
-  const auto width = machine.fact_number(stem + "width", place);
-  const bool is_sound = generation >= 1 && generation <= pcie_transfer_rates.size() && width >= 1 && width <= 32;
-  return is_sound ? std::optional(Link{static_cast<int>(*generation), static_cast<int>(*width)}) : std::nullopt;
-}
 
 std::string link_name(const Link& link) { return fmt::format("PCIe {}.0 x{}", link.generation, link.width); }
 
@@ -34,9 +27,9 @@ std::optional<BetterLink> better_link(const Result& machine, const Recording& ru
   const Uses uses = gauge.uses(gauge.total());
   const Use* bus = fullest(uses, Resource::pcie);
   if (bus == nullptr || bus->is_upper_bound) return {};
-  const std::string place = gauge.limits().place_of(run.cards[bus->card], run.cards.size());
-  const auto now = link_in(machine, place, "pcie.");
-  const auto card = link_in(machine, place, "pcie.card_");
+  const Place place = gauge.limits().place_of(run.cards[bus->card], run.cards.size());
+  const auto now = pcie_link(machine, place, LinkOf::now);
+  const auto card = pcie_link(machine, place, LinkOf::card);
   const double copying = copying_share(run, gauge);
   const auto time_at = [&](double speedup) { return 1 - copying * (1 - 1 / speedup); };
 

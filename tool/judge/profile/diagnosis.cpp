@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "judge/profile/better_link.hpp"
-#include "judge/profile/notes.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits::profiling {
@@ -38,6 +36,16 @@ std::string busy_cpus_text(const Interval& stretch, const Recording& run) {
   if (run.cores == 1) return "One thread is busy.";
   const auto idle = static_cast<std::size_t>(run.cores - 1);
   return fmt::format("One thread is busy, and {} {} idle.", counted(idle, "core"), idle == 1 ? "is" : "are");
+}
+
+/// Nothing unless the program uses up its quota and wants more.
+std::optional<Answer> quota_answer(const Recording& run, const Interval& total) {
+  if (!run.cpu_quota || total.busy_cpus() < full_share * *run.cpu_quota ||
+      total.wanted_cpus() < 1.25 * *run.cpu_quota)
+    return {};
+  return Answer{fmt::format("A quota holds it to the time of {:.2g} CPUs, and it could use {:.1f}.", *run.cpu_quota,
+                            std::min<double>(total.wanted_cpus(), run.cpus)),
+                "Raise the CPU quota of its container or cgroup."};
 }
 
 class PhaseWords {
@@ -155,11 +163,21 @@ class PhaseWords {
     const std::string finding = fmt::format("The program waits for {} of the run.", format_percent(share));
     if (sum_.rate(key::blocked_seconds) > 0.5)
       return {finding, "It is blocked in the kernel, as on a network file system or in a driver."};
-    return {finding,
-            "It sleeps, or waits for input, the network, a device or another program. A faster CPU will not help."};
+    const std::string causes = "It sleeps, or waits for input, the network, a device or another program.";
+    const double others = gauge_.total().others_cpu_seconds() / gauge_.total().seconds;
+    if (others < 0.5) return {finding, causes + " A faster CPU will not help."};
+    return {finding, fmt::format("{} Others kept {:.1f} CPUs busy meanwhile. If one works for it, as behind "
+                                 "`docker run`, profile that one.",
+                                 causes, others)};
   }
 
-  Answer unknown() const { return {busy_cpus_text(sum_, run_), what_would_tell()}; }
+  Answer unknown() const {
+    const Use* waiting = fullest(uses_, Resource::waiting);
+    if (waiting->is_upper_bound && *waiting->share > sum_.wanted_cpus())
+      return {"Its threads are too short-lived to show whether they slept or queued for a crowded machine.",
+              "Repeat it on an idle machine."};
+    return {busy_cpus_text(sum_, run_), what_would_tell()};
+  }
 
   std::string what_would_tell() const {
     const double kernel = sum_.cpu_seconds() > 0 ? sum_[key::system_seconds] / sum_.cpu_seconds() : 0;
@@ -208,6 +226,10 @@ Diagnosis diagnose(const Result& machine, const Recording& run) {
   diagnosis.bound_share = longest.sum.seconds / gauge.total().seconds;
   diagnosis.answer = PhaseWords(run, gauge, longest).answer();
 
+  if (const auto quota = quota_answer(run, gauge.total())) {
+    if (diagnosis.bound) diagnosis.notes.push_back(quota->finding);
+    if (!diagnosis.bound) diagnosis.answer = *quota;
+  }
   for (const auto& phase : phases) {
     const bool matters = phase.sum.seconds >= 0.2 * gauge.total().seconds;
     if (&phase != &longest && phase.bound && matters)

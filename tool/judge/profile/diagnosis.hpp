@@ -33,4 +33,19 @@ Diagnosis diagnose(const Result& machine, const Recording& run);
 /// Such as "2.1 million".
 std::string large_count_text(double count);
 
+// What a faster slot would gain.
+
+struct BetterLink {
+  /// The run's least time with it, as a share of what it took.
+  double time = 1;
+  std::string sentence;
+};
+
+/// For the card whose bus is fullest. Nothing where no bus has both a true count and a measured limit.
+std::optional<BetterLink> better_link(const Result& machine, const Recording& run, const Gauge& gauge);
+
+// What a reader must know to trust a run's figures, and what else stands out in them.
+
+std::vector<std::string> notes_on(const Recording& run, const Gauge& gauge);
+
 }  // namespace hwlimits::profiling

@@ -18,8 +18,16 @@ constexpr double heavy_faulting = 0.4;
 
 /// Memory controllers count for every program, so they speak for this one only on an otherwise quiet machine.
 bool had_ram_to_itself(const Interval& total) {
-  const double others = total[key::machine_cpu_seconds] - total.cpu_seconds();
-  return total.has(key::ram_read_bytes) && others < 0.1 * std::max(total.cpu_seconds(), total.seconds);
+  return total.has(key::ram_read_bytes) &&
+         total.others_cpu_seconds() < 0.1 * std::max(total.cpu_seconds(), total.seconds);
+}
+
+/// Threads that come and go between two samples take their time in the queue with them. It is small unless the CPUs
+/// are mostly taken.
+bool hides_queueing(const Recording& run, const Interval& total) {
+  const double unseen = total.cpu_seconds() - total[key::seen_seconds];
+  return total.has(key::seen_seconds) && unseen > std::max(0.03 * total.seconds, total.cpu_seconds() / 2) &&
+         total.rate(key::machine_cpu_seconds) > full_share * run.cpu_quota.value_or(run.cpus);
 }
 
 Use rate_against(Resource resource, const std::string& label, double rate, const char* base_unit,
@@ -68,6 +76,7 @@ Gauge::Gauge(const Result& machine, const Recording& run)
       run_(run),
       total_(run.total()),
       uses_memory_controllers_(had_ram_to_itself(total_)),
+      hides_queueing_(hides_queueing(run, total_)),
       precision_(choose_precision()) {}
 
 std::string Gauge::choose_precision() const {
@@ -87,7 +96,8 @@ Uses Gauge::uses(const Interval& stretch) const {
   all.push_back({Resource::cpu, "Busy CPUs", busy, unit::number, std::min(1.0, busy / run_.cpus),
                  counted(static_cast<std::size_t>(run_.cpus), "CPU")});
   const double idle = stretch.rate(key::idle_seconds);
-  all.push_back({Resource::waiting, "Waiting", idle * stretch.seconds, unit::seconds, idle, "the time"});
+  all.push_back(
+      {Resource::waiting, "Waiting", idle * stretch.seconds, unit::seconds, idle, "the time", hides_queueing_});
   add_faults(stretch, all);
   add_arithmetic(stretch, all);
   add_ram(stretch, all);
@@ -177,7 +187,7 @@ void Gauge::add_disk(const Interval& stretch, Uses& uses) const {
 }
 
 void Gauge::add_card(const Interval& stretch, std::size_t card, Uses& uses) const {
-  const std::string place = limits_.place_of(run_.cards[card], run_.cards.size());
+  const Place place = limits_.place_of(run_.cards[card], run_.cards.size());
   const std::string tag = run_.cards.size() > 1 ? ", " + run_.cards[card].address : "";
   const auto add_direction = [&](const char* label, const char* name, const char* limit) {
     const auto bytes = count_of(stretch.cards[card], name);
@@ -225,7 +235,7 @@ std::optional<Resource> Gauge::bound(const Interval& stretch) const {
   if (bus >= full_share) return Resource::pcie;
   if (bus + card >= full_share) return bus > card ? Resource::pcie : Resource::gpu;
   if (proven_share(all, Resource::disk) >= full_share || waits_for_disk(stretch)) return Resource::disk;
-  if (stretch.rate(key::idle_seconds) > stretch.busy_cpus()) return Resource::waiting;
+  if (proven_share(all, Resource::waiting) > stretch.wanted_cpus()) return Resource::waiting;
   if (proven_share(all, Resource::page_faults) >= heavy_faulting) return Resource::page_faults;
   if (proven_share(all, Resource::ram_bandwidth) >= full_share) return Resource::ram_bandwidth;
   if (proven_share(all, Resource::compute) >= full_arithmetic) return Resource::compute;

@@ -82,6 +82,7 @@ class Gauge {
   const Recording& run_;
   Interval total_;
   bool uses_memory_controllers_;
+  bool hides_queueing_;
   std::string precision_;
 };
 

@@ -18,24 +18,26 @@ Result limits_in(const Result& result) {
   kept.started = result.started;
   kept.complete = result.complete;
   kept.tool = {result.tool.version, result.tool.commit, {}};
-  for (const auto& fact : result.facts) {
-    if (starts_with_any(fact.id, {"cpu.model", "cpu.id", "cpu.design", "l1.reported_size", "l2.reported_size",
-                                  "cpu.cores", "cpu.threads", "ram.size", "machine.virtual", "gpu.name", "gpu.kind",
-                                  "gpu.pci_address", "pcie.generation", "pcie.width", "pcie.card_"}))
-      kept.facts.push_back(fact);
-  }
+  constexpr FactId facts[] = {
+      "cpu.model",        "cpu.id",          "cpu.design", "l1.reported_size",     "l2.reported_size", "cpu.cores",
+      "cpu.cores_online", "cpu.threads",     "ram.size",   "machine.virtual",      "gpu.name",         "gpu.kind",
+      "gpu.pci_address",  "pcie.generation", "pcie.width", "pcie.card_generation", "pcie.card_width"};
+  std::ranges::copy_if(result.facts, std::back_inserter(kept.facts),
+                       [&](const Fact& fact) { return std::ranges::count(facts, fact.id) > 0; });
   for (const auto& metric : result.metrics) {
     if (starts_with_any(metric.id, {"cpu.flops.fp", "cpu.core_flops.", "ram.bandwidth.", "ram.core_bandwidth.",
                                     "fault.minor.", "disk.bandwidth.", "disk.iops.", "gpu.h2d.p", "gpu.d2h.p"}))
       kept.metrics.push_back(metric);
   }
   for (const auto& curve : result.curves) {
-    if (starts_with_any(curve.id, {"ram.scaling.", "fault.scaling."})) kept.curves.push_back(curve);
+    if (const CurveSpec* spec = curve.id.description();
+        spec != nullptr && (spec->chart == &chart::scaling || spec->chart == &chart::faults))
+      kept.curves.push_back(curve);
   }
   return kept;
 }
 
-std::optional<double> curve_at(const Result& machine, const std::string& id, double threads) {
+std::optional<double> curve_at(const Result& machine, CurveId id, double threads) {
   const Curve* curve = machine.curve(id);
   const auto is_sound = [](const Point& point) { return point.figure.value > 0; };
   if (curve == nullptr || curve->points.empty() || !std::ranges::all_of(curve->points, is_sound)) return {};
@@ -46,7 +48,7 @@ std::optional<double> curve_at(const Result& machine, const std::string& id, dou
   return std::lerp(below.figure.value, above->figure.value, (threads - below.x) / (above->x - below.x));
 }
 
-std::optional<double> Limits::figure(const std::string& id, const std::string& on) const {
+std::optional<double> Limits::figure(const std::string& id, const Place& on) const {
   const Metric* metric = machine_.metric(id, on);
   return metric != nullptr && metric->figure.value > 0 ? std::optional(metric->figure.value) : std::nullopt;
 }
@@ -92,17 +94,17 @@ std::optional<double> Limits::huge_fault_seconds(double cores) const {
   return rate ? std::optional(threads / *rate) : std::nullopt;
 }
 
-std::string Limits::place_of(const Card& card, std::size_t among) const {
+Place Limits::place_of(const Card& card, std::size_t among) const {
   auto places = machine_.devices();
   // These have no link of their own.
-  std::erase_if(places, [&](const std::string& place) {
+  std::erase_if(places, [&](const Place& place) {
     return machine_.fact_text("gpu.kind", place) == "cpu" || machine_.fact_text("gpu.kind", place) == "integrated";
   });
   for (const auto& place : places) {
     if (machine_.fact_text("gpu.pci_address", place) == card.address) return place;
   }
   // Among several, a card of the same model may sit in another kind of slot.
-  return places.size() == 1 && among == 1 ? places.front() : "";
+  return places.size() == 1 && among == 1 ? places.front() : Place("");
 }
 
 }  // namespace hwlimits::profiling

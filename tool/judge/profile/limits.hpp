@@ -9,14 +9,14 @@ namespace hwlimits::profiling {
 Result limits_in(const Result& result);
 
 /// A curve over threads at this count: between its points on a line, and level beyond them.
-std::optional<double> curve_at(const Result& machine, const std::string& id, double threads);
+std::optional<double> curve_at(const Result& machine, CurveId id, double threads);
 
 /// Each is absent where it was not measured. `cores` are those that the program keeps busy.
 class Limits {
  public:
   explicit Limits(const Result& machine) : machine_(machine) {}
 
-  std::optional<double> figure(const std::string& id, const std::string& on = host) const;
+  std::optional<double> figure(const std::string& id, const Place& on = host) const;
   /// `precision` is "fp64" or "fp32".
   std::optional<double> flops(const std::string& precision, double cores) const;
   std::optional<double> ram_reads(double cores) const;
@@ -27,8 +27,9 @@ class Limits {
   /// What one of those cores takes for each byte of a fresh huge page.
   std::optional<double> huge_fault_seconds(double cores) const;
 
-  /// The card's place in the result; empty where it has none. `among` is the number of cards that were watched.
-  std::string place_of(const Card& card, std::size_t among) const;
+  /// Gives the card's place in the result, or else one that has no figure. `among` is the number of cards that were
+  /// watched.
+  Place place_of(const Card& card, std::size_t among) const;
 
  private:
   std::optional<double> on_cores(const std::string& one_core, const std::string& all_cores, double cores) const;

@@ -1,4 +1,3 @@
-#include "judge/profile/notes.hpp"
 
 #include <fmt/format.h>
 
@@ -22,6 +21,9 @@ void note_host(const Gauge& gauge, Notes& notes) {
                     "quota took them.",
                     format_quantity(queued, unit::seconds)));
   }
+  if (total[key::stopped_seconds] >= 0.1)
+    notes.push_back(fmt::format("It was stopped for {}, which is left out of its time.",
+                                format_quantity(total[key::stopped_seconds], unit::seconds)));
   if (total[key::major_faults] >= 1000 && total.rate(key::major_faults) >= 100)
     notes.push_back(large_count_text(total[key::major_faults]) +
                     " page faults went to the disk, for a mapped file or for swap.");
@@ -53,7 +55,7 @@ void note_counters(const Recording& run, const Gauge& gauge, Notes& notes) {
 
 /// Such copies go through a buffer of the driver's, so they are at their limit on a bus that looks half empty.
 void note_pageable_copies(const Recording& run, const Gauge& gauge, std::size_t card, Notes& notes) {
-  const std::string place = gauge.limits().place_of(run.cards[card], run.cards.size());
+  const Place place = gauge.limits().place_of(run.cards[card], run.cards.size());
   const auto pageable = gauge.limits().figure("gpu.h2d.pageable", place);
   const auto pinned = gauge.limits().figure("gpu.h2d.pinned", place);
   if (!pageable || !pinned || *pageable > 0.6 * *pinned || run.cards[card].traffic_is_upper_bound) return;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "judge/anonymize.hpp"
-
 namespace hwlimits::profiling {
 
 std::optional<double> count_of(const Counts& counts, const std::string& key) {
@@ -30,20 +28,6 @@ Interval Recording::total() const {
   Interval sum;
   for (const auto& interval : timeline) sum += interval;
   return sum;
-}
-
-Profile anonymized(Profile profile) {
-  Anonymizer anonymizer;
-  anonymizer.learn(profile.machine);
-  anonymizer.number_names("machine");
-  for (auto& remark : profile.remarks) remark = anonymizer.scrub(remark);
-  profile.machine.name = "machine 1";
-  profile.command = {"program"};
-  profile.tool.command = {"hwlimits", "profile"};
-  for (auto& run : profile.runs) {
-    for (auto& thread : run.threads) thread.name = "thread";
-  }
-  return profile;
 }
 
 }  // namespace hwlimits::profiling

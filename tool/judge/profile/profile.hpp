@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "result/result.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits::profiling {
 
@@ -23,6 +24,10 @@ inline constexpr const char* queued_seconds = "queued_seconds";
 inline constexpr const char* busiest_seconds = "busiest_seconds";
 /// For which no thread ran or was ready. Busy CPUs at other times must not hide it, so it is counted by itself.
 inline constexpr const char* idle_seconds = "idle_seconds";
+/// The CPU time of the threads that lived long enough to be seen. Only their time in the queue is known.
+inline constexpr const char* seen_seconds = "seen_seconds";
+/// For which the program was stopped, as by Ctrl-Z. That is no part of an interval's time.
+inline constexpr const char* stopped_seconds = "stopped_seconds";
 /// For which some thread was in an uninterruptible wait.
 inline constexpr const char* blocked_seconds = "blocked_seconds";
 inline constexpr const char* minor_faults = "minor_faults";
@@ -78,6 +83,8 @@ struct Interval {
   double busy_cpus() const { return cpu_seconds() / seconds; }
   /// Those that it would have kept busy, had no other program been in the way.
   double wanted_cpus() const { return busy_cpus() + rate(key::queued_seconds); }
+  /// It is known only for a whole run.
+  double others_cpu_seconds() const { return std::max(0.0, (*this)[key::machine_cpu_seconds] - cpu_seconds()); }
   /// Whose limits apply to it: the busy ones, or else one, less what other programs took of that.
   double cpus_at_hand() const { return std::max({busy_cpus(), 1 - rate(key::queued_seconds), 0.1}); }
 };
@@ -124,6 +131,10 @@ struct Recording {
   std::vector<Thread> threads{};
   std::vector<Card> cards{};
   std::vector<Interval> timeline{};
+  /// The CPUs' worth of time that a cgroup granted.
+  std::optional<double> cpu_quota{};
+  /// It was interrupted, or an earlier run had taken its input. So its time says nothing of the whole job.
+  bool is_partial = false;
 
   Interval total() const;
 };
@@ -138,9 +149,16 @@ struct Profile {
   std::vector<Recording> runs{};
   /// On how it was made.
   std::vector<std::string> remarks{};
-};
+  /// How many of the program's arguments the two commands lack.
+  std::size_t arguments_left_out = 0;
 
-/// Without the command, and the names of the machine and the threads.
-Profile anonymized(Profile profile);
+  /// The program's command is the end of the tool's.
+  void leave_out_arguments() {
+    const std::size_t count = command.size() - 1;
+    arguments_left_out += count;
+    command.resize(1);
+    tool.command.resize(tool.command.size() - std::min(count, tool.command.size()));
+  }
+};
 
 }  // namespace hwlimits::profiling

@@ -12,7 +12,12 @@ namespace {
 /// A speed-up of this share of the ideal needs no explanation. Clocks alone fall by a tenth as cores fill.
 constexpr double good_efficiency = 0.8;
 
-std::optional<double> curve_gain(const Result& machine, const char* id, int from, int to) {
+/// More caches can give a little more than the ideal. Past this, the runs most likely did different work.
+constexpr double most_gain_from_caches = 1.3;
+/// A program that holds less may live in the caches of today's servers.
+constexpr double least_bytes_for_ram = 32 * MiB;
+
+std::optional<double> curve_gain(const Result& machine, CurveId id, int from, int to) {
   const Curve* curve = machine.curve(id);
   // Past its end the curve says nothing.
   if (curve == nullptr || curve->points.empty() || curve->points.back().x < to) return {};
@@ -26,6 +31,11 @@ struct Cause {
   std::string reason;
   std::string remedy;
 };
+
+Cause crowding() {
+  return {"crowded", "The threads were ready, but other programs or a quota took their CPUs.",
+          "Repeat it on an idle machine."};
+}
 
 /// Two runs, and where the CPUs' time went that the larger one lost: to idling, to queues, or to more work.
 class Shortfall {
@@ -54,6 +64,9 @@ class Shortfall {
     const auto bound = diagnosis_.bound;
     if (bound == Resource::disk || bound == Resource::pcie || bound == Resource::gpu || bound == Resource::waiting)
       return {diagnosis_.bound_name(), diagnosis_.answer.finding, diagnosis_.answer.remedy};
+    // With more threads than CPUs some always queue, so the others' time must show too.
+    if (explains(2 * std::min({after_[key::queued_seconds], after_.others_cpu_seconds(), idle_growth()})))
+      return crowding();
     if (explains(lone_seconds() * (many_.thread_count - few_.thread_count))) return lone_thread();
     if (is_slowed_by_faults()) return faults();
     if (explains(std::min(growth(key::queued_seconds), idle_growth()))) return crowding();
@@ -69,7 +82,7 @@ class Shortfall {
   bool explains(double cpu_seconds) const { return cpu_seconds >= lost_seconds_ / 2; }
   double growth(const char* name) const { return after_[name] - before_[name]; }
   double idle_growth() const { return lost_seconds_ - (after_.cpu_seconds() - before_.cpu_seconds()); }
-  std::optional<double> gain(const char* curve) const {
+  std::optional<double> gain(CurveId curve) const {
     return curve_gain(machine_, curve, few_.thread_count, many_.thread_count);
   }
 
@@ -123,11 +136,6 @@ class Shortfall {
             "Look for short serial sections, locks, and uneven shares of the work."};
   }
 
-  Cause crowding() const {
-    return {"crowded", "The threads were ready, but other programs or a quota took their CPUs.",
-            "Repeat it on an idle machine."};
-  }
-
   Cause slower_threads() const {
     const std::string less_traffic = "Move fewer bytes, or work in blocks that fit the cache.";
     if (diagnosis_.bound == Resource::ram_bandwidth)
@@ -144,7 +152,8 @@ class Shortfall {
               "Its cores are shared, of unequal speed, or slower when all work."};
     }
     const Use* counted_ram = fullest(diagnosis_.uses, Resource::ram_bandwidth);
-    const bool ram_is_idle = counted_ram != nullptr && *counted_ram->share < 0.25;
+    const bool fits_caches = many_.peak_resident_bytes > 0 && many_.peak_resident_bytes < least_bytes_for_ram;
+    const bool ram_is_idle = fits_caches || (counted_ram != nullptr && *counted_ram->share < 0.25);
     if (const auto ram = gain("ram.scaling.triad"); ram && !ram_is_idle && follows_ram(*ram)) {
       return {"ram_bandwidth",
               fmt::format("All threads stay busy but get less done. That points to RAM, whose bandwidth gains only "
@@ -181,13 +190,35 @@ bool gains_well(const ScalingPoint& few, const ScalingPoint& many) {
   return few.seconds / many.seconds >= good_efficiency * many.threads / few.threads;
 }
 
+/// Gives the reason why a gain from one run to the other need not be the threads'.
+std::optional<Cause> doubt_about_gain(const Recording& few, const Recording& many) {
+  const Interval before = few.total();
+  const Interval after = many.total();
+  const double room = std::min(few.thread_count, few.cpus) * before.seconds;
+  const double taken =
+      std::min({before[key::queued_seconds], before.others_cpu_seconds(), room - before.cpu_seconds()});
+  if (taken > (1 - good_efficiency) * room) return crowding();
+  const bool works_less =
+      before.busy_cpus() > 0.25 && most_gain_from_caches * after.cpu_seconds() < before.cpu_seconds();
+  if (!works_less && before.seconds / after.seconds <= most_gain_from_caches * many.thread_count / few.thread_count)
+    return {};
+  return Cause{"unknown",
+               works_less ? fmt::format("But that run took only {} of the CPU time, so it may have done less work.",
+                                        format_percent(after.cpu_seconds() / before.cpu_seconds()))
+                          : "But that is more than threads can give, so the runs did different work.",
+               "See that each run gets the same input, and finds nothing that an earlier one has left."};
+}
+
 /// `runs` has one for each point.
 void find_cause(const Result& machine, const std::vector<const Recording*>& runs, Scaling& scaling) {
   const ScalingPoint& first = scaling.points.front();
   const ScalingPoint& last = scaling.points.back();
   const auto fits = [](const Recording* run) { return run->thread_count <= run->cores; };
   const auto fitting = static_cast<std::size_t>(std::ranges::count_if(runs, fits));
-  if (fitting >= 2 && !gains_well(first, scaling.points[fitting - 1])) {
+  if (const auto doubt = doubt_about_gain(*runs.front(), *runs.back())) {
+    scaling.cause = doubt->name;
+    scaling.answer = {speedup_text(first, last) + " " + doubt->reason, doubt->remedy};
+  } else if (fitting >= 2 && !gains_well(first, scaling.points[fitting - 1])) {
     const Shortfall shortfall(machine, *runs.front(), *runs[fitting - 1]);
     const Cause cause = shortfall.cause();
     scaling.cause = cause.name;
@@ -211,7 +242,10 @@ std::optional<Scaling> explain_scaling(const Profile& profile) {
   Scaling scaling;
   std::vector<const Recording*> runs;
   for (const auto& run : profile.runs) {
-    if (run.exit_status != 0) continue;
+    if (run.is_partial)
+      scaling.notes.push_back(fmt::format("The run with {} is left out: it was interrupted, or lacked its input.",
+                                          counted(static_cast<std::size_t>(run.thread_count), "thread")));
+    if (run.exit_status != 0 || run.is_partial) continue;
     runs.push_back(&run);
     const Interval total = run.total();
     const int first = runs.front()->thread_count;
@@ -223,7 +257,7 @@ std::optional<Scaling> explain_scaling(const Profile& profile) {
   const auto is_short = [](const ScalingPoint& point) { return point.seconds < shortest_run_seconds; };
   if (runs.size() < 2) {
     scaling.answer = {"There is no speed-up to judge.",
-                      "That takes two counts at which the program ends with status 0."};
+                      "That takes two counts at which the program does its whole job and ends with status 0."};
   } else if (std::ranges::any_of(scaling.points, is_short)) {
     scaling.answer = {"The runs are too short to judge.", "Give the program a second of work or more."};
   } else {

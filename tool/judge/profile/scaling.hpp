@@ -17,7 +17,7 @@ struct ScalingPoint {
 };
 
 struct Scaling {
-  /// Of the runs that ended with status 0.
+  /// Of the whole runs that ended with status 0.
   std::vector<ScalingPoint> points;
   /// "none" where it scales. Else "serial", "cores", "crowded", or one of a run's bounds.
   std::string cause = "unknown";

@@ -3,16 +3,15 @@
 
 #include <fmt/format.h>
 
-#include "judge/findings/findings.hpp"
-#include "judge/spec/check_line.hpp"
+#include "judge/facts.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
 
-const char* kind_of_place(const std::string& place) {
-  if (is_pair(place)) return "pair";
-  return is_gpu_place(place) ? "GPU" : "place";
+const char* kind_of_place(const Place& place) {
+  if (place.is_pair()) return "pair";
+  return place.is_gpu() ? "GPU" : "place";
 }
 
 /// Of one line at several places, all of which must meet it.
@@ -34,8 +33,8 @@ class WorstPlace {
     if (count_ == 1) return worst;
     std::vector<std::string> names;
     for (const auto& place : worst.missed_on) {
-      const std::string address = is_pair(place) ? "" : result.fact_text("gpu.pci_address", place);
-      names.push_back(address.empty() ? place : fmt::format("{} at {}", place, address));
+      const std::string address = place.is_pair() ? "" : result.fact_text("gpu.pci_address", place);
+      names.push_back(address.empty() ? place.text() : fmt::format("{} at {}", place, address));
     }
     const std::string all = counted(count_, kind_of_place(worst.on));
     const std::string where = names.size() == count_
@@ -54,16 +53,16 @@ class WorstPlace {
   }
 
   std::optional<LineCheck> worst_;
-  std::map<Verdict, std::vector<std::string>> places_;
+  std::map<Verdict, std::vector<Place>> places_;
   std::size_t count_ = 0;
 };
 
 class SpecChecker {
  public:
-  SpecChecker(const Spec& spec, const Result& result, const std::vector<std::string>& chosen)
+  SpecChecker(const Spec& spec, const Result& result, const std::vector<Place>& chosen)
       : spec_(spec), result_(result), chosen_(chosen), present_(gpus_to_judge(result)) {
     gpus_ = chosen.empty() || present_.empty() ? present_ : chosen;
-    std::erase_if(gpus_, [&](const std::string& place) { return is_cpu_device(place); });
+    std::erase_if(gpus_, [&](const Place& place) { return is_cpu_device(place); });
     const double reached = result.fact_number("gpu.count").value_or(static_cast<double>(present_.size()));
     has_unreached_card_ = result.fact_number("machine.graphics_cards").value_or(0) > reached;
   }
@@ -72,8 +71,8 @@ class SpecChecker {
     const auto is_of_device = [](const Requirement& line) { return line.term.is_of_device(); };
     const bool judges_cards = !gpus_.empty() && std::any_of(spec_.lines.begin(), spec_.lines.end(), is_of_device);
     Check check;
-    if (judges_cards && spec_.gpus == GpuRule::any) check.device = nearest_gpu();
-    if (judges_cards && spec_.gpus == GpuRule::every) check.every_device = gpus_;
+    if (judges_cards && spec_.gpus == GpuRule::any) check.devices = {nearest_gpu()};
+    if (judges_cards && spec_.gpus == GpuRule::every) check.devices = gpus_;
     for (const auto& line : spec_.lines) {
       if (!is_of_device(line)) {
         check.lines.push_back(on_machine(line));
@@ -82,25 +81,25 @@ class SpecChecker {
       } else if (spec_.gpus == GpuRule::every) {
         check.lines.push_back(on_every_gpu(line));
       } else {
-        check.lines.push_back(allowing_for_unreached_card(on_gpu(line, check.device)));
+        check.lines.push_back(naming_other_cards(allowing_for_unreached_card(on_gpu(line, check.devices.front()))));
       }
     }
     return check;
   }
 
  private:
-  bool is_cpu_device(const std::string& place) const { return result_.fact_text("gpu.kind", place) == "cpu"; }
+  bool is_cpu_device(const Place& place) const { return result_.fact_text("gpu.kind", place) == "cpu"; }
   /// Where devices are named, no other card matters.
   bool misses_a_card() const { return has_unreached_card_ && chosen_.empty(); }
 
-  LineCheck on_gpu(const Requirement& line, const std::string& gpu) const {
+  LineCheck on_gpu(const Requirement& line, const Place& gpu) const {
     if (contains(present_, gpu)) return check_line(line, result_, gpu);
-    return {.requirement = line, .on = gpu, .advice = "The result has no device " + gpu + "."};
+    return {.requirement = line, .on = gpu, .advice = fmt::format("The result has no device {}.", gpu)};
   }
 
   /// The worst required GPU line decides, then how many lines of each kind fall short.
-  std::string nearest_gpu() const {
-    const auto distance_of = [&](const std::string& gpu) {
+  Place nearest_gpu() const {
+    const auto distance_of = [&](const Place& gpu) {
       std::tuple<Verdict, int, int> distance{};
       auto& [worst, required_misses, other_misses] = distance;
       for (const auto& line : spec_.lines) {
@@ -126,6 +125,22 @@ class SpecChecker {
     return check;
   }
 
+  /// One card is enough, but a job may be given any.
+  LineCheck naming_other_cards(LineCheck check) const {
+    if (check.verdict != Verdict::pass) return check;
+    std::vector<std::string> others;
+    for (const auto& gpu : gpus_) {
+      const LineCheck other = on_gpu(check.requirement, gpu);
+      if (other.verdict != Verdict::fail) continue;
+      check.missed_on.push_back(gpu);
+      others.push_back(fmt::format("{} with {}", with_pci_address(gpu.text(), gpu, result_), other.measured));
+    }
+    if (others.empty()) return check;
+    check.advice = fmt::format("{} meets this, but {} it: {}.", check.on,
+                               others.size() == 1 ? "another GPU fails" : "other GPUs fail", join(others, ", "));
+    return check;
+  }
+
   LineCheck on_every_gpu(const Requirement& line) const {
     WorstPlace worst;
     for (const auto& gpu : gpus_) worst.add(on_gpu(line, gpu));
@@ -139,12 +154,12 @@ class SpecChecker {
   }
 
   /// With one device named, its pairs count; with several, those among them.
-  bool counts_pair(const std::string& pair) const {
-    const auto ends = split(pair, '>');
-    if (!std::all_of(ends.begin(), ends.end(), is_gpu_place)) return true;
-    const auto is_cpu = [&](const std::string& end) { return is_cpu_device(end); };
+  bool counts_pair(const Place& pair) const {
+    const auto ends = pair.ends();
+    if (!std::ranges::all_of(ends, &Place::is_gpu)) return true;
+    const auto is_cpu = [&](const Place& end) { return is_cpu_device(end); };
     if (std::any_of(ends.begin(), ends.end(), is_cpu)) return false;
-    const auto is_chosen = [&](const std::string& end) { return contains(chosen_, end); };
+    const auto is_chosen = [&](const Place& end) { return contains(chosen_, end); };
     return std::count_if(ends.begin(), ends.end(), is_chosen) >= std::min<std::ptrdiff_t>(2, std::ssize(chosen_));
   }
 
@@ -152,11 +167,11 @@ class SpecChecker {
   /// host that sums them up.
   std::optional<LineCheck> on_every_place(const Requirement& line) const {
     const MetricSpec& spec = line.term.spec;
-    if (line.term.kind != TermKind::metric || result_.metric(spec.id) != nullptr) return {};
+    if (!line.term.is_metric() || result_.metric(spec.id) != nullptr) return {};
     const auto counts = [&](const auto& record) {
       if (record.id != spec.id || record.on == host) return false;
-      if (is_gpu_place(record.on)) return contains(gpus_, record.on);
-      return !is_pair(record.on) || counts_pair(record.on);
+      if (record.on.is_gpu()) return contains(gpus_, record.on);
+      return !record.on.is_pair() || counts_pair(record.on);
     };
     WorstPlace worst;
     for (const auto& metric : result_.metrics) {
@@ -173,7 +188,7 @@ class SpecChecker {
     if (auto worst = on_every_place(line)) return std::move(*worst);
     // Figures of several GPUs together stand at the host, and another tool's log may name no card beside them.
     const MetricSpec& spec = line.term.spec;
-    const bool needs_gpu = line.term.kind == TermKind::metric && spec.subject == Subject::all_gpus;
+    const bool needs_gpu = line.term.is_metric() && spec.subject == Subject::all_gpus;
     const bool is_of_unnamed_cards = result_.devices().empty() && result_.metric(spec.id) != nullptr;
     if (needs_gpu && gpus_.empty() && !is_of_unnamed_cards) return without_gpu(line);
     const LineCheck check = check_line(line, result_, host);
@@ -204,71 +219,32 @@ class SpecChecker {
 
   const Spec& spec_;
   const Result& result_;
-  const std::vector<std::string>& chosen_;
+  const std::vector<Place>& chosen_;
   /// The result's GPUs, and those that are judged.
-  std::vector<std::string> present_;
-  std::vector<std::string> gpus_;
+  std::vector<Place> present_;
+  std::vector<Place> gpus_;
   bool has_unreached_card_ = false;
 };
 
 }  // namespace
 
 Verdict Check::verdict() const {
-  Verdict worst = Verdict::pass;
-  for (const auto& line : lines) worst = line.requirement.required ? std::max(worst, line.verdict) : worst;
-  return worst;
+  return verdict_over(
+      lines, [](const LineCheck& line) { return line.requirement.required ? line.verdict : Verdict::pass; });
 }
 
-std::vector<std::string> gpus_of(const Result& result) {
-  auto places = result.devices();
-  // Another tool's log may give a card's figures and not its name.
-  for (const auto& metric : result.metrics) {
-    if (metric.id.starts_with("gpu.") && metric.on != host && !is_pair(metric.on) && !contains(places, metric.on))
-      places.push_back(metric.on);
-  }
-  std::erase_if(places, [&](const std::string& place) { return result.fact_text("gpu.kind", place) == "cpu"; });
-  return places;
-}
-
-std::vector<std::string> gpus_to_judge(const Result& result) {
+std::vector<Place> gpus_to_judge(const Result& result) {
   const auto is_of_unnamed_card = [](const Metric& metric) {
     return metric.on == host && metric.id.starts_with("gpu.") && metric.conditions.contains("imported_from");
   };
-  auto gpus = gpus_of(result);
+  auto gpus = result.gpus();
   if (gpus.empty() && std::any_of(result.metrics.begin(), result.metrics.end(), is_of_unnamed_card))
     gpus.emplace_back(host);
   return gpus;
 }
 
-Check check_spec(const Spec& spec, const Result& result, const std::vector<std::string>& devices) {
+Check check_spec(const Spec& spec, const Result& result, const std::vector<Place>& devices) {
   return SpecChecker(spec, result, devices).run();
-}
-
-void keep_better(Result& first, const Result& second) {
-  const auto find = [](auto& records, const auto& like) {
-    return std::find_if(records.begin(), records.end(),
-                        [&](const auto& record) { return record.id == like.id && record.on == like.on; });
-  };
-  for (const auto& metric : second.metrics) {
-    const auto earlier = find(first.metrics, metric);
-    if (earlier == first.metrics.end()) continue;
-    if (metric.better == Better::lower ? metric.figure.value < earlier->figure.value
-                                       : metric.figure.value > earlier->figure.value)
-      *earlier = metric;
-    earlier->conditions["best_of"] = 2;
-  }
-  for (const auto& run : second.benchmarks) {
-    const auto earlier = find(first.benchmarks, run);
-    if (earlier == first.benchmarks.end() || run.status != Status::ok) continue;
-    earlier->seconds += run.seconds;
-    if (run.other_load && earlier->other_load)
-      earlier->other_load = std::min(*run.other_load, *earlier->other_load);
-  }
-  // A link that trained badly once may have trained well this time.
-  for (const auto& fact : second.facts) {
-    if (fact.id.starts_with("pcie.") && fact.value.number() > first.fact_number(fact.id, fact.on)) first.set(fact);
-  }
-  first.findings = findings_for(first);
 }
 
 }  // namespace hwlimits

@@ -1,16 +1,16 @@
-#include "judge/spec/check_line.hpp"
 
 #include <cmath>
 #include <compare>
 
+#include <algorithm>
 #include "analysis/noise.hpp"
 #include "judge/facts.hpp"
-#include "judge/findings/rules.hpp"
-#include "judge/meaning.hpp"
-#include "judge/spec/base_pages.hpp"
-#include "judge/spec/names.hpp"
-#include "support/display_unit.hpp"
+#include "judge/spec/check.hpp"
+#include "judge/spec/spec.hpp"
+#include "judge/trust.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 namespace {
@@ -43,16 +43,6 @@ bool meets_version(const Requirement& line, std::vector<std::int64_t> own) {
   return holds(line.relation, own <=> wanted);
 }
 
-/// Older results hold the memory's speed as text, such as "3200 MT/s".
-std::optional<double> number_of_fact(const Fact& fact, const MetricSpec& spec) {
-  if (fact.value.number() || spec.unit != unit::rate) return fact.value.number();
-  try {
-    return parse_quantity(fact.value.text(), spec.unit);
-  } catch (const BadInput&) {
-    return {};
-  }
-}
-
 void check_features(LineCheck& check, const Value::List& have) {
   const auto plain = [](const std::string& name) {
     return replaced(replaced(replaced(lower_case(name), ".", ""), "_", ""), "-", "");
@@ -76,15 +66,15 @@ void check_fact(LineCheck& check, const Fact& fact) {
   const Requirement& line = check.requirement;
   const auto decide = [&](bool passes) { check.verdict = passes ? Verdict::pass : Verdict::fail; };
   check.measured = format_fact(fact);
-  if (line.term.kind == TermKind::version) {
+  if (line.term.is(FactType::version)) {
     if (const auto numbers = version_numbers(fact.value.text()); !numbers.empty())
       decide(meets_version(line, numbers));
-  } else if (line.term.kind == TermKind::list) {
+  } else if (line.term.is(FactType::list)) {
     if (const auto* list = std::get_if<Value::List>(&fact.value.data)) check_features(check, *list);
   } else if (!line.words.empty()) {
     decide(std::any_of(line.words.begin(), line.words.end(),
                        [&](const auto& word) { return is_name_for(word, fact.value.text()); }));
-  } else if (const auto number = number_of_fact(fact, line.term.spec)) {
+  } else if (const auto number = fact.value.number()) {
     check.figure = exactly(*number);
     const double sold_as = fact.id == "gpu.memory" ? nominal_gpu_memory(*number) : *number;
     if (sold_as != *number)
@@ -100,14 +90,15 @@ std::string doubt_about(const Metric& metric, const Requirement& line, bool pass
   if (passes && metric.conditions.contains("short_working_set"))
     return "A memory limit cut the buffers short, so caches may flatter this figure. Raise the limit and check "
            "again.";
-  if (passes && above_limit(metric)) return "The figure lies above its theoretical limit, so it cannot be trusted.";
+  if (passes && is_above_limit(metric))
+    return "The figure lies above its theoretical limit, so it cannot be trusted.";
   if (!passes && metric.conditions.contains("lower_bound"))
     return "The figure is only a lower bound for this hardware.";
   const Figure possible = allowing_for_disturbance(metric, line.term.spec, result);
   const bool could_pass =
       meets(line, possible.low.value_or(possible.value)) || meets(line, possible.high.value_or(possible.value));
   if (passes || !could_pass) return {};
-  if (has_finding(result, "machine.noisy"))
+  if (result.finding("machine.noisy") != nullptr)
     return "Something else was using the machine, which may be the cause. Close other programs and check again.";
   return "Other work shared the cores while this was measured, which may be the cause. Check again later.";
 }
@@ -125,7 +116,7 @@ std::string base_pages_advice(const Metric& metric, const Result& result) {
                            : "Set transparent_hugepage to madvise, and check again.";
   return fmt::format(
       "It was measured on pages of {}, which may be the whole cause: the bound is for huge pages. {}",
-      format_condition(metric, "page_size"), remedy);
+      format_condition("page_size", metric.conditions.at("page_size")), remedy);
 }
 
 void check_metric(LineCheck& check, const Metric& metric, const Result& result) {
@@ -134,7 +125,10 @@ void check_metric(LineCheck& check, const Metric& metric, const Result& result) 
   const bool high_meets = meets(check.requirement, figure.high.value_or(figure.value));
   check.figure = figure;
   check.figure->samples.clear();
-  check.measured = shown(metric);
+  check.measured = quantity_of(metric);
+  if (const std::string extent = imported_extent(metric); !extent.empty()) check.measured += " with " + extent;
+  if (const auto tries = number_in(metric.conditions, "best_of"); tries > 1)
+    check.measured += fmt::format(", best of {:.0f}", *tries);
   if (low_meets != high_meets) {
     check.advice = fmt::format(
         "The bound lies within the figure's interval, {} to {}. Check again on an idle machine, or with --full.",
@@ -155,7 +149,7 @@ void check_metric(LineCheck& check, const Metric& metric, const Result& result) 
   if (!check.advice.empty()) check.verdict = Verdict::inconclusive;
 }
 
-std::string why_absent(const Term& term, const Result& result, const std::string& place) {
+std::string why_absent(const Term& term, const Result& result, const Place& place) {
   for (const auto& gap : result.unmeasured) {
     if (gap.on == place &&
         (gap.id == term.spec.id || (gap.id.starts_with("pcie.") && term.spec.id.starts_with("pcie."))))
@@ -167,8 +161,8 @@ std::string why_absent(const Term& term, const Result& result, const std::string
   }
   if (!term.benchmark.empty())
     return fmt::format("The result lacks it; `hwlimits run {}` measures it.", term.benchmark);
-  return term.kind == TermKind::metric ? "The result lacks it, and this hwlimits has no benchmark for it."
-                                       : "The system does not report it.";
+  return term.is_metric() ? "The result lacks it, and this hwlimits has no benchmark for it."
+                          : "The system does not report it.";
 }
 
 }  // namespace
@@ -180,12 +174,19 @@ LineCheck check_figure(const Requirement& line, const Metric& metric, const Resu
   return check;
 }
 
-LineCheck check_line(const Requirement& line, const Result& result, const std::string& place) {
+LineCheck check_line(const Requirement& line, const Result& result, const Place& place) {
   const MetricSpec& spec = line.term.spec;
-  const Metric* metric = line.term.kind == TermKind::metric ? result.metric(spec.id, place) : nullptr;
+  const Metric* metric = line.term.is_metric() ? result.metric(spec.id, place) : nullptr;
   if (metric != nullptr && metric->unit == spec.unit) return check_figure(line, *metric, result);
   LineCheck check{line, place};
-  const Fact* fact = line.term.kind != TermKind::metric ? result.fact(spec.id, place) : nullptr;
+  for (const auto& run : result.benchmarks) {
+    if (!run.wrong_output || run.id != line.term.benchmark || run.on != place) continue;
+    check.verdict = Verdict::fail;
+    check.measured = "a wrong answer";
+    check.advice = fmt::format("{} failed: {}. That is a fault of the hardware.", run.id, run.reason);
+    return check;
+  }
+  const Fact* fact = !line.term.is_metric() ? result.fact(line.term.fact_id(), place) : nullptr;
   if (fact != nullptr) {
     check_fact(check, *fact);
   } else {
@@ -193,6 +194,19 @@ LineCheck check_line(const Requirement& line, const Result& result, const std::s
   }
   if (check.verdict == Verdict::fail) check.advice = remedy_for(line, result, place);
   return check;
+}
+
+bool suffers_from_base_pages(const Metric& metric, const MetricSpec& spec) {
+  const auto page_size = number_in(metric.conditions, "page_size");
+  return spec.base_page_loss > 1 && page_size && *page_size < 2 * MiB;
+}
+
+double best_on_huge_pages(double value, const Metric& metric, const MetricSpec& spec) {
+  if (spec.better == Better::higher) return value * spec.base_page_loss;
+  // Where this machine's own cost of TLB misses was measured, no guess is needed.
+  const auto without_misses = number_in(metric.conditions, "latency_on_few_pages");
+  const double loss = without_misses > 0 ? metric.figure.value / *without_misses : spec.base_page_loss;
+  return value / std::max(1.0, loss);
 }
 
 }  // namespace hwlimits

@@ -1,8 +1,8 @@
-#include "judge/spec/link_advice.hpp"
+#include "judge/spec/check.hpp"
 
 #include <cmath>
 
-#include "judge/findings/rules.hpp"
+#include "judge/facts.hpp"
 #include "support/pcie_link.hpp"
 
 namespace hwlimits {
@@ -20,17 +20,17 @@ double copy_rate_of(const Link& link) {
 }
 
 std::string spoken_name(const Link& link) {
-  return fmt::format("PCIe {} x{}", generation_name(link.generation), link.width);
+  return fmt::format("PCIe {}.{} x{}", link.generation, link.generation == 1 ? 1 : 0, link.width);
 }
 
 class LinkAdviser {
  public:
-  LinkAdviser(const Requirement& line, const Result& result, const std::string& place)
+  LinkAdviser(const Requirement& line, const Result& result, const Place& place)
       : spec_(line.term.spec),
         result_(result),
         place_(place),
         least_(line.relation == Relation::above ? std::nextafter(line.bound, HUGE_VAL) : line.bound),
-        own_(link_in_facts("")) {
+        own_(link_in_facts(LinkOf::now)) {
     if (const Metric* metric = result.metric(spec_.id, place)) copied_ = metric->figure.value;
   }
 
@@ -51,12 +51,9 @@ class LinkAdviser {
   }
 
  private:
-  /// `kind` is empty for the link as it runs, or "card_" or "slot_" for the most that these can do.
-  std::optional<Link> link_in_facts(const std::string& kind) const {
-    const double generation = result_.fact_number("pcie." + kind + "generation", place_).value_or(0);
-    const double width = result_.fact_number("pcie." + kind + "width", place_).value_or(0);
-    if (generation < 1 || generation > fastest_card_link.generation || width < 1 || width > 32) return {};
-    return Link{static_cast<int>(generation), static_cast<int>(width)};
+  std::optional<Link> link_in_facts(LinkOf which) const {
+    const auto link = pcie_link(result_, place_, which);
+    return link && link->generation <= fastest_card_link.generation ? link : std::nullopt;
   }
 
   bool is_full() const { return own_ && *copied_ >= share_of_full_link * own_->encoded_rate(); }
@@ -91,7 +88,7 @@ class LinkAdviser {
 
   /// Goes on from a clause that names the link.
   std::string how_to_get_enough() const {
-    const auto card = link_in_facts("card_");
+    const auto card = link_in_facts(LinkOf::card);
     const bool is_card_too_slow = card && !suffices(*card);
     const Link most = card && !is_card_too_slow ? *card : fastest_card_link;
     const auto needed = least_link(1, most);
@@ -102,7 +99,7 @@ class LinkAdviser {
 
     if (is_card_too_slow)
       return fmt::format("{}. The card itself stops at {}, so use another.", text, spoken_name(*card));
-    const auto slot = link_in_facts("slot_");
+    const auto slot = link_in_facts(LinkOf::slot);
     const bool is_slot_enough =
         slot && suffices({std::min(slot->generation, most.generation), std::min(slot->width, most.width)});
     const char* step = is_slot_enough ? "The slot can do that, so reseat the card, take out any riser"
@@ -112,7 +109,7 @@ class LinkAdviser {
 
   const MetricSpec& spec_;
   const Result& result_;
-  const std::string& place_;
+  const Place& place_;
   double least_;
   std::optional<Link> own_;
   /// Empty for a line on the link itself.
@@ -121,7 +118,7 @@ class LinkAdviser {
 
 }  // namespace
 
-std::string link_advice(const Requirement& line, const Result& result, const std::string& place) {
+std::string link_advice(const Requirement& line, const Result& result, const Place& place) {
   const MetricSpec& spec = line.term.spec;
   const bool is_of_link = spec.id == "pcie.generation" || spec.id == "pcie.width";
   const bool is_of_copies = spec.fills_link || spec.id == "gpu.h2d.pageable" || spec.id == "gpu.d2h.pageable";

@@ -1,4 +1,4 @@
-#include "judge/spec/names.hpp"
+#include "judge/spec/spec.hpp"
 
 #include <map>
 

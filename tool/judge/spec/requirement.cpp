@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "judge/spec/spec.hpp"
-#include "support/display_unit.hpp"
 #include "support/error.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace hwlimits {
 namespace {
@@ -44,7 +45,7 @@ void read_number(Requirement& line) {
     throw BadInput(R"("{}" could mean minutes or milliseconds; write "min" or "ms")", line.typed);
   const bool is_lanes = spec.id == "pcie.width" && lower_case(line.typed).starts_with('x');
   line.bound = parse_quantity(line.typed.substr(is_lanes ? 1 : 0), written_unit);
-  if (line.term.kind == TermKind::count && spec.unit == unit::number && line.bound != std::round(line.bound))
+  if (line.term.is(FactType::count) && spec.unit == unit::number && line.bound != std::round(line.bound))
     throw BadInput("{} is no whole number; write a count, such as 4", line.typed);
   if (spec.is_share && line.bound > 1) throw BadInput(R"(this is a share from 0 to 1; write "{}%")", line.typed);
   if (line.bound == 0 && line.relation == Relation::at_least)
@@ -54,7 +55,7 @@ void read_number(Requirement& line) {
 /// A bound the wrong way round passes the worst machines, so it is taken for a slip.
 void check_direction(const Requirement& line) {
   const Better better = line.term.spec.better;
-  if (line.term.kind != TermKind::metric || better == Better::neither) return;
+  if (!line.term.is_metric() || better == Better::neither) return;
   const bool upward = line.relation == Relation::at_least || line.relation == Relation::above;
   if (line.relation != Relation::equal && upward == (better == Better::higher)) return;
   throw BadInput(
@@ -71,8 +72,8 @@ const char* symbol_of(Relation relation) {
 }
 
 std::string Requirement::text() const {
-  const bool is_named = term.kind == TermKind::text || term.kind == TermKind::list || term.kind == TermKind::flag;
-  return is_named ? join(words, term.kind == TermKind::list ? ", " : " or ") : symbol_of(relation) + (" " + typed);
+  const bool is_named = term.is(FactType::text) || term.is(FactType::list) || term.is(FactType::flag);
+  return is_named ? join(words, term.is(FactType::list) ? ", " : " or ") : symbol_of(relation) + (" " + typed);
 }
 
 std::vector<std::int64_t> version_numbers(std::string_view version) {
@@ -90,27 +91,26 @@ Requirement parse_requirement(const Term& term, const std::string& text) {
   const auto relation = take_operator(line.typed);
   if (line.typed.empty()) throw BadInput("the value is empty; write the bound, or remove the line");
   line.relation = relation.value_or(usual_relation(term.spec.better));
-  switch (term.kind) {
-    case TermKind::version:
+  switch (term.is_metric() ? FactType::quantity : term.fact->type) {
+    case FactType::version:
       if (line.typed.starts_with('v')) line.typed.erase(0, 1);
-      if (line.typed.find_first_not_of("0123456789.") != std::string::npos || line.typed.ends_with('.') ||
-          line.typed.starts_with('.') || line.typed.find("..") != std::string::npos ||
+      static const Pattern dotted_numbers(R"([0-9.]+)");
+      if (!dotted_numbers.matches(line.typed) || ("." + line.typed + ".").find("..") != std::string::npos ||
           version_numbers(line.typed).empty()) {
         throw BadInput(R"("{}" is no version; write numbers with dots, such as ">= 535.104")", line.typed);
       }
       line.words = {line.typed};
       break;
-    case TermKind::text:
-    case TermKind::list:
-    case TermKind::flag:
+    case FactType::text:
+    case FactType::list:
+    case FactType::flag:
       if (relation.value_or(Relation::equal) != Relation::equal || line.typed.starts_with("!="))
         throw BadInput(
             R"(this is a name, which has no order; write it without an operator, or list several as ["a", "b"])");
       line.relation = Relation::equal;
-      line.words =
-          term.kind == TermKind::list ? split(replaced(line.typed, ",", " "), ' ') : std::vector{line.typed};
+      line.words = term.is(FactType::list) ? split(replaced(line.typed, ",", " "), ' ') : std::vector{line.typed};
       if (line.words.empty()) throw BadInput("no name is given; write one, or remove the line");
-      if (term.kind == TermKind::flag && !contains(std::array{"yes", "no"}, line.typed))
+      if (term.is(FactType::flag) && !contains(std::array{"yes", "no"}, line.typed))
         throw BadInput("write true or false, without quotes");
       if (term.spec.id == "gpu.kind" && !contains(std::array{"discrete", "integrated"}, lower_case(line.typed)))
         throw BadInput(R"("{}" is no kind of GPU; write "discrete" or "integrated")", line.typed);

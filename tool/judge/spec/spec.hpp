@@ -1,6 +1,7 @@
 // A spec file in memory. docs/specs.md describes the format.
 #pragma once
 
+#include <string>
 #include "judge/vocabulary.hpp"
 
 namespace hwlimits {
@@ -51,5 +52,10 @@ Requirement parse_requirement(const Term& term, const std::string& text);
 
 /// The leading numbers of "535.104.05" or "6.1.0-13"; empty where it starts with none.
 std::vector<std::int64_t> version_numbers(std::string_view version);
+
+/// Whether `wanted` is what a person might call the thing whose full name is `full`: "Intel Xeon" for
+/// "Intel(R) Xeon(R) Gold 6338", or "Debian 12" for "Debian GNU/Linux 12.4". Its words must occur whole and in
+/// order, so that A10 does not match A100.
+bool is_name_for(const std::string& wanted, const std::string& full);
 
 }  // namespace hwlimits

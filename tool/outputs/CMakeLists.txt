@@ -1,0 +1,2 @@
+hwlimits_layer(outputs ALL_SOURCES
+  USES formats importers machine)

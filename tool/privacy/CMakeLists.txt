@@ -1,0 +1,2 @@
+hwlimits_layer(privacy ALL_SOURCES
+  USES formats)
