@@ -75,6 +75,6 @@ if(HWLIMITS_TESTS)
 endif()
 
 message(STATUS "hwlimits ${PROJECT_VERSION}, ${CMAKE_BUILD_TYPE}")
-foreach(backend CUDA HIP OPENCL MPI)
+foreach(backend CUDA HIP OPENCL MPI TRACING)
   message(STATUS "  ${backend}: ${HWLIMITS_${backend}_SUMMARY}")
 endforeach()

@@ -9,9 +9,11 @@ dependencies:
   - pkg-config
   - benchmark>=1.9
   - cli11>=2
+  - elfutils
   - fmt
   - help2man
   - libboost-headers
+  - libcapstone
   - libhwloc>=2.4
   # hwloc's pkg-config file asks for these two.
   - libxml2-devel

@@ -27,6 +27,11 @@ class EventCounter {
   /// `name` is libpfm4's, such as "FP_ARITH_INST_RETIRED:SCALAR_DOUBLE".
   static EventCounter of_process(const std::string& name, int process);
 
+  /// By an x86 event's number and mask, for processors that are newer than libpfm4.
+  static EventCounter of_process(unsigned number, unsigned mask, int process);
+  /// It runs only while the process is on a small core of one of Intel's hybrid processors.
+  static EventCounter of_small_cores(int process);
+
   enum class Direction { reads, writes };
   /// One for each memory controller. They count bytes, and those of the whole machine.
   static std::vector<EventCounter> of_memory_controllers(Direction direction);

@@ -27,7 +27,11 @@ struct Ending {
   double peak_resident_bytes = 0;
   /// The signal that asked it to stop, even if it then ended in good order; 0 for none.
   int stop_signal = 0;
+  bool died_of_interrupt = false;
 };
+
+/// A shell leaves its loop only if its child died of Ctrl-C, and not if it ended with that status.
+[[noreturn]] void die_of_interrupt();
 
 /// By its path, or from PATH. Throws BadInput that says why it cannot run.
 Path find_program(const std::string& name);

@@ -28,13 +28,21 @@ def _set_limits(axes: Axes, drawing: Record, intensities: Limits, rates: Limits)
     return axes.get_xlim()
 
 
+def _kind_of(kernel: Record) -> str:
+    if "is_cached" in kernel:
+        return "Functions in the caches" if kernel["is_cached"] else "Functions in RAM"
+    return "Above its roof" if kernel["is_above"] else "Your kernels"
+
+
 def _draw_kernels(axes: Axes, kernels: list[Record]) -> None:
     """Kernels too close for a number each share one label."""
-    for is_above, marker, size, fill, label in (
-        (False, "D", 5.5, "white", "Your kernels"),
-        (True, "X", 7, COLOURS[1], "Above its roof"),
+    for label, marker, size, fill in (
+        ("Your kernels", "D", 5.5, "white"),
+        ("Functions in RAM", "o", 6, "white"),
+        ("Functions in the caches", "s", 5.5, "white"),
+        ("Above its roof", "X", 7, COLOURS[1]),
     ):
-        if points := [(kernel["intensity"], kernel["rate"]) for kernel in kernels if kernel["is_above"] == is_above]:
+        if points := [(kernel["intensity"], kernel["rate"]) for kernel in kernels if _kind_of(kernel) == label]:
             axes.plot(*zip(*points, strict=True), marker, color=INK, ms=size, mfc=fill, label=label)
     groups: dict[tuple[float, float], list[Record]] = {}
     for kernel in sorted(kernels, key=lambda kernel: -kernel["seconds"])[:_MOST_NUMBERED]:
@@ -126,8 +134,10 @@ def rooflines(drawing: Record) -> Figure:
     """Draws one line for each place, whose `peak` and `slope` are each a value between the ends of its interval."""
     lines = drawing["lines"]
     ridges = [line["peak"][1] / line["slope"][1] for line in lines]
-    columns = 1 if "run" in drawing else 2
-    figure, axes = new_axes(4.0, math.ceil((len(lines) + 2 * bool(drawing["kernels"] or "run" in drawing)) / columns))
+    columns = 1 if "intervals" in drawing else 2
+    figure, axes = new_axes(
+        4.0, math.ceil((len(lines) + 2 * bool(drawing["kernels"]) + 2 * ("run" in drawing)) / columns)
+    )
     lowest = min(ridges) / 30 * min(line["slope"][1] for line in lines)
     highest = max(line["peak"][1] for line in lines)
     left, right = _set_limits(axes, drawing, (min(ridges) / 30, max(ridges) * 30), (lowest, highest * 2))

@@ -6,6 +6,7 @@ from pathlib import Path
 from support import BUILD, call, require
 
 KNOWN_BOUND = BUILD / "tests/known-bound"
+KINDS = BUILD / "tests/kinds"
 
 LIMITS = {
     "cpu.core_flops.fp64": 100e9,
@@ -58,6 +59,11 @@ def profile_of(*command, options=(), card=None, **arguments):
 
 def require_perf_events():
     require(int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2, "perf events")
+
+
+def require_sampling():
+    require_perf_events()
+    require("HWLIMITS_TRACING_SUMMARY:INTERNAL=with" in (BUILD / "CMakeCache.txt").read_text(), "Zydis and libdw")
 
 
 def counters(processor, events):

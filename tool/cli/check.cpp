@@ -47,20 +47,6 @@ void refuse_bad_outputs(const CheckArguments& given, const CheckInputs& inputs, 
   }
 }
 
-void refuse_unknown_devices(const std::vector<std::string>& devices, const std::vector<Result>& results) {
-  std::vector<std::string> known;
-  for (const auto& result : results) {
-    append(known, texts_of(result.devices()));
-    append(known, texts_of(result.gpus()));
-  }
-  sort_and_dedupe(known);
-  for (const auto& device : devices) {
-    if (contains(known, device)) continue;
-    throw BadInput(R"(--device: no result has a device "{}"; {})", device,
-                   known.empty() ? "leave the option out" : "choose from " + first_few(known, 8));
-  }
-}
-
 /// A support file says which cards its customer had judged.
 std::vector<Place> devices_to_judge(const CheckArguments& given, const Result& result) {
   auto devices = places_named(given.request.options.devices);

@@ -51,4 +51,18 @@ double parse_share(const char* flag, const std::string& text) {
   return share;
 }
 
+void refuse_unknown_devices(const std::vector<std::string>& devices, const std::vector<Result>& results) {
+  std::vector<std::string> known;
+  for (const auto& result : results) {
+    append(known, texts_of(result.devices()));
+    append(known, texts_of(result.gpus()));
+  }
+  sort_and_dedupe(known);
+  for (const auto& device : devices) {
+    if (contains(known, device)) continue;
+    throw BadInput(R"(--device: no result has a device "{}"; {})", device,
+                   known.empty() ? "leave the option out" : "choose from " + first_few(known, 8));
+  }
+}
+
 }  // namespace hwlimits

@@ -22,4 +22,6 @@ void declare_anonymize(CommandLine& line, bool& anonymize);
 /// Throws BadInput unless it is from 0 to under 100%.
 double parse_share(const char* flag, const std::string& text);
 
+void refuse_unknown_devices(const std::vector<std::string>& devices, const std::vector<Result>& results);
+
 }  // namespace hwlimits

@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t most_runs = 256;
 constexpr std::size_t most_intervals = 4096;
 constexpr std::size_t most_cards = 256;
+constexpr std::size_t most_spots = 1024;
 
 double amount_in(const JsonNode& node) {
   node.expect(node.number() >= 0 && node.number() <= 1e30, "from 0 to 1e30");
@@ -47,11 +48,42 @@ Card card_in(const JsonNode& node) {
   return card;
 }
 
-Interval interval_in(const JsonNode& node, std::size_t cards) {
+std::optional<double> amount_if_any(const JsonNode& node, const char* name) {
+  return node.has(name) ? std::optional(amount_in(node[name])) : std::nullopt;
+}
+
+Spot spot_in(const JsonNode& node) {
+  Spot spot{node["function"].text(), node["file"].text(), node["line"].text()};
+  // Any other activity is a later version's.
+  const auto* activity = std::ranges::find(activity_names, node["activity"].text());
+  spot.activity = activity != activity_names.end() ? static_cast<Activity>(activity - activity_names.begin())
+                                                   : Activity::unread;
+  for (const auto& [name, amount] : spot_amounts) spot.*amount = amount_if_any(node, name).value_or(0);
+  spot.read_rate = amount_if_any(node, "read_rate");
+  spot.flop_rate = amount_if_any(node, "flop_rate");
+  if (node.has("precision_bits")) {
+    spot.precision_bits = whole_number_in(node["precision_bits"]);
+    spot.vector_bits = whole_number_in(node["vector_bits"]);
+  }
+  return spot;
+}
+
+Rank rank_in(const JsonNode& node) {
+  return {whole_number_in(node["rank"]), amount_in(node["working_seconds"]), amount_in(node["spinning_seconds"])};
+}
+
+Interval interval_in(const JsonNode& node, const Recording& run) {
   Interval interval{amount_in(node["seconds"]), amount_in(node["resident_bytes"]), counts_in(node["counts"]),
                     node.list("cards", counts_in)};
   node["seconds"].expect(interval.seconds >= 1e-9, "above 0");
-  node["cards"].expect(interval.cards.size() == cards, "as many as the run has cards");
+  node["cards"].expect(interval.cards.size() == run.cards.size(), "as many as the run has cards");
+  for (const auto& pair : split(node.text_or_empty("samples"), ' ')) {
+    const auto spot = leading_integer(pair).value_or(-1);
+    const auto count = leading_integer(pair.substr(pair.find(':') + 1)).value_or(0);
+    node["samples"].expect(spot >= 0 && spot < std::ssize(run.spots) && count > 0,
+                           "pairs of a spot's place and a count, such as 0:17");
+    interval.samples[static_cast<int>(spot)] += static_cast<double>(count);
+  }
   return interval;
 }
 
@@ -71,8 +103,19 @@ Recording run_in(const JsonNode& node) {
                 .threads = node.list("threads", thread_in),
                 .cards = node.list("cards", card_in)};
   run.is_partial = node.has("partial") && node["partial"].flag();
-  if (node.has("cpu_quota")) run.cpu_quota = amount_in(node["cpu_quota"]);
-  run.timeline = node.list("timeline", [&](const JsonNode& one) { return interval_in(one, run.cards.size()); });
+  run.cpu_quota = amount_if_any(node, "cpu_quota");
+  run.typed_flops = amount_if_any(node, "typed_flops");
+  run.typed_bytes = amount_if_any(node, "typed_bytes");
+  run.sampling_fault = node.text_or_empty("sampling_fault");
+  if (node.has("spots")) {
+    node["spots"].expect(node["spots"].json().size() <= most_spots, "a list of at most 1024 spots");
+    run.spots = node.list("spots", spot_in);
+    run.ranks = node.list("ranks", rank_in);
+    run.repeats = node.list("repeats", amount_in);
+    const JsonNode caches = node["caches"];
+    run.caches = {amount_in(caches["own"]), amount_in(caches["last"]), amount_in(caches["all_last"])};
+  }
+  run.timeline = node.list("timeline", [&](const JsonNode& one) { return interval_in(one, run); });
   return run;
 }
 

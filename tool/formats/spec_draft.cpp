@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "judge/facts.hpp"
+#include "judge/profile/demands.hpp"
 #include "judge/spec/check.hpp"
 #include "judge/trust.hpp"
 #include "support/error.hpp"
@@ -113,6 +114,11 @@ std::string rounded(double value, const std::string& base_unit, int digits, bool
   const double step = factor * std::pow(10, std::floor(std::log10(value / factor)) + 1 - digits);
   const double steps = upward ? std::ceil(value / step - 1e-9) : std::floor(value / step + 1e-9);
   return format_bound(steps * step, base_unit);
+}
+
+std::string spec_entry(const std::string& id, const std::string& value, const std::string& comment) {
+  const std::string setting = fmt::format("{} = {}", toml_text(id), value);
+  return comment.empty() ? setting + "\n" : fmt::format("{:<44} # {}\n", setting, comment);
 }
 
 struct Line {
@@ -348,8 +354,7 @@ class Drafter {
   std::string entry(const std::string& id, const std::string& value, const std::string& comment) const {
     std::vector<std::string> comments{comment, marks_.contains(id) ? marks_.at(id) : ""};
     std::erase(comments, "");
-    const std::string setting = fmt::format("{} = {}", toml_text(id), value);
-    return comments.empty() ? setting + "\n" : fmt::format("{:<44} # {}\n", setting, join(comments, "; "));
+    return spec_entry(id, value, join(comments, "; "));
   }
 
   /// Then the bounds allow for them already.
@@ -396,6 +401,36 @@ class Drafter {
 
 Draft draft_spec(const DraftRequest& request, const Vocabulary& vocabulary) {
   return Drafter(request, vocabulary).draft();
+}
+
+Draft draft_spec(const std::string& name, const profiling::Profile& profile, double slowdown,
+                 const Vocabulary& vocabulary) {
+  const profiling::Recording& run = profile.runs.back();
+  std::string lines;
+  bool rests_on_base_pages = false;
+  Draft draft;
+  for (const auto& need : needs_of(profile, slowdown)) {
+    const Term& term = vocabulary.at(need.id);
+    const std::string level = term.is(FactType::count)
+                                  ? format_bound(need.level, display_unit(term.spec))
+                                  : rounded(need.level, display_unit(term.spec), 3, need.is_upper_limit);
+    lines += spec_entry(need.id, toml_text((need.is_upper_limit ? "<= " : ">= ") + level), need.reason);
+    const Metric* metric = profile.machine.metric(need.id);
+    rests_on_base_pages = rests_on_base_pages || (metric != nullptr && suffers_from_base_pages(*metric, term.spec));
+    if (need.id == "cpu.clock")
+      draft.remarks.emplace_back("The clock is that of a core like the profiled one. An older design needs more.");
+  }
+  if (lines.empty()) throw BadInput("the program only waits, so its time depends on no figure of the machine");
+  if (run.exit_status != 0 || run.is_partial)
+    draft.remarks.emplace_back(
+        "The profiled run failed or was interrupted, so it may not stand for the whole job.");
+  draft.toml = valid_utf8(fmt::format(
+      "# Keeps {} within {:g} times the {} that it took on {}.\n# Check a machine with `hwlimits check`.\n"
+      "format_version = {}\nname = {}\n{}\n[require]\n{}",
+      shortened(printable(profile.command.front()), 100), slowdown,
+      format_quantity(run.total().seconds, unit::seconds), shortened(printable(profile.machine.name), 100),
+      spec_format_version, toml_text(name), rests_on_base_pages ? "pages = \"base\"\n" : "", lines));
+  return draft;
 }
 
 }  // namespace hwlimits

@@ -1,6 +1,7 @@
-// From measured machines to the text of a spec.
+// From measured machines, or a program's profile, to the text of a spec.
 #pragma once
 
+#include "judge/profile/profile.hpp"
 #include "judge/spec/check.hpp"
 
 namespace hwlimits {
@@ -23,5 +24,8 @@ struct Draft {
 
 /// Every good machine passes the spec. Throws BadInput where they have no figure in common.
 Draft draft_spec(const DraftRequest& request, const Vocabulary& vocabulary);
+/// The least machine on which the program takes at most `slowdown` times as long. Throws BadInput.
+Draft draft_spec(const std::string& name, const profiling::Profile& profile, double slowdown,
+                 const Vocabulary& vocabulary);
 
 }  // namespace hwlimits

@@ -36,9 +36,16 @@ profiling::Profile anonymized(profiling::Profile profile) {
   profile.leave_out_arguments();
   profile.command = {"program"};
   profile.tool.command = {"hwlimits", "profile"};
+  std::map<std::pair<std::string, std::string>, std::size_t> functions;
   for (auto& run : profile.runs) {
     run.counters_fault = anonymizer.without_names(run.counters_fault);
     for (auto& thread : run.threads) thread.name = "thread";
+    for (auto& spot : run.spots) {
+      const auto number = functions.try_emplace({spot.file, spot.function}, functions.size() + 1).first->second;
+      if (!spot.file.empty()) spot.function = fmt::format("function {}", number);
+      spot.file = spot.file.empty() ? "" : "program";
+      spot.line.clear();
+    }
   }
   return profile;
 }

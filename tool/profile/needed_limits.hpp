@@ -6,9 +6,9 @@
 
 namespace hwlimits::profiling {
 
-/// Those of page faults, and of arithmetic and RAM where there will be something to set against them.
+/// Those of page faults, and for --threads what the machine itself gains from more.
 void measure_host_limits(const RunRequest& measuring, bool for_scaling, Profile& profile);
-/// Those of the disk and the bus. They take longer, so they wait until a run has shown that it uses them.
+/// The others wait until a run has shown what it uses.
 void measure_used_limits(const RunRequest& measuring, Profile& profile);
 
 }  // namespace hwlimits::profiling

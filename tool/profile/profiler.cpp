@@ -5,6 +5,7 @@
 
 #include "judge/facts.hpp"
 #include "judge/profile/limits.hpp"
+#include "machine/cpu_design.hpp"
 #include "machine/process.hpp"
 #include "machine/topology.hpp"
 #include "profile/needed_limits.hpp"
@@ -16,6 +17,10 @@
 namespace hwlimits::profiling {
 namespace {
 
+/// Three runs have a middle one. A program that takes over a minute has warmed up within its first run.
+constexpr int usual_repeats = 3;
+constexpr double longest_repeated_seconds = 60;
+
 Launch launch_at(int threads, const std::vector<std::string>& command, const Topology& topology) {
   if (threads == 0) return {command};
   Launch launch{.command = {},
@@ -25,9 +30,18 @@ Launch launch_at(int threads, const std::vector<std::string>& command, const Top
   return launch;
 }
 
-Watched watch_at(int threads, const std::vector<std::string>& command, const Topology& topology) {
-  if (threads > 0) std::cerr << "Running with " << counted(threads, "thread") << '\n';
-  Watched watched = watch(launch_at(threads, command, topology));
+CacheSizes caches_of(const Topology& topology) {
+  const Cpu& first = topology.cpus.front();
+  const bool has_l3 = first.caches[2].size > 0;
+  return {static_cast<double>(first.caches[has_l3 ? 1 : 0].size), static_cast<double>(first.last_cache().size),
+          static_cast<double>(last_cache_total(topology.cpus))};
+}
+
+Watched watch_at(int threads, const ProfileRequest& request, const Topology& topology) {
+  Watched watched = watch(launch_at(threads, request.command, topology),
+                          {caches_of(topology), CpuDesign::of(CpuId::of(topology.cpus.front())).name});
+  watched.run.typed_flops = request.flops;
+  watched.run.typed_bytes = request.bytes;
   const auto within_count = [&](const Cpus& cpus) {
     const int size = static_cast<int>(cpus.size());
     return threads > 0 ? std::min(threads, size) : size;
@@ -36,6 +50,57 @@ Watched watch_at(int threads, const std::vector<std::string>& command, const Top
   watched.run.cpus = within_count(topology.busy_threads());
   watched.run.cores = within_count(topology.busy_cores());
   return watched;
+}
+
+bool is_whole(const Recording& run) { return run.exit_status == 0 && !run.is_partial; }
+
+/// The runs of one count as one: the middle of the whole ones, with the times of them all.
+Recording middle_of(std::vector<Recording> runs) {
+  if (std::ranges::any_of(runs, is_whole)) std::erase_if(runs, std::not_fn(is_whole));
+  std::ranges::sort(runs, {}, [](const Recording& run) { return run.total().seconds; });
+  Recording middle = runs[(runs.size() - 1) / 2];
+  for (const auto& run : runs.size() > 1 ? runs : std::vector<Recording>{})
+    middle.repeats.push_back(run.total().seconds);
+  return middle;
+}
+
+/// The counts take turns, so that a machine's drift falls on them alike. Gives the last run.
+Watched run_counts(const std::vector<int>& counts, const ProfileRequest& request, const Topology& topology,
+                   Profile& profile) {
+  const InputMark input;
+  if (counts.size() > 1 && !input.can_repeat())
+    profile.remarks.emplace_back(
+        "Standard input is a pipe, so whatever one run read of it, the later ones lacked.");
+  std::map<int, std::vector<Recording>> runs;
+  Watched last;
+  const auto run_at = [&](int threads, const std::string& doing) {
+    if (stop_signal() != 0) return false;
+    if (threads > 0) std::cerr << doing << " with " << counted(threads, "thread") << '\n';
+    if (!runs.empty()) input.rewind();
+    const bool lacks_input = !runs.empty() && input.is_used_up();
+    last = watch_at(threads, request, topology);
+    last.run.is_partial |= lacks_input;
+    runs[threads].push_back(last.run);
+    return last.stop_signal == 0 && last.run.exit_status == 0;
+  };
+  int rounds = request.repeats.value_or(counts.size() > 1 ? usual_repeats : 1);
+  bool goes_on = run_at(counts.front(), rounds > 1 ? "Warming up" : "Running");
+  if (input.is_used_up() || (!request.repeats && last.run.total().seconds > longest_repeated_seconds)) rounds = 1;
+  if (goes_on && rounds > 1) runs[counts.front()].clear();
+  for (int round = 1; round <= rounds; ++round) {
+    for (const int threads : counts) {
+      if (rounds == 1 && threads == counts.front()) continue;
+      goes_on = goes_on && run_at(threads, rounds > 1 ? fmt::format("Run {} of {}", round, rounds) : "Running");
+    }
+  }
+  for (auto& [threads, all] : runs) {
+    if (!all.empty()) profile.runs.push_back(middle_of(std::move(all)));
+  }
+  if (last.run.exit_status != 0 && !profile.runs.empty() && profile.runs.back().exit_status == 0) {
+    profile.remarks.push_back(fmt::format("A repeat with {} ended with status {}, and is left out.",
+                                          counted(last.run.thread_count, "thread"), last.run.exit_status));
+  }
+  return last;
 }
 
 void remark_on_other_machine(const ProfileRequest& request, const Topology& topology, Profile& profile) {
@@ -53,7 +118,7 @@ void remark_on_other_machine(const ProfileRequest& request, const Topology& topo
 
 }  // namespace
 
-Profile make_profile(const ProfileRequest& request, const std::function<void(const Profile&)>& save) {
+Profiled make_profile(const ProfileRequest& request, const std::function<void(const Profile&)>& save) {
   const Topology topology = Topology::detect();
   if (!topology.is_this_machine)
     throw BadInput("HWLOC_XMLFILE or HWLOC_SYNTHETIC describes another machine; unset it");
@@ -72,27 +137,14 @@ Profile make_profile(const ProfileRequest& request, const std::function<void(con
     measure_host_limits(request.measuring, counts.size() > 1, profile);
   }
 
-  const InputMark input;
-  if (counts.size() > 1 && !input.can_repeat())
-    profile.remarks.emplace_back(
-        "Standard input is a pipe, so whatever one run read of it, the later ones lacked.");
-  int signal = 0;
-  for (const int threads : counts) {
-    if (stop_signal() != 0) break;
-    if (threads != counts.front()) input.rewind();
-    const bool lacks_input = !profile.runs.empty() && input.is_used_up();
-    const Watched watched = watch_at(threads, request.command, topology);
-    profile.runs.push_back(watched.run);
-    profile.runs.back().is_partial |= lacks_input;
-    signal = watched.stop_signal;
-    if (signal != 0 || watched.run.exit_status != 0) break;
-  }
+  const Watched last = run_counts(counts, request, topology, profile);
   // Ctrl-C is how a server's profile ends. Whoever sends another signal wants the machine back.
-  const bool may_linger = stop_signal() == 0 && (signal == 0 || signal == SIGINT);
-  if (request.machine || !may_linger) return profile;
-  save(profile);
-  measure_used_limits(request.measuring, profile);
-  return profile;
+  const bool may_linger = stop_signal() == 0 && (last.stop_signal == 0 || last.stop_signal == SIGINT);
+  if (!request.machine && may_linger) {
+    save(profile);
+    measure_used_limits(request.measuring, profile);
+  }
+  return {profile, last.run.exit_status, last.died_of_interrupt};
 }
 
 }  // namespace hwlimits::profiling

@@ -6,6 +6,7 @@
 #include "machine/clock.hpp"
 #include "machine/limits.hpp"
 #include "profile/cards.hpp"
+#include "profile/code_watch.hpp"
 #include "profile/counters.hpp"
 #include "profile/history.hpp"
 #include "support/error.hpp"
@@ -51,8 +52,11 @@ Counts totals_of_machine(const Disks& disks, bool with_cpus) {
 
 class Sampler {
  public:
-  explicit Sampler(WatchedProgram& program)
-      : program_(program), counters_(program.id()), cpu_clock_(cpu_clock_of(program.id())) {}
+  Sampler(WatchedProgram& program, const Host& host)
+      : program_(program),
+        counters_(program.id(), host.design),
+        cpu_clock_(cpu_clock_of(program.id())),
+        code_(program.id(), host.caches) {}
 
   void start() {
     cards_.start();
@@ -63,8 +67,17 @@ class Sampler {
     program_.start();
   }
 
-  /// Returns the seconds until the next one is due.
-  double sample() {
+  /// Waits until the next sample is due. True once the program has ended.
+  bool wait() {
+    for (const double due = now_seconds() + pause_;;) {
+      const double left = due - now_seconds();
+      const bool has_ended = program_.wait(std::min(left, code_.patience()));
+      code_.read();
+      if (has_ended || left <= code_.patience()) return has_ended;
+    }
+  }
+
+  void sample() {
     const auto cpu_time = [] { return thread_cpu_seconds().value_or(now_seconds()); };
     const double before = cpu_time();
     Interval interval = read_threads();
@@ -76,10 +89,9 @@ class Sampler {
     complete(interval, false);
     const double cost = cpu_time() - before - for_memory;
     pause_ = std::max(std::min(timeline_.interval_seconds(), 1.0), cost / sampling_share);
-    return pause_;
   }
 
-  Watched finish() {
+  Watched finish(double own_seconds_before) {
     // The threads show only before the program is reaped, and the exact totals only after.
     Interval interval = read_threads();
     const Ending ending = program_.finish();
@@ -93,8 +105,10 @@ class Sampler {
     run.peak_resident_bytes = std::max(ending.peak_resident_bytes, run.total().resident_bytes);
     run.cpu_quota = cpu_quota();
     run.is_partial = ending.stop_signal != 0;
+    run.watching_seconds = own_cpu_seconds() - own_seconds_before;
     counters_.conclude(run);
-    return {run, ending.stop_signal};
+    code_.conclude(run);
+    return {run, ending.stop_signal, ending.died_of_interrupt};
   }
 
  private:
@@ -125,6 +139,7 @@ class Sampler {
     interval.counts[key::idle_seconds] = idle - stopped;
     if (stopped > 0) interval.counts[key::stopped_seconds] = stopped;
     counters_.add_to(interval.counts);
+    code_.add_to(interval);
     interval.cards = cards_.take(interval.seconds);
     interval.seconds = std::max(interval.seconds - stopped, 1e-6);
     timeline_.add(interval);
@@ -143,6 +158,7 @@ class Sampler {
   Cards cards_;
   Counters counters_;
   std::optional<EventCounter> cpu_clock_;
+  CodeWatch code_;
   Disks disks_;
   Timeline timeline_;
   ThreadHistory threads_;
@@ -155,15 +171,14 @@ class Sampler {
 
 }  // namespace
 
-Watched watch(const Launch& launch) {
+Watched watch(const Launch& launch, const Host& host) {
   WatchedProgram program(launch);
-  Sampler sampler(program);
+  Sampler sampler(program, host);
   const double own_seconds = own_cpu_seconds();
   sampler.start();
-  double pause = Timeline().interval_seconds();
-  while (!program.wait(pause)) pause = sampler.sample();
-  Watched watched = sampler.finish();
-  watched.run.watching_seconds = own_cpu_seconds() - own_seconds;
+  while (!sampler.wait()) sampler.sample();
+  Watched watched = sampler.finish(own_seconds);
+  watched.run.caches = host.caches;
   return watched;
 }
 

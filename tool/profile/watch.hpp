@@ -10,8 +10,15 @@ struct Watched {
   Recording run;
   /// The signal that asked the program to stop; 0 for none.
   int stop_signal = 0;
+  bool died_of_interrupt = false;
 };
 
-Watched watch(const Launch& launch);
+struct Host {
+  CacheSizes caches;
+  /// The core's, as designs.csv calls it.
+  std::string design;
+};
+
+Watched watch(const Launch& launch, const Host& host);
 
 }  // namespace hwlimits::profiling

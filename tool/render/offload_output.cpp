@@ -42,6 +42,8 @@ class OffloadWriter {
     Document document{fmt::format("{} in, {} out, {} in {}, {}", size_text(job.bytes_in), size_text(job.bytes_out),
                                   format_quantity(job.flops, unit::operations), replaced(job.precision, "fp", "FP"),
                                   job.launches == 1 ? "1 launch" : fmt::format("{:.0f} launches", job.launches))};
+    if (job.moved_bytes() != job.bytes())
+      document.about = {fmt::format("The kernels move {} through memory.", size_text(job.moved_bytes()))};
     document.add(bounds_table());
     for (const auto& device : plan_.devices) {
       document.add(
@@ -67,6 +69,7 @@ class OffloadWriter {
              {{"bytes_in", job.bytes_in},
               {"bytes_out", job.bytes_out},
               {"flops", job.flops},
+              {"traffic", job.moved_bytes()},
               {"launches", job.launches},
               {"precision", job.precision}}},
             {"cpu", plan_.cpu ? json_of(*plan_.cpu) : Json()},

@@ -10,7 +10,7 @@
 #include "judge/compare/compare.hpp"
 #include "judge/fleet/fleet_verdict.hpp"
 #include "judge/offload/offload.hpp"
-#include "judge/profile/profile.hpp"
+#include "judge/profile/demands.hpp"
 #include "judge/rules/rules.hpp"
 #include "judge/spec/check.hpp"
 #include "render/document.hpp"
@@ -107,6 +107,9 @@ Json offload_json(const OffloadAnswer& answer);
 namespace profiling {
 /// The answers come last in a terminal, and first on a page, which also lists more threads.
 Document profile_document(const Profile& profile, bool is_page);
+/// A comparison ends with them.
+void add_forecasts(Document& document, const Forecasts& forecasts);
+Json forecasts_json(const Forecasts& forecasts);
 }  // namespace profiling
 
 }  // namespace hwlimits

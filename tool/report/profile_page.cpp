@@ -43,12 +43,21 @@ Attachments speedup_chart(const Scaling& scaling) {
 
 /// It has a row for each resource that has a share, with null for an interval that has none.
 Attachment shares_chart(const Recording& run, const Gauge& gauge, const Diagnosis& diagnosis) {
-  static const std::map<Resource, std::string> labels{
-      {Resource::cpu, "Busy CPUs"},      {Resource::waiting, "Waiting"},   {Resource::page_faults, "Page faults"},
-      {Resource::compute, "Arithmetic"}, {Resource::ram_bandwidth, "RAM"}, {Resource::disk, "Disk"},
-      {Resource::pcie, "PCIe"},          {Resource::gpu, "GPU"},           {Resource::gpu_memory, "GPU memory"}};
+  static const std::map<Resource, std::string> labels{{Resource::cpu, "Busy CPUs"},
+                                                      {Resource::waiting, "Waiting"},
+                                                      {Resource::page_faults, "Page faults"},
+                                                      {Resource::compute, "Arithmetic"},
+                                                      {Resource::ram_bandwidth, "RAM"},
+                                                      {Resource::disk, "Disk"},
+                                                      {Resource::pcie, "PCIe"},
+                                                      {Resource::gpu, "GPU"},
+                                                      {Resource::gpu_memory, "GPU memory"},
+                                                      {Resource::ram_latency, "Waits for RAM"},
+                                                      {Resource::contention, "Atomics, locks"},
+                                                      {Resource::spinning, "Spinning"},
+                                                      {Resource::system_calls, "System calls"}};
   std::vector<Uses> intervals;
-  for (const auto& interval : run.timeline) intervals.push_back(gauge.uses(interval));
+  for (const auto& interval : gauge.timeline()) intervals.push_back(gauge.uses(interval));
   Attachment chart{"Shares over time",
                    "Each grey band runs from 0 to 100% of its limit.",
                    {{"kind", "shares"},
@@ -56,7 +65,7 @@ Attachment shares_chart(const Recording& run, const Gauge& gauge, const Diagnosi
                     {"rows", Json::array()},
                     {"seconds", list_of(run.timeline, [](const Interval& one) { return one.seconds; })}}};
   for (const auto& use : diagnosis.uses) {
-    if (&use != fullest(diagnosis.uses, use.resource)) continue;
+    if (&use != fullest(diagnosis.uses, use.resource) || use.is_trifle()) continue;
     const auto share_in = [&](const Uses& uses) {
       const Use* then = fullest(uses, use.resource);
       return then != nullptr ? Json(*then->share) : Json();
@@ -69,37 +78,76 @@ Attachment shares_chart(const Recording& run, const Gauge& gauge, const Diagnosi
   return chart;
 }
 
-/// Gives nothing without counts of both FLOP and bytes, or without the roofs.
-Attachments program_roofline(const Recording& run, const Gauge& gauge) {
+/// A loop that works in registers has no intensity, and is drawn at this one.
+constexpr double highest_intensity = 100;
+
+/// In the caches, a function's bytes are all its loads and stores.
+Json functions_data(const std::vector<HotFunction>& functions) {
+  Json points = Json::array();
+  for (std::size_t place = 0; place < std::min(functions.size(), most_functions_on_a_page); ++place) {
+    const HotFunction& function = functions[place];
+    if (!function.flop_rate) continue;
+    const double bytes = function.ram_rate.value_or(function.access_rate);
+    points.push_back({{"number", place + 1},
+                      {"intensity", std::min(*function.flop_rate / bytes, highest_intensity)},
+                      {"rate", *function.flop_rate},
+                      {"seconds", function.share},
+                      {"is_above", false},
+                      {"is_cached", !function.ram_rate}});
+  }
+  return points;
+}
+
+/// Gives nothing without a point, or without the roofs.
+Attachments program_roofline(const Gauge& gauge, const Diagnosis& diagnosis) {
   const auto point_of = [&](const Interval& stretch) {
-    const double bytes = gauge.ram_bytes(stretch).value_or(0);
+    const double bytes = stretch[key::ram_bytes];
     return bytes > 0 && stretch[key::flops] > 0 ? Json{stretch[key::flops] / bytes, stretch.rate(key::flops)}
                                                 : Json();
   };
   Json drawing{{"kind", "rooflines"},
                {"unit", unit_data(unit::flops)},
-               {"kernels", Json::array()},
-               {"run", point_of(gauge.total())},
-               {"intervals", list_of(run.timeline, point_of)}};
-  for (const auto& [name, cores] : {std::pair{"All cores", HUGE_VAL}, {"One core", 1.0}}) {
-    const auto peak = gauge.limits().flops(gauge.precision(), cores);
-    const auto rate =
-        gauge.uses_memory_controllers() ? gauge.limits().ram_traffic(cores) : gauge.limits().ram_reads(cores);
-    if (!peak || !rate) continue;
-    drawing["lines"].push_back({{"colour", cores > 1 ? 6 : 11},
-                                {"dash", cores > 1 ? 0 : 1},
+               {"kernels", functions_data(diagnosis.functions)},
+               {"intervals", list_of(gauge.timeline(), point_of)}};
+  if (const Json whole = point_of(gauge.total()); !whole.is_null()) drawing["run"] = whole;
+  const auto add_line = [&](int colour, int dash, const char* name, std::optional<double> rate,
+                            std::optional<double> peak) {
+    if (!peak || !rate) return;
+    drawing["lines"].push_back({{"colour", colour},
+                                {"dash", dash},
                                 {"label", name},
                                 {"suffix", fmt::format(": {}, {}", format_quantity(*rate, unit::bandwidth),
                                                        format_quantity(*peak, unit::flops))},
                                 {"peak", {*peak, *peak, *peak}},
                                 {"slope", {*rate, *rate, *rate}}});
+  };
+  const Limits& limits = gauge.limits();
+  const bool lacks_writes = gauge.bytes_source() == Source::cache_misses;
+  const auto ram = [&](double cores) { return lacks_writes ? limits.ram_reads(cores) : limits.ram_traffic(cores); };
+  const auto core_peak = limits.flops(gauge.precision(), 1);
+  const auto any_function = [&](const auto& holds) {
+    return std::ranges::any_of(diagnosis.functions,
+                               [&](const HotFunction& one) { return one.flop_rate && holds(one); });
+  };
+  add_line(6, 0, "All cores, RAM", ram(HUGE_VAL), limits.flops(gauge.precision(), HUGE_VAL));
+  add_line(11, 1, "One core, RAM", ram(1), core_peak);
+  if (any_function([](const HotFunction& one) { return !one.ram_rate; })) {
+    add_line(2, 2, "One core, L1", limits.figure("l1.core_bandwidth.read"), core_peak);
+    add_line(3, 2, "One core, L2", limits.figure("l2.core_bandwidth.read"), core_peak);
   }
-  if (drawing["run"].is_null() || !drawing.contains("lines")) return {};
-  const char* doubt = " The bytes are estimated from cache misses, so the true points lie further left.";
-  return {{"Roofline",
-           fmt::format("The roofs are those of RAM and of {}.{}", replaced(gauge.precision(), "fp", "FP"),
-                       gauge.uses_memory_controllers() ? "" : doubt),
-           drawing}};
+  if (any_function([](const HotFunction& one) { return one.vector_bits == 0; }))
+    add_line(4, 3, "One core, RAM, scalar", ram(1), limits.roof(64, 0, 1));
+  if ((!drawing.contains("run") && drawing["kernels"].empty()) || !drawing.contains("lines")) return {};
+
+  std::string caption = fmt::format("The roofs are those of {}.", replaced(gauge.precision(), "fp", "FP"));
+  if (lacks_writes)
+    caption += " The run's bytes are estimated from cache misses, so its true points lie further left.";
+  if (!drawing["kernels"].empty())
+    caption +=
+        " The numbered functions are estimates for one core. In the caches their bytes are all loads and stores, "
+        "and one "
+        "that works in registers stands at 100.";
+  return {{"Roofline", caption, drawing}};
 }
 
 Attachments memory_chart(const Recording& run) {
@@ -112,7 +160,7 @@ Attachments memory_chart(const Recording& run) {
   }
   if (points.empty()) return {};
   return {{"Memory over time",
-           "Memory that processes share counts once for each of them.",
+           "Memory that processes share counts once.",
            {{"kind", "curves"},
             {"x", axis_data("Time", unit::seconds, AxisScale::linear)},
             {"y", axis_data("Resident memory", unit::bytes, AxisScale::linear)},
@@ -126,8 +174,9 @@ Page profile_page(const Profile& profile) {
   const Gauge gauge(profile.machine, run);
   const auto scaling = explain_scaling(profile);
   Attachments charts = scaling ? speedup_chart(*scaling) : Attachments{};
-  charts.push_back(shares_chart(run, gauge, diagnose(profile.machine, run)));
-  append(charts, program_roofline(run, gauge));
+  const Diagnosis diagnosis = diagnose(profile.machine, run);
+  charts.push_back(shares_chart(run, gauge, diagnosis));
+  append(charts, program_roofline(gauge, diagnosis));
   append(charts, memory_chart(run));
 
   Document document = profile_document(profile, true);

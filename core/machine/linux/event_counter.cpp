@@ -1,13 +1,11 @@
 #include "machine/event_counter.hpp"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 
 #include "machine/library.hpp"
+#include "machine/linux/perf_event.hpp"
 #include "machine/topology.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -42,35 +40,6 @@ std::optional<perf_event_attr> encoded_by_libpfm(const std::string& name) {
   Encoding encoding{attributes.data()};
   if (encode == nullptr || encode(name.c_str(), user_mode, for_perf_events, &encoding) != 0) return {};
   return attributes.front();
-}
-
-std::string why_no_counter(int error_number) {
-  if (error_number == ENOENT || error_number == EOPNOTSUPP || error_number == ENODEV || error_number == ENOSYS)
-    return "this machine has no hardware counters, like many virtual machines";
-  if (error_number != EACCES && error_number != EPERM)
-    return "the kernel refuses them: " + error_text(error_number);
-  const auto level = leading_integer(read_setting(system_path("/proc/sys/kernel/perf_event_paranoid")));
-  if (level > 2)
-    return fmt::format("kernel.perf_event_paranoid is {}, and hardware counters need 2 or less", *level);
-  return "perf_event_open is forbidden here, as it is in most containers";
-}
-
-Descriptor open_perf_event(perf_event_attr attributes, int process, int cpu) {
-  attributes.size = sizeof attributes;
-  attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-  const auto number = syscall(SYS_perf_event_open, &attributes, process, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-  if (number < 0) throw Skip("{}", why_no_counter(errno));
-  return Descriptor(static_cast<int>(number));
-}
-
-Descriptor open_for_descendants(perf_event_attr attributes, int process) {
-  attributes.disabled = 1;
-  attributes.enable_on_exec = 1;
-  attributes.inherit = 1;
-  // All that the kernel allows without privileges.
-  attributes.exclude_kernel = 1;
-  attributes.exclude_hv = 1;
-  return open_perf_event(attributes, process, -1);
 }
 
 /// An event as sysfs gives it, such as "event=0x04,umask=0x03". Each term has a format such as "config:8-15".
@@ -110,19 +79,41 @@ EventCounter EventCounter::of_process(const std::string& name, int process) {
   return {open_for_descendants(*attributes, process), 1};
 }
 
+EventCounter EventCounter::of_process(unsigned number, unsigned mask, int process) {
+  perf_event_attr attributes{};
+  attributes.type = PERF_TYPE_RAW;
+  attributes.config = mask << 8 | number;
+  return {open_for_descendants(attributes, process), 1};
+}
+
+EventCounter EventCounter::of_small_cores(int process) {
+  const Path unit = system_path("/sys/bus/event_source/devices/cpu_atom");
+  if (!has_folder(unit)) throw Skip("the processor has no small cores");
+  // That is Intel's architectural count of cycles.
+  return {open_for_descendants(encoded_by_sysfs(unit, "event=0x3c"), process), 1};
+}
+
 std::vector<EventCounter> EventCounter::of_memory_controllers(Direction direction) {
-  const std::string verb = direction == Direction::reads ? "read" : "write";
+  const bool reads = direction == Direction::reads;
+  const std::string verb = reads ? "read" : "write";
   std::vector<EventCounter> counters;
   for (const auto& unit : list_folder(system_path("/sys/bus/event_source/devices"))) {
-    if (!unit.filename().string().starts_with("uncore_imc")) continue;
-    // On Intel's servers, and on its newer and older desktops.
-    for (const std::string& name : {"cas_count_" + verb, "data_" + verb, "data_" + verb + "s"}) {
-      const std::string event = unit / "events" / name;
-      if (read_setting(event + ".unit") != "MiB") continue;
-      const double bytes = MiB * std::strtod(read_setting(event + ".scale").c_str(), nullptr);
-      const perf_event_attr attributes = encoded_by_sysfs(unit, read_setting(event));
+    const auto add = [&](const std::string& terms, double bytes) {
+      const perf_event_attr attributes = encoded_by_sysfs(unit, terms);
       for (const int cpu : parse_cpu_list(read_setting(unit / "cpumask")))
         counters.push_back({open_perf_event(attributes, -1, cpu), bytes});
+    };
+    // AMD's units name no events. This is umc_cas_cmd in Linux's tools/perf/pmu-events, which moves one line.
+    if (unit.filename().string().starts_with("amd_umc"))
+      add(reads ? "event=0x0a,rdwrmask=1" : "event=0x0a,rdwrmask=2", 64);
+    if (!unit.filename().string().starts_with("uncore_imc")) continue;
+    // These are the names on Intel's servers, from Granite Rapids on for each half of a channel, and on its
+    // desktops.
+    const std::string cas = "cas_count_" + verb;
+    for (const std::string& name : {cas, cas + "_sch0", cas + "_sch1", "data_" + verb, "data_" + verb + "s"}) {
+      const std::string event = unit / "events" / name;
+      if (read_setting(event + ".unit") == "MiB")
+        add(read_setting(event), MiB * std::strtod(read_setting(event + ".scale").c_str(), nullptr));
     }
   }
   if (counters.empty()) throw Skip("the kernel offers no counters of the memory controllers");

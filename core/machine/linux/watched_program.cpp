@@ -238,7 +238,14 @@ Ending WatchedProgram::finish() {
   const auto peak_kib = usage.ru_maxrss > own_kib ? usage.ru_maxrss : 0;
   return {.exit_status = WIFSIGNALED(status) ? exit_status::signal_base + WTERMSIG(status) : WEXITSTATUS(status),
           .peak_resident_bytes = 1024 * static_cast<double>(peak_kib),
-          .stop_signal = state_->stop_signal};
+          .stop_signal = state_->stop_signal,
+          .died_of_interrupt = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT};
+}
+
+void die_of_interrupt() {
+  std::signal(SIGINT, SIG_DFL);
+  std::raise(SIGINT);
+  std::_Exit(exit_status::signal_base + SIGINT);
 }
 
 double own_cpu_seconds() {

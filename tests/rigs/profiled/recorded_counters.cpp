@@ -4,7 +4,7 @@
 // HWLIMITS_FAKE_COUNTERS has entries TYPE:CONFIG=RATE[@SHARE] between spaces. TYPE and CONFIG are
 // perf_event_attr's, in hexadecimal, and only CONFIG's event and mask count. RATE is per CPU second, or per second
 // for an event of the whole machine. SHARE is the time for which it has a counter. An event without an entry counts
-// nothing. "refuse=N" fails every event with error number N.
+// nothing. "refuse=N" fails every event with error number N. Sampling fails too, unless "sample" is among them.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -59,6 +59,10 @@ long open_replayed(const char* settings, perf_event_attr event, int process, uns
     errno = static_cast<int>(std::strtol(refusal + std::strlen("refuse="), nullptr, 10));
     return -1;
   }
+  if (event.sample_period != 0) {
+    errno = EPERM;
+    return -1;
+  }
   Replay replay = replay_of(settings, event);
   event.type = PERF_TYPE_SOFTWARE;
   event.config = PERF_COUNT_SW_TASK_CLOCK;
@@ -88,6 +92,8 @@ extern "C" long syscall(long number, ...) noexcept {
     return next<long(long, ...)>("syscall")(number, given[0], given[1], given[2], given[3], given[4], given[5]);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how a system call takes it
   const auto* event = reinterpret_cast<const perf_event_attr*>(given[0]);
+  if (event->sample_period != 0 && std::strstr(settings, "sample") != nullptr)
+    return next<long(long, ...)>("syscall")(number, given[0], given[1], given[2], given[3], given[4]);
   return open_replayed(settings, *event, static_cast<int>(given[1]), static_cast<unsigned long>(given[4]));
 }
 

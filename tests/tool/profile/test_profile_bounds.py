@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from profiles import KNOWN_BOUND, counters, profile_of, require_perf_events
+from profiles import KINDS, KNOWN_BOUND, counters, profile_of, require_perf_events, require_sampling
 from support import call
 
 # libpfm4 knows only the processors of the architecture that it was built for.
@@ -70,7 +70,8 @@ def test_without_counters_a_busy_thread_is_never_guessed_at(kind, amount):
 def test_forbidden_counters_name_the_setting():
     Path("system/proc/sys/kernel").mkdir(parents=True)
     Path("system/proc/sys/kernel/perf_event_paranoid").write_text("4\n")
-    assert "perf_event_paranoid is 4" in profile_of("sleep", 0.1, env=without_counters(errno.EACCES))["text"]
+    text = profile_of("sleep", 0.1, env=without_counters(errno.EACCES))["text"]
+    assert "not sampled: kernel.perf_event_paranoid is 4; `sysctl kernel.perf_event_paranoid=2` allows it" in text
 
 
 def test_the_whole_tree_counts_once_with_its_orphans_and_its_threads():
@@ -142,6 +143,57 @@ def test_recorded_counts_give_the_bound(processor, events, bound, said):
     assert said in profile["text"]
 
 
+def write_system(files):
+    for name, text in files.items():
+        Path("system", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("system", name).write_text(text + "\n")
+
+
+def write_processor(vendor, family, model):
+    entry = f"vendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: {model}\n"
+    write_system({"proc/cpuinfo": "\n".join(f"processor\t: {cpu}\n{entry}" for cpu in range(os.cpu_count()))})
+
+
+def per_cpu_second(profile, key):
+    return profile["counts"][key] / profile["counts"]["cycles"] * 3e9
+
+
+@on_x86
+@pytest.mark.parametrize(
+    ("processor", "events", "flops", "lines"),
+    [
+        (("GenuineIntel", 6, 0xAD), "4:40c7=2e9 4:2c7=1e9 4:412e=1e7", 17e9, 1e7),
+        (("GenuineIntel", 6, 0xB7), "4:20c7=2e9 4:412e=1e7", 16e9, 1e7),
+        (("AuthenticAMD", 0x1A, 2), "4:f03=5e9 4:4844=1e7 4:ff72=4e7", 5e9, 5e7),
+    ],
+)
+def test_processors_newer_than_libpfm_are_counted_by_their_codes(processor, events, flops, lines):
+    write_processor(*processor)
+    profile = profile_of(KNOWN_BOUND, "multiply-add", 0.2, env=counters("core", f"{CYCLES} {events}"))
+    assert per_cpu_second(profile, "flops") == pytest.approx(flops, rel=0.02)
+    assert per_cpu_second(profile, "ram_bytes") == pytest.approx(64 * lines, rel=0.02)
+    assert profile["sources"] == {"flops": "counters", "ram_bytes": "cache_misses"}
+
+
+@on_x86
+@pytest.mark.parametrize("small_share", [0.02, 0.6])
+def test_time_on_small_cores_is_not_filled_in_at_the_large_ones_rate(small_share):
+    unit = "sys/bus/event_source/devices/cpu_atom"
+    write_system({f"{unit}/type": "10", f"{unit}/format/event": "config:0-7"})
+    events = f"{CYCLES}@{1 - small_share} 4:1c7=1e9@{1 - small_share} a:3c=2e9@{small_share}"
+    profile = profile_of(KNOWN_BOUND, "multiply-add", 0.2, env=counters("skx", events))
+    assert ("flops" in profile["counts"]) == (small_share < 0.1)
+    assert ("60% of the time was on small cores" in profile["text"]) == (small_share > 0.1)
+
+
+@on_x86
+def test_counters_go_before_samples_which_still_name_the_function():
+    require_sampling()
+    profile = profile_of(KINDS, "chain", 0.3, env=counters("skx", f"{CYCLES} 4:1c7=77e6 sample"))
+    assert per_cpu_second(profile, "flops") == pytest.approx(77e6, rel=0.02)
+    assert (profile["bound"], profile["functions"][0]["name"]) == ("compute", "chain")
+
+
 @on_x86
 def test_an_event_that_never_had_a_counter_takes_its_whole_sum_along():
     profile = profile_of(KNOWN_BOUND, "multiply-add", 0.1, env=counters("skx", f"{CYCLES} 4:1c7=1e9 4:40c7=9e9@0"))
@@ -149,18 +201,28 @@ def test_an_event_that_never_had_a_counter_takes_its_whole_sum_along():
     assert "never had a counter: flops" in profile["text"]
 
 
+def named_events(*suffixes):
+    files = {"format/umask": "config:8-15"}
+    for name, mask in (("read", 1), ("write", 2)):
+        for event in (f"events/cas_count_{name}{suffix}" for suffix in suffixes):
+            files |= {event: f"event=0x0a,umask={mask}", f"{event}.scale": "6.103515625e-5", f"{event}.unit": "MiB"}
+    return files
+
+
 @on_x86
-def test_memory_controllers_are_summed_over_channels_and_sockets():
-    files = {"type": "29", "cpumask": "0,28", "format/event": "config:0-7", "format/umask": "config:8-15"}
-    for name, mask in (("read", "0x03"), ("write", "0x0c")):
-        event = f"events/cas_count_{name}"
-        files |= {event: f"event=0x04,umask={mask}", f"{event}.scale": "6.103515625e-5", f"{event}.unit": "MiB"}
+@pytest.mark.parametrize(
+    ("unit", "files", "cpus"),
+    [
+        ("uncore_imc", named_events(""), "0,28"),
+        ("uncore_imc", named_events("_sch0", "_sch1"), "0"),
+        ("amd_umc", {"format/rdwrmask": "config:8-9"}, "0,28"),
+    ],
+)
+def test_memory_controllers_are_summed_over_channels_and_sockets(unit, files, cpus):
+    files = files | {"type": "29", "cpumask": cpus, "format/event": "config:0-7"}
     for channel in range(3):
-        for name, text in files.items():
-            path = Path(f"system/sys/bus/event_source/devices/uncore_imc_{channel}", name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text + "\n")
-    profile = profile_of(KNOWN_BOUND, "multiply-add", 0.5, env=counters("skx", f"{CYCLES} 1d:304=2.5e7 1d:c04=1e7"))
+        write_system({f"sys/bus/event_source/devices/{unit}_{channel}/{name}": text for name, text in files.items()})
+    profile = profile_of(KNOWN_BOUND, "multiply-add", 0.5, env=counters("skx", f"{CYCLES} 1d:10a=2.5e7 1d:20a=1e7"))
     assert profile["counts"]["ram_read_bytes"] / profile["seconds"] == pytest.approx(6 * 64 * 2.5e7, rel=0.1)
     assert profile["counts"]["ram_written_bytes"] / profile["seconds"] == pytest.approx(6 * 64 * 1e7, rel=0.1)
     assert profile["bound"] == "ram_bandwidth"

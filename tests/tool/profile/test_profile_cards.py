@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fake_nvml import FIRST_CARD, set_card
-from profiles import profile_of
+from profiles import KINDS, profile_of, require_sampling
 from support import ROOT, call
 
 SECOND_CARD = "0000:04:00.0"
@@ -66,6 +66,18 @@ def test_of_several_cards_the_one_that_lists_the_program_counts():
     profile = on_card("sh", "-c", f"echo processes=$$ >> nvml-cards/{FIRST_CARD}; exec sleep 1", busy=10)
     assert [card["used"] for card in profile["runs"][0]["cards"]] == [True, False]
     assert profile["shares"]["gpu"] == pytest.approx(0.1, abs=0.02)
+
+
+def test_a_card_that_waits_for_the_host_says_what_the_host_does():
+    require_sampling()
+    profile = on_card("sh", "-c", f"echo processes=$$ >> nvml-cards/{FIRST_CARD}; exec {KINDS} hash 0.8", busy=20)
+    assert profile["bound"] == "gpu_starved"
+    assert "the card waits for the host and is only 20% busy" in profile["finding"]
+    assert "most in hash" in profile["finding"]
+
+
+def test_a_card_that_is_only_opened_does_not_starve():
+    assert on_card("sh", "-c", f"echo processes=$$ >> nvml-cards/{FIRST_CARD}; sleep 0.5", busy=0)["bound"] == "waiting"
 
 
 def test_amds_count_of_packets_cannot_prove_a_full_bus():

@@ -139,12 +139,40 @@ def test_json_goes_to_standard_error_too():
 def test_each_count_of_threads_is_pinned_named_and_given_the_same_input():
     Path("input").write_text("data\n")
     script = 'echo "$OMP_NUM_THREADS" "$1" "$(env -u OMP_NUM_THREADS nproc)" "$(cat)"'
-    words = ["profile", "--threads", "2, 1,4096", *watched("sh", "-c", script, "sh", "-j{threads}")[1:]]
+    words = [
+        "profile",
+        "--threads",
+        "2, 1,4096",
+        "--repeats",
+        "2",
+        *watched("sh", "-c", script, "sh", "-j{threads}")[1:],
+    ]
     with Path("input").open() as given:
         lines = call(*words, stdin=given, env={"OMP_NUM_THREADS": 9}).stdout.splitlines()
     cpus = len(os.sched_getaffinity(0))
-    assert lines == [f"{count} -j{count} {min(count, cpus)} data" for count in (1, 2, 4096)]
+    assert lines == [f"{count} -j{count} {min(count, cpus)} data" for count in (1, 1, 2, 4096, 1, 2, 4096)]
     assert "Standard input is a pipe" in call(*words, input="data").stderr
+
+
+def test_the_first_run_only_warms_up_and_the_repeats_give_a_range():
+    script = "test -e warm || sleep 1; touch warm; echo {threads} >> runs; sleep 0.1"
+    profile = profile_of("sh", "-c", script, options=["--threads", "1,2"])
+    assert Path("runs").read_text().split() == list("1121212")
+    assert [len(run["repeats"]) for run in profile["runs"]] == [3, 3]
+    assert all(max(run["repeats"]) < 1 and run["seconds"] == sorted(run["repeats"])[1] for run in profile["runs"])
+    point = profile["scaling"]["points"][1]
+    assert point["speedup_low"] <= point["speedup"] <= point["speedup_high"]
+    Path("runs").unlink()
+    profile_of("sh", "-c", script, options=["--threads", "1,2", "--repeats", "1"])
+    assert Path("runs").read_text().split() == list("12")
+    assert "goes with --threads" in refusal("profile", "--repeats", "2", "--", "true")
+
+
+def test_a_program_that_dies_of_ctrl_c_takes_hwlimits_along_after_the_file_is_saved():
+    words = [HWLIMITS, "profile", "-o", "p.json", *watched("sh", "-c", "kill -INT $$")[1:]]
+    assert subprocess.run(["env", "--default-signal", *words], check=False).returncode == -signal.SIGINT
+    assert json.loads(Path("p.json").read_text())["exit_status"] == 128 + signal.SIGINT
+    call(*watched("sh", "-c", "exit 130"), status=130)
 
 
 def test_a_run_that_fails_is_the_last():

@@ -8,6 +8,7 @@
 #include "judge/profile/profile.hpp"
 #include "machine/process.hpp"
 #include "machine/streams.hpp"
+#include "machine/watched_program.hpp"
 #include "profile/profiler.hpp"
 #include "render/outputs.hpp"
 #include "support/pattern.hpp"
@@ -39,6 +40,14 @@ std::vector<int> thread_counts_in(const std::string& text) {
   return counts;
 }
 
+int repeats_in(const std::string& text) {
+  constexpr std::int64_t most_repeats = 100;
+  const auto count = std::ranges::all_of(text, is_digit) ? leading_integer(text) : std::nullopt;
+  if (!count || *count < 1 || *count > most_repeats)
+    throw BadInput("--repeats: {} is no whole number from 1 to {}", text, most_repeats);
+  return static_cast<int>(*count);
+}
+
 /// The files that the program may read: its standard input, and each that a word of its command names.
 std::vector<Path> inputs_of(const ProfileArguments& given) {
   std::vector<Path> inputs{"/dev/stdin"};
@@ -55,6 +64,7 @@ std::vector<Path> inputs_of(const ProfileArguments& given) {
 
 int profile_program(ProfileArguments& given) {
   if (given.request.command.empty()) throw BadInput("name the program after --, as in hwlimits profile -- ./app");
+  if (given.request.repeats && given.request.thread_counts.empty()) throw BadInput("--repeats goes with --threads");
   if (given.machine) given.request.machine = load_result(*given.machine);
   auto output = OutputGuard(inputs_of(given)).named("-o", given.output, FileKind::profile);
   std::string failure;
@@ -67,12 +77,12 @@ int profile_program(ProfileArguments& given) {
     }
   };
   catch_stop_signals();
-  const profiling::Profile profile = make_profile(given.request, [&](const profiling::Profile& so_far) {
-    if (output && !is_stream(output->path())) save(so_far);
-  });
+  const auto [profile, status, died_of_interrupt] =
+      make_profile(given.request, [&](const profiling::Profile& so_far) {
+        if (output && !is_stream(output->path())) save(so_far);
+      });
   if (profile.runs.empty()) return exit_status::done;
 
-  const int status = profile.runs.back().exit_status;
   std::cerr << (given.format == Format::json
                     ? profile_as_json(profile)
                     : "\n" + as_text(profile_document(profile, false), style_of(stderr, 120)));
@@ -81,6 +91,7 @@ int profile_program(ProfileArguments& given) {
   if (!failure.empty()) std::cerr << "hwlimits: " << printable(failure) << '\n';
   if (output && failure.empty() && given.format == Format::text)
     std::cerr << "\nProfile: " << printable(output->path().string()) << '\n';
+  if (died_of_interrupt) die_of_interrupt();
   return status;
 }
 
@@ -91,6 +102,13 @@ Action declare_profile(CommandLine& line) {
       "--machine", "RESULT", "This machine's limits; without it, the needed ones are measured", given->machine);
   line.on_value("--threads", "N,...", "Run it pinned at each count, with OMP_NUM_THREADS and {threads} set",
                 [given](const std::string& text) { given->request.thread_counts = thread_counts_in(text); });
+  line.on_value("--repeats", "N",
+                "Runs at each count of --threads, after one that warms up (default 3); 1 runs each just once",
+                [given](const std::string& text) { given->request.repeats = repeats_in(text); });
+  line.quantity("--flops", "COUNT", "The run's floating-point operations, if you know them", unit::operations, 1,
+                given->request.flops);
+  line.quantity("--bytes", "SIZE", "The bytes that the run reads from RAM and writes to it, if you know them",
+                unit::bytes, 1, given->request.bytes);
   line.value("-o,--output", "FILE", "Save the profile as JSON, for report and offload", given->output);
   line.flag("--keep-arguments", "Record the program's arguments too, which may hold passwords",
             given->request.keeps_arguments);

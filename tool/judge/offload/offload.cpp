@@ -70,13 +70,13 @@ Bound cpu_bound(const Result& result, const Job& job) {
   double peak = job.flops > 0 ? cpu.need(job.precision == "fp64" ? "cpu.flops.fp64" : "cpu.flops.fp32") : 1;
   if (job.is_matrix_product && job.precision == "fp16")
     peak = std::max(peak, cpu.find("cpu.flops.matrix.bf16").value_or(0));
-  double rate = job.bytes() > 0 ? cpu.memory_rate() : 1;
+  double rate = job.moved_bytes() > 0 ? cpu.memory_rate() : 1;
   for (const std::string level : {"l1", "l2", "l3"}) {
     const double copies = level == "l3" ? 1 : result.fact_number("cpu.cores").value_or(1);
     if (job.bytes() <= copies * cpu.find(level + ".size").value_or(0))
       rate = std::max(rate, cpu.find(level + ".bandwidth.read").value_or(0));
   }
-  return kernel_bound("cpu", job.flops / peak, job.bytes() / rate);
+  return kernel_bound("cpu", job.flops / peak, job.moved_bytes() / rate);
 }
 
 Bound with_copies(Bound bound, const Limits& gpu, const Job& job, const std::string& kind) {
@@ -105,7 +105,7 @@ std::vector<Bound> gpu_bounds(const Limits& gpu, const Job& job) {
       peak = std::max(peak, gpu.find(kind + job.precision).value_or(0));
   }
   Bound resident =
-      kernel_bound("resident", job.flops / peak, job.bytes() > 0 ? job.bytes() / gpu.memory_rate() : 0);
+      kernel_bound("resident", job.flops / peak, job.moved_bytes() > 0 ? job.moved_bytes() / gpu.memory_rate() : 0);
   // Later launches are queued while earlier kernels run.
   const double first = gpu.need("gpu.launch.sync");
   resident.launch =
@@ -136,10 +136,10 @@ const Bound* find_mode(const std::vector<Bound>& bounds, std::string_view mode) 
 }
 
 /// Downwards from the largest job that the card holds, for as long as the card wins.
-std::optional<double> break_even(const Limits& gpu, const JobFamily& family, double size) {
+std::optional<double> break_even(const Limits& gpu, const Result& cpu, const JobFamily& family, double size) {
   const auto wins = [&](double at) {
     const DeviceBounds device{.place = {}, .name = {}, .bounds = gpu_bounds(gpu, family(at))};
-    return device.best()->total < cpu_bound(gpu.result, family(at)).total;
+    return device.best()->total < cpu_bound(cpu, family(at)).total;
   };
   const double memory = gpu.result.fact_number("gpu.memory", gpu.place).value_or(64.0 * GiB);
   double at = size;
@@ -166,7 +166,8 @@ std::optional<std::pair<double, double>> real_runs(const Limits& gpu) {
                    *std::max_element(ratios.begin(), ratios.end()));
 }
 
-DeviceBounds plan_device(const Limits& gpu, const Offload& plan, const JobFamily& family, double size) {
+DeviceBounds plan_device(const Limits& gpu, const Result& cpu, const Offload& plan, const JobFamily& family,
+                         double size) {
   const Job& job = plan.job;
   DeviceBounds device{gpu.place, gpu.result.fact_text("gpu.name", gpu.place),
                       gpu.result.fact_text("gpu.kind", gpu.place) == "cpu"};
@@ -184,7 +185,7 @@ DeviceBounds plan_device(const Limits& gpu, const Offload& plan, const JobFamily
       const Bound& pinned = *find_mode(device.bounds, "pinned");
       const double gain = plan.cpu->total - device.bounds.back().total;
       if (gain > 0) device.reuses = std::max(1.0, std::ceil((pinned.copy_in + pinned.copy_out) / gain));
-      device.break_even = break_even(gpu, family, size);
+      device.break_even = break_even(gpu, cpu, family, size);
     }
     device.real_runs = real_runs(gpu);
   } catch (const Skip& missing) {
@@ -238,16 +239,29 @@ JobFamily preset_family(const std::string& kernel, const Job& like) {
 
 JobFamily scaled_family(const Job& job) {
   return [job](double size) {
-    return Job{size * job.bytes_in, size * job.bytes_out, size * job.flops, job.launches, job.precision};
+    Job scaled{size * job.bytes_in, size * job.bytes_out, size * job.flops, job.launches, job.precision};
+    if (job.traffic) scaled.traffic = size * *job.traffic;
+    return scaled;
   };
 }
 
-Offload plan_offload(const Result& result, const JobFamily& family, double size) {
+JobFamily iterated_family(const JobFamily& family, double iterations) {
+  return [=](double size) {
+    Job job = family(size);
+    job.traffic = iterations * job.moved_bytes();
+    job.flops *= iterations;
+    job.launches *= iterations;
+    return job;
+  };
+}
+
+Offload plan_offload(const OffloadMachines& machines, const JobFamily& family, double size) {
+  const Result& result = machines.gpus;
   Offload plan{.job = family(size), .cpu = {}, .devices = {}, .remarks = {}};
-  if (!std::isfinite(plan.job.flops + plan.job.bytes()) || plan.job.flops + plan.job.bytes() > 1e30)
+  if (!(plan.job.flops + plan.job.bytes() + plan.job.moved_bytes() + plan.job.launches <= 1e30))
     throw BadInput("the job is too large to be real; check its size");
   try {
-    plan.cpu = cpu_bound(result, plan.job);
+    plan.cpu = cpu_bound(machines.cpu, plan.job);
   } catch (const Skip& missing) {
     plan.remarks.push_back(fmt::format(
         "No bound for the CPU: the result lacks {}, which `hwlimits run cpu memory` measures.", missing.what()));
@@ -257,7 +271,14 @@ Offload plan_offload(const Result& result, const JobFamily& family, double size)
   for (const auto& place : result.devices()) {
     if (!contains(places, place)) places.push_back(place);
   }
-  for (const auto& place : places) plan.devices.push_back(plan_device({result, place}, plan, family, size));
+  if (!machines.devices.empty()) places = machines.devices;
+  for (const auto& place : places)
+    plan.devices.push_back(plan_device({result, place}, machines.cpu, plan, family, size));
+  if (&machines.cpu != &result) {
+    plan.remarks.push_back(
+        fmt::format("The CPU is that of {}. The cards, their links and their copies are as in {}.",
+                    machines.cpu.name, result.name));
+  }
   if (!plan.cpu && std::all_of(plan.devices.begin(), plan.devices.end(),
                                [](const DeviceBounds& device) { return device.bounds.empty(); }))
     throw BadInput(

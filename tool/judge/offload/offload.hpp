@@ -17,8 +17,11 @@ struct Job {
   std::string precision = "fp32";
   /// Whether matrix units can do its arithmetic.
   bool is_matrix_product = false;
+  /// What the kernels move through memory, where that is not each byte once.
+  std::optional<double> traffic{};
 
   double bytes() const { return bytes_in + bytes_out; }
+  double moved_bytes() const { return traffic.value_or(bytes()); }
 };
 
 /// One kind of job at any size, for the search for the break-even.
@@ -28,6 +31,8 @@ using JobFamily = std::function<Job(double size)>;
 JobFamily preset_family(const std::string& kernel, const Job& like);
 /// Bytes and arithmetic in proportion; the given job has size 1.
 JobFamily scaled_family(const Job& job);
+/// The data goes to the card once, and the kernels work on it so many times.
+JobFamily iterated_family(const JobFamily& family, double iterations);
 
 struct Bound {
   /// "cpu", "pageable", "pinned", "overlapped", or "resident" for data that is already on the card.
@@ -68,7 +73,15 @@ struct Offload {
   std::vector<std::string> remarks;
 };
 
-/// Throws BadInput where the result gives no bound at all.
-Offload plan_offload(const Result& result, const JobFamily& family, double size);
+struct OffloadMachines {
+  /// These two may be one result.
+  const Result& cpu;
+  const Result& gpus;
+  /// None means all.
+  std::vector<Place> devices{};
+};
+
+/// Throws BadInput where the results give no bound at all.
+Offload plan_offload(const OffloadMachines& machines, const JobFamily& family, double size);
 
 }  // namespace hwlimits

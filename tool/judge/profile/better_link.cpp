@@ -12,9 +12,9 @@ namespace {
 std::string link_name(const Link& link) { return fmt::format("PCIe {}.0 x{}", link.generation, link.width); }
 
 /// The share of the run that the copies take at the bus's full rate.
-double copying_share(const Recording& run, const Gauge& gauge) {
+double copying_share(const Gauge& gauge) {
   double seconds = 0;
-  for (const auto& stretch : run.timeline) {
+  for (const auto& stretch : gauge.timeline()) {
     const Uses uses = gauge.uses(stretch);
     if (const Use* bus = fullest(uses, Resource::pcie)) seconds += std::min(1.0, *bus->share) * stretch.seconds;
   }
@@ -30,7 +30,7 @@ std::optional<BetterLink> better_link(const Result& machine, const Recording& ru
   const Place place = gauge.limits().place_of(run.cards[bus->card], run.cards.size());
   const auto now = pcie_link(machine, place, LinkOf::now);
   const auto card = pcie_link(machine, place, LinkOf::card);
-  const double copying = copying_share(run, gauge);
+  const double copying = copying_share(gauge);
   const auto time_at = [&](double speedup) { return 1 - copying * (1 - 1 / speedup); };
 
   if (now && card && card->encoded_rate() > now->encoded_rate()) {

@@ -8,6 +8,8 @@ namespace hwlimits::profiling {
 /// Shorter runs have too few ticks of the kernel's clocks.
 inline constexpr double shortest_run_seconds = 0.05;
 
+inline constexpr std::size_t most_functions_on_a_page = 12;
+
 struct Answer {
   std::string finding;
   /// Or, where the cause is unknown, what would tell it.
@@ -24,12 +26,18 @@ struct Diagnosis {
   /// With a better PCIe link, the run's least time as a share of what it took.
   std::optional<double> time_with_better_link{};
   std::vector<std::string> notes{};
-
-  const char* bound_name() const { return bound ? name_of(*bound) : "unknown"; }
+  /// The hottest first.
+  std::vector<HotFunction> functions{};
 };
 
 Diagnosis diagnose(const Result& machine, const Recording& run);
 
+// The words.
+
+/// `stretch` is all of the run that has this bound.
+Answer answer_for(const Recording& run, const Gauge& gauge, std::optional<Resource> bound, const Interval& stretch);
+std::string busy_cpus_text(const Interval& stretch, const Recording& run);
+std::string short_function_name(const std::string& name);
 /// Such as "2.1 million".
 std::string large_count_text(double count);
 

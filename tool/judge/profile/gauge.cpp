@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "support/text.hpp"
 
@@ -15,6 +16,10 @@ namespace {
 constexpr double full_arithmetic = 0.5;
 /// Of the CPU time. The cache misses on each fresh page come on top.
 constexpr double heavy_faulting = 0.4;
+/// Of the CPU time. One of two threads that waits for the other spins for at most half of it.
+constexpr double heavy_waiting = 0.3;
+/// A card that is less busy than this over the whole run was only opened.
+constexpr double least_use_of_a_card = 0.01;
 
 /// Memory controllers count for every program, so they speak for this one only on an otherwise quiet machine.
 bool had_ram_to_itself(const Interval& total) {
@@ -28,6 +33,20 @@ bool hides_queueing(const Recording& run, const Interval& total) {
   const double unseen = total.cpu_seconds() - total[key::seen_seconds];
   return total.has(key::seen_seconds) && unseen > std::max(0.03 * total.seconds, total.cpu_seconds() / 2) &&
          total.rate(key::machine_cpu_seconds) > full_share * run.cpu_quota.value_or(run.cpus);
+}
+
+double part_of(const Interval& total, const Interval& stretch) {
+  return total.cpu_seconds() > 0 ? stretch.cpu_seconds() / total.cpu_seconds() : stretch.seconds / total.seconds;
+}
+
+/// The one with the most time, unless the time that is not known could change that.
+std::optional<Resource> bound_by_samples(Times times, double cpu_seconds) {
+  const double unknown = std::exchange(times[std::nullopt], 0);
+  const auto by_time = [](const auto& one) { return one.second; };
+  const auto [bound, seconds] = *std::ranges::max_element(times, {}, by_time);
+  times[bound] = 0;
+  const double next = std::ranges::max_element(times, {}, by_time)->second;
+  return seconds > std::min(cpu_seconds / 2, next + unknown) ? bound : std::nullopt;
 }
 
 Use rate_against(Resource resource, const std::string& label, double rate, const char* base_unit,
@@ -47,10 +66,8 @@ std::string on_busy_cores(const Interval& stretch, int cores) {
 
 }  // namespace
 
-const char* name_of(Resource resource) {
-  constexpr std::array names{"cpu",  "waiting", "page_faults", "compute",   "ram_bandwidth",
-                             "disk", "pcie",    "gpu",         "gpu_memory"};
-  return names.at(static_cast<std::size_t>(resource));
+const char* name_of(Source source) {
+  return std::array{"counters", "cache_misses", "samples", "user"}.at(static_cast<std::size_t>(source));
 }
 
 const Use* fullest(const Uses& uses, Resource resource) {
@@ -74,10 +91,49 @@ std::optional<double> instructions_a_cycle(const Interval& stretch) {
 Gauge::Gauge(const Result& machine, const Recording& run)
     : limits_(machine),
       run_(run),
+      code_(limits_, run),
+      timeline_(run.timeline),
       total_(run.total()),
-      uses_memory_controllers_(had_ram_to_itself(total_)),
-      hides_queueing_(hides_queueing(run, total_)),
-      precision_(choose_precision()) {}
+      hides_queueing_(hides_queueing(run, total_)) {
+  for (Interval& stretch : timeline_) code_.add_times(stretch, fault_seconds(stretch).value_or(0));
+  fill_in_flops();
+  fill_in_bytes();
+  total_ = std::accumulate(timeline_.begin(), timeline_.end(), Interval{},
+                           [](Interval sum, const Interval& more) { return std::move(sum += more); });
+  precision_ = choose_precision();
+}
+
+// What the user gives is spread evenly over the CPU time, and has the precision of the hottest loop.
+void Gauge::fill_in_flops() {
+  if (code_.knows_flops()) flops_source_ = Source::samples;
+  if (total_.has(key::flops)) flops_source_ = Source::counters;
+  if (run_.typed_flops) flops_source_ = Source::user;
+  const auto loop = std::ranges::find_if(run_.spots, [](const Spot& spot) { return spot.precision_bits > 0; });
+  const std::string typed_key =
+      loop != run_.spots.end() ? fmt::format("flops.fp{}", loop->precision_bits) : key::flops;
+  for (Interval& stretch : timeline_) {
+    if (flops_source_ == Source::samples) stretch.counts.merge(code_.flops(stretch));
+    if (flops_source_ != Source::user) continue;
+    std::erase_if(stretch.counts, [](const auto& count) { return count.first.starts_with(key::flops); });
+    stretch.counts[typed_key] = *run_.typed_flops * part_of(total_, stretch);
+  }
+}
+
+void Gauge::fill_in_bytes() {
+  if (code_.knows_traffic()) bytes_source_ = Source::samples;
+  if (total_.has(key::missed_bytes)) bytes_source_ = Source::cache_misses;
+  if (had_ram_to_itself(total_)) bytes_source_ = Source::counters;
+  if (run_.typed_bytes) bytes_source_ = Source::user;
+  for (Interval& stretch : timeline_) {
+    const auto take = [&](Source source, double bytes) {
+      if (bytes_source_ == source) stretch.counts[key::ram_bytes] = bytes;
+    };
+    take(Source::counters, stretch[key::ram_read_bytes] + stretch[key::ram_written_bytes]);
+    take(Source::cache_misses, stretch[key::missed_bytes]);
+    take(Source::samples, code_.ram_bytes(stretch));
+    take(Source::user, run_.typed_bytes.value_or(0) * part_of(total_, stretch));
+  }
+}
 
 std::string Gauge::choose_precision() const {
   if (!assumes_precision()) return total_["flops.fp32"] > total_["flops.fp64"] ? "fp32" : "fp64";
@@ -86,7 +142,7 @@ std::string Gauge::choose_precision() const {
     // The margin is for the clock, and for counters that take turns.
     return peak && stretch.rate(key::flops) > 1.15 * *peak;
   };
-  const auto beating = std::ranges::count_if(run_.timeline, beats_fp64);
+  const auto beating = std::ranges::count_if(timeline_, beats_fp64);
   return 10 * beating > std::ssize(run_.timeline) ? "fp32" : "fp64";
 }
 
@@ -101,6 +157,7 @@ Uses Gauge::uses(const Interval& stretch) const {
   add_faults(stretch, all);
   add_arithmetic(stretch, all);
   add_ram(stretch, all);
+  add_times(stretch, all);
   add_disk(stretch, all);
   for (std::size_t card = 0; card < stretch.cards.size(); ++card) {
     if (run_.cards.at(card).counts()) add_card(stretch, card, all);
@@ -114,16 +171,33 @@ double Gauge::huge_fault_seconds(const Interval& stretch) const {
   return own * stretch[key::machine_huge_fault_bytes] * limits_.huge_fault_seconds(stretch.busy_cpus()).value_or(0);
 }
 
+std::optional<double> Gauge::fault_seconds(const Interval& stretch) const {
+  const auto each = limits_.fault_seconds(stretch.busy_cpus());
+  if (!each) return {};
+  // The kernel's own account of its time is the most that they can have taken.
+  return std::min(stretch[key::minor_faults] * *each + huge_fault_seconds(stretch), stretch[key::system_seconds]);
+}
+
 void Gauge::add_faults(const Interval& stretch, Uses& uses) const {
   Use& use =
       uses.emplace_back(Use{Resource::page_faults, "Page faults", stretch.rate(key::minor_faults), unit::rate});
-  const auto each = limits_.fault_seconds(stretch.busy_cpus());
-  if (!each) return;
-  const double measured = stretch[key::minor_faults] * *each + huge_fault_seconds(stretch);
-  // The kernel's own account of its time is the most that they can have taken.
-  const double seconds = std::min(measured, stretch[key::system_seconds]);
-  use.share = seconds > 0 ? seconds / stretch.cpu_seconds() : 0;
+  const auto seconds = fault_seconds(stretch);
+  if (!seconds) return;
+  use.share = *seconds > 0 ? *seconds / stretch.cpu_seconds() : 0;
   use.whole = "the CPU time";
+}
+
+void Gauge::add_times(const Interval& stretch, Uses& uses) const {
+  if (!code_.any()) return;
+  Times all = times(stretch);
+  for (const auto& [resource, label] : {std::pair{Resource::ram_latency, "Waits for RAM"},
+                                        {Resource::contention, "Atomics and locks"},
+                                        {Resource::spinning, "Spinning"},
+                                        {Resource::system_calls, "System calls"}}) {
+    const double seconds = all[resource];
+    uses.push_back({resource, label, seconds, unit::seconds, seconds > 0 ? seconds / stretch.cpu_seconds() : 0,
+                    "the CPU time"});
+  }
 }
 
 void Gauge::add_arithmetic(const Interval& stretch, Uses& uses) const {
@@ -134,28 +208,29 @@ void Gauge::add_arithmetic(const Interval& stretch, Uses& uses) const {
   std::optional<double> peak = precision_ == "fp64" ? fp64_peak : fp32_peak;
   if (!assumes_precision() && rate > 0 && fp64_peak && fp32_peak)
     peak = rate / (stretch.rate("flops.fp64") / *fp64_peak + stretch.rate("flops.fp32") / *fp32_peak);
-  uses.push_back(
-      rate_against(Resource::compute, "Arithmetic", rate, unit::flops, peak, on_busy_cores(stretch, run_.cores)));
-}
-
-std::optional<double> Gauge::ram_bytes(const Interval& stretch) const {
-  if (!uses_memory_controllers_) return count_of(stretch.counts, key::missed_bytes);
-  return stretch[key::ram_read_bytes] + stretch[key::ram_written_bytes];
+  uses.push_back(rate_against(Resource::compute,
+                              flops_source_ == Source::samples ? "Arithmetic, estimated" : "Arithmetic", rate,
+                              unit::flops, peak, on_busy_cores(stretch, run_.cores)));
 }
 
 void Gauge::add_ram(const Interval& stretch, Uses& uses) const {
-  const auto bytes = ram_bytes(stretch);
-  if (!bytes) return;
-  const auto add = [&](const char* label, double rate, std::optional<double> limit) {
-    uses.push_back(rate_against(Resource::ram_bandwidth, label, rate, unit::bandwidth, limit,
+  const auto add = [&](const char* label, const char* count, std::optional<double> limit) {
+    uses.push_back(rate_against(Resource::ram_bandwidth, label, stretch.rate(count), unit::bandwidth, limit,
                                 on_busy_cores(stretch, run_.cores)));
   };
-  const auto read_limit = limits_.ram_reads(stretch.cpus_at_hand());
-  if (uses_memory_controllers_) {
-    add("RAM reads", stretch.rate(key::ram_read_bytes), read_limit);
-    add("RAM reads and writes", *bytes / stretch.seconds, limits_.ram_traffic(stretch.cpus_at_hand()));
-  } else {
-    add("RAM reads, estimated", *bytes / stretch.seconds, read_limit);
+  const auto reads = limits_.ram_reads(stretch.cpus_at_hand());
+  const auto traffic = limits_.ram_traffic(stretch.cpus_at_hand());
+  if (bytes_source_ == Source::counters) {
+    add("RAM reads", key::ram_read_bytes, reads);
+    add("RAM reads and writes", key::ram_bytes, traffic);
+  } else if (bytes_source_ == Source::cache_misses) {
+    add("RAM reads, estimated", key::ram_bytes, reads);
+  } else if (bytes_source_ == Source::samples) {
+    const JudgedSpot* stream = code_.hottest(stretch, Resource::ram_bandwidth);
+    add("RAM traffic, estimated", key::ram_bytes,
+        stream != nullptr && stream->spot->write_rate == 0 ? reads : traffic);
+  } else if (bytes_source_ == Source::user) {
+    add("RAM traffic", key::ram_bytes, traffic);
   }
 }
 
@@ -227,6 +302,15 @@ bool Gauge::waits_for_disk(const Interval& stretch) const {
          waited > stretch[key::user_seconds];
 }
 
+bool Gauge::starves_a_card(const Interval& stretch, const Uses& uses) const {
+  const Use* card = fullest(uses, Resource::gpu);
+  const Use* bus = fullest(uses, Resource::pcie);
+  if (card == nullptr || (bus != nullptr && *bus->share + *card->share >= full_share)) return false;
+  if (count_of(total_.cards[card->card], key::busy_seconds) < least_use_of_a_card * total_.seconds) return false;
+  // A sleeping program is no reason why a card that may be another's has little to do.
+  return run_.cards[card->card].is_used == true || host_bound(stretch) != Resource::waiting;
+}
+
 std::optional<Resource> Gauge::bound(const Interval& stretch) const {
   const Uses all = uses(stretch);
   const double bus = proven_share(all, Resource::pcie);
@@ -234,15 +318,36 @@ std::optional<Resource> Gauge::bound(const Interval& stretch) const {
   // The card comes first, since a thread that waits for it spins. A copy can count as the card's work too.
   if (bus >= full_share) return Resource::pcie;
   if (bus + card >= full_share) return bus > card ? Resource::pcie : Resource::gpu;
+  return starves_a_card(stretch, all) ? Resource::gpu_starved : host_bound(stretch);
+}
+
+std::optional<Resource> Gauge::host_bound(const Interval& stretch) const {
+  const Uses all = uses(stretch);
   if (proven_share(all, Resource::disk) >= full_share || waits_for_disk(stretch)) return Resource::disk;
   if (proven_share(all, Resource::waiting) > stretch.wanted_cpus()) return Resource::waiting;
   if (proven_share(all, Resource::page_faults) >= heavy_faulting) return Resource::page_faults;
-  if (proven_share(all, Resource::ram_bandwidth) >= full_share) return Resource::ram_bandwidth;
-  if (proven_share(all, Resource::compute) >= full_arithmetic) return Resource::compute;
+  // A loop that waits looks busy to the counters.
+  const double spinning = proven_share(all, Resource::spinning);
+  const double contention = proven_share(all, Resource::contention);
+  if (std::max(spinning, contention) >= heavy_waiting)
+    return spinning > contention ? Resource::spinning : Resource::contention;
+
+  const auto counted = bound_by_counts(stretch, all);
+  if (!code_.any() || (counted && stretch.has(key::cycles))) return counted;
+  const bool may_sleep = fullest(all, Resource::waiting)->share > stretch.wanted_cpus();
+  const auto sampled = may_sleep ? std::nullopt : bound_by_samples(times(stretch), stretch.cpu_seconds());
+  const bool counts_ram = bytes_source_ == Source::counters || bytes_source_ == Source::cache_misses;
+  if (sampled == Resource::ram_bandwidth && counts_ram && proven_share(all, *sampled) < idle_share) return {};
+  return sampled ? sampled : counted;
+}
+
+std::optional<Resource> Gauge::bound_by_counts(const Interval& stretch, const Uses& uses) const {
+  if (proven_share(uses, Resource::ram_bandwidth) >= full_share) return Resource::ram_bandwidth;
+  if (proven_share(uses, Resource::compute) >= full_arithmetic) return Resource::compute;
   // The counters see only user mode, and a stream can retire instructions briskly too.
   const bool is_mostly_counted = stretch[key::user_seconds] > stretch[key::system_seconds];
-  const Use* ram = fullest(all, Resource::ram_bandwidth);
-  const bool leaves_ram_idle = ram != nullptr && *ram->share < 0.25;
+  const Use* ram = fullest(uses, Resource::ram_bandwidth);
+  const bool leaves_ram_idle = ram != nullptr && *ram->share < idle_share;
   if (is_mostly_counted && leaves_ram_idle && instructions_a_cycle(stretch) >= brisk_instructions)
     return Resource::compute;
   return {};

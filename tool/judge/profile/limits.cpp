@@ -25,13 +25,16 @@ Result limits_in(const Result& result) {
   std::ranges::copy_if(result.facts, std::back_inserter(kept.facts),
                        [&](const Fact& fact) { return std::ranges::count(facts, fact.id) > 0; });
   for (const auto& metric : result.metrics) {
-    if (starts_with_any(metric.id, {"cpu.flops.fp", "cpu.core_flops.", "ram.bandwidth.", "ram.core_bandwidth.",
-                                    "fault.minor.", "disk.bandwidth.", "disk.iops.", "gpu.h2d.p", "gpu.d2h.p"}))
+    if (metric.on.ends().size() < 2 &&
+        starts_with_any(metric.id, {"cpu.clock", "cpu.flops.fp", "cpu.core_", "l1.", "l2.", "l3.", "ram.bandwidth.",
+                                    "ram.core_bandwidth.", "ram.latency", "fault.minor.", "disk.", "gpu.h2d.p",
+                                    "gpu.d2h.p", "gpu.bandwidth.triad", "gpu.flops.fp32"}))
       kept.metrics.push_back(metric);
   }
   for (const auto& curve : result.curves) {
     if (const CurveSpec* spec = curve.id.description();
-        spec != nullptr && (spec->chart == &chart::scaling || spec->chart == &chart::faults))
+        spec != nullptr && (spec->chart == &chart::scaling || spec->chart == &chart::faults ||
+                            curve.id.text().starts_with("cpu.core_flops.")))
       kept.curves.push_back(curve);
   }
   return kept;
@@ -63,6 +66,16 @@ std::optional<double> Limits::on_cores(const std::string& one_core, const std::s
 
 std::optional<double> Limits::flops(const std::string& precision, double cores) const {
   return on_cores("cpu.core_flops." + precision, "cpu.flops." + precision, cores);
+}
+
+std::optional<double> Limits::roof(int precision_bits, int vector_bits, double cores) const {
+  const auto scalar = figure("cpu.core_flops.scalar");
+  if (vector_bits == 0) return scalar ? std::optional(*scalar * cores) : std::nullopt;
+  const bool is_single = precision_bits == 32;
+  const auto peak = flops(is_single ? "fp32" : "fp64", cores);
+  const auto narrow =
+      curve_at(machine_, is_single ? CurveId("cpu.core_flops.fp32") : CurveId("cpu.core_flops.fp64"), vector_bits);
+  return peak && narrow ? std::min(*peak, *narrow * cores) : peak;
 }
 
 std::optional<double> Limits::ram_reads(double cores) const {

@@ -19,6 +19,8 @@ class Limits {
   std::optional<double> figure(const std::string& id, const Place& on = host) const;
   /// `precision` is "fp64" or "fp32".
   std::optional<double> flops(const std::string& precision, double cores) const;
+  /// The same for a loop of such instructions. 0 vector bits are scalars.
+  std::optional<double> roof(int precision_bits, int vector_bits, double cores) const;
   std::optional<double> ram_reads(double cores) const;
   /// Reads and writes together, in their best mix.
   std::optional<double> ram_traffic(double cores) const;

@@ -1,4 +1,3 @@
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,22 +34,44 @@ void note_host(const Gauge& gauge, Notes& notes) {
 }
 
 void note_counters(const Recording& run, const Gauge& gauge, Notes& notes) {
-  const Interval& total = gauge.total();
-  if (!run.counters_fault.empty()) notes.push_back(run.counters_fault);
+  if (!run.sampling_fault.empty())
+    notes.push_back(fmt::format("The program was not sampled: {}.", run.sampling_fault));
+  if (!run.counters_fault.empty() && !gauge.code().any()) notes.push_back(run.counters_fault);
   if (run.counted_share < 0.99) {
     notes.push_back(
         fmt::format("The counters took turns, so counts are scaled up from as little as {} of the time.",
                     format_percent(run.counted_share)));
   }
-  if (gauge.uses_memory_controllers()) {
+  if (gauge.bytes_source() == Source::counters)
     notes.emplace_back("RAM traffic is the whole machine's, from its memory controllers.");
-  } else if (total.has(key::missed_bytes)) {
+  if (gauge.bytes_source() == Source::cache_misses)
     notes.emplace_back(
         "RAM traffic is only estimated, from cache misses. That leaves out writes and some prefetches.");
+  if (gauge.assumes_precision() && gauge.precision() == "fp64") {
+    notes.push_back(fmt::format("{} not tell FP64 from FP32. The share is for FP64; in FP32 it is about half that.",
+                                gauge.flops_source() == Source::user ? "--flops does" : "These counters do"));
   }
-  if (gauge.assumes_precision() && gauge.precision() == "fp64")
+  const auto has_arithmetic = [&](const JudgedSpot& one) {
+    return !one.spot->flop_rate && one.user_seconds > 0.1 * gauge.total().cpu_seconds();
+  };
+  if (!gauge.flops_source() && std::ranges::any_of(gauge.code().spots(), has_arithmetic))
     notes.emplace_back(
-        "These counters do not tell FP64 from FP32. The share is for FP64; in FP32 it is about half that.");
+        "The samples give no sure count of FLOP. If you know it, --flops puts the program on the roofline.");
+}
+
+/// A rank that waits for another looks as busy as one that works.
+void note_ranks(const Recording& run, Notes& notes) {
+  if (run.ranks.size() < 2) return;
+  const auto [least, most] = std::ranges::minmax(run.ranks, {}, &Rank::working_seconds);
+  double mean = 0;
+  for (const Rank& rank : run.ranks) mean += rank.working_seconds / static_cast<double>(run.ranks.size());
+  if (most.working_seconds < 0.25 * run.total().seconds || mean > 0.9 * most.working_seconds) return;
+  notes.push_back(
+      fmt::format("The ranks' work is uneven: rank {} works for {}, and rank {} for {}. Even shares would save up "
+                  "to {} of the run.",
+                  most.number, format_quantity(most.working_seconds, unit::seconds), least.number,
+                  least.working_seconds > 0 ? format_quantity(least.working_seconds, unit::seconds) : "no time",
+                  format_percent(std::min(1.0, (most.working_seconds - mean) / run.total().seconds))));
 }
 
 /// Such copies go through a buffer of the driver's, so they are at their limit on a bus that looks half empty.
@@ -106,6 +127,8 @@ void note_limits(const Gauge& gauge, Notes& notes) {
           fmt::format("{}: more than the limit, which may be that of another machine, disk or card.", use.label));
     }
   }
+  const auto lacks_ram = [&](const JudgedSpot& one) { return one.ram_rate > 0 && !one.ram_share && !one.bound; };
+  if (std::ranges::any_of(gauge.code().spots(), lacks_ram)) missing.emplace_back("memory");
   sort_and_dedupe(missing);
   if (!missing.empty()) {
     notes.push_back(fmt::format(
@@ -119,6 +142,7 @@ void note_limits(const Gauge& gauge, Notes& notes) {
 std::vector<std::string> notes_on(const Recording& run, const Gauge& gauge) {
   Notes notes;
   note_host(gauge, notes);
+  note_ranks(run, notes);
   note_cards(run, gauge, notes);
   note_counters(run, gauge, notes);
   note_limits(gauge, notes);

@@ -1,8 +1,16 @@
 #include "judge/profile/profile.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace hwlimits::profiling {
+
+const char* name_of(Resource resource) {
+  constexpr std::array names{"cpu",         "waiting",    "page_faults", "compute",      "ram_bandwidth",
+                             "ram_latency", "contention", "spinning",    "system_calls", "disk",
+                             "pcie",        "gpu",        "gpu_memory",  "gpu_starved"};
+  return names.at(static_cast<std::size_t>(resource));
+}
 
 std::optional<double> count_of(const Counts& counts, const std::string& key) {
   std::optional<double> sum;
@@ -19,6 +27,7 @@ Interval& Interval::operator+=(const Interval& more) {
   seconds += more.seconds;
   resident_bytes = std::max(resident_bytes, more.resident_bytes);
   add(counts, more.counts);
+  for (const auto& [spot, count] : more.samples) samples[spot] += count;
   cards.resize(std::max(cards.size(), more.cards.size()));
   for (std::size_t card = 0; card < more.cards.size(); ++card) add(cards[card], more.cards[card]);
   return *this;

@@ -7,10 +7,30 @@
 #include <string>
 #include <vector>
 
+#include "judge/profile/spot.hpp"
 #include "result/result.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits::profiling {
+
+enum class Resource {
+  cpu,
+  waiting,
+  page_faults,
+  compute,
+  ram_bandwidth,
+  ram_latency,
+  contention,
+  spinning,
+  system_calls,
+  disk,
+  pcie,
+  gpu,
+  gpu_memory,
+  gpu_starved
+};
+const char* name_of(Resource resource);
+inline const char* bound_name(std::optional<Resource> bound) { return bound ? name_of(*bound) : "unknown"; }
 
 /// Amounts that add up over time, by their keys in the file. What was not counted is absent.
 using Counts = std::map<std::string, double>;
@@ -55,6 +75,11 @@ inline constexpr const char* missed_bytes = "missed_bytes";
 /// As far as the processor tells them apart, the precision and the width follow: "flops.fp64.256".
 inline constexpr const char* flops = "flops";
 
+// No recording has these, which the gauge fills in.
+inline constexpr const char* ram_bytes = "ram_bytes";
+/// The kernel's time for calls of which no sample tells where they were made.
+inline constexpr const char* unplaced_call_seconds = "unplaced_call_seconds";
+
 // A whole card's.
 inline constexpr const char* to_card_bytes = "to_card_bytes";
 inline constexpr const char* from_card_bytes = "from_card_bytes";
@@ -72,6 +97,8 @@ struct Interval {
   Counts counts{};
   /// In the order of the run's cards.
   std::vector<Counts> cards{};
+  /// By the places of the run's spots.
+  std::map<int, double> samples{};
 
   Interval& operator+=(const Interval& more);
   bool has(const std::string& key) const { return count_of(counts, key).has_value(); }
@@ -135,6 +162,17 @@ struct Recording {
   std::optional<double> cpu_quota{};
   /// It was interrupted, or an earlier run had taken its input. So its time says nothing of the whole job.
   bool is_partial = false;
+  /// The hottest first.
+  std::vector<Spot> spots{};
+  std::vector<Rank> ranks{};
+  /// Why the program was not sampled.
+  std::string sampling_fault{};
+  CacheSizes caches{};
+  /// The times of all the runs at this count of threads, of which this is the middle one. Empty for a single run.
+  std::vector<double> repeats{};
+  /// The totals that the user gave.
+  std::optional<double> typed_flops{};
+  std::optional<double> typed_bytes{};
 
   Interval total() const;
 };

@@ -34,7 +34,9 @@ ProfiledJob job_of(const Profile& profile, const TypedCounts& typed) {
   const bool has_own_flops = !used_a_card && total.has(key::flops);
   job.precision = typed.precision.value_or(has_own_flops ? gauge.precision() : job.precision);
   if (!typed.flops && !used_a_card && !has_own_flops)
-    throw BadInput("the profile has no count of FLOP, which takes hardware counters; add --flops");
+    throw BadInput("the profile has no sure count of FLOP; add --flops");
+  if (!used_a_card && total.has(key::ram_bytes)) job.traffic = std::max(total[key::ram_bytes], job.bytes());
+  const bool is_cached = gauge.bound(total) == Resource::compute;
 
   const auto remark = [&](bool holds, const char* text) {
     if (holds) made.remarks.emplace_back(text);
@@ -45,6 +47,12 @@ ProfiledJob job_of(const Profile& profile, const TypedCounts& typed) {
          "A card's FLOP are not counted, so these bounds are the copies'. Add --flops.");
   remark(!used_a_card && !typed.bytes_in,
          "The bytes that go in are the most memory that the program held. --bytes-in corrects that.");
+  remark(!used_a_card && !job.traffic && !is_cached,
+         "The profile does not tell RAM's traffic, so each byte is taken to cross memory once. `profile --bytes` "
+         "corrects that.");
+  remark(!used_a_card &&
+             ((!typed.flops && gauge.flops_source() == Source::samples) || gauge.bytes_source() == Source::samples),
+         "The profile's counts are estimates from its samples.");
   remark(!used_a_card && !typed.bytes_out, "Nothing is taken to come back. --bytes-out corrects that.");
   remark(has_own_flops && !typed.precision && gauge.assumes_precision(),
          "The counters do not tell FP64 from FP32. --precision corrects that.");

@@ -63,12 +63,16 @@ class Shortfall {
   Cause cause() const {
     const auto bound = diagnosis_.bound;
     if (bound == Resource::disk || bound == Resource::pcie || bound == Resource::gpu || bound == Resource::waiting)
-      return {diagnosis_.bound_name(), diagnosis_.answer.finding, diagnosis_.answer.remedy};
+      return {bound_name(bound), diagnosis_.answer.finding, diagnosis_.answer.remedy};
     // With more threads than CPUs some always queue, so the others' time must show too.
     if (explains(2 * std::min({after_[key::queued_seconds], after_.others_cpu_seconds(), idle_growth()})))
       return crowding();
     if (explains(lone_seconds() * (many_.thread_count - few_.thread_count))) return lone_thread();
     if (is_slowed_by_faults()) return faults();
+    if (explains(sampled_growth(Resource::contention) +
+                 std::max(0.0, bound == Resource::contention ? idle_growth() : 0)))
+      return contention();
+    if (explains(sampled_growth(Resource::spinning))) return spinning_threads();
     if (explains(std::min(growth(key::queued_seconds), idle_growth()))) return crowding();
     if (explains(idle_growth())) return idle_threads();
     if (explains(growth(key::system_seconds))) {
@@ -81,6 +85,13 @@ class Shortfall {
  private:
   bool explains(double cpu_seconds) const { return cpu_seconds >= lost_seconds_ / 2; }
   double growth(const char* name) const { return after_[name] - before_[name]; }
+  double sampled_growth(Resource resource) const {
+    const auto seconds_in = [&](const Recording& run) {
+      const Gauge gauge(machine_, run);
+      return gauge.times(gauge.total())[resource];
+    };
+    return seconds_in(many_) - seconds_in(few_);
+  }
   double idle_growth() const { return lost_seconds_ - (after_.cpu_seconds() - before_.cpu_seconds()); }
   std::optional<double> gain(CurveId curve) const {
     return curve_gain(machine_, curve, few_.thread_count, many_.thread_count);
@@ -129,6 +140,20 @@ class Shortfall {
     return {"serial", reason, "Make that part parallel, or shorter."};
   }
 
+  Cause contention() const {
+    const Gauge gauge(machine_, many_);
+    const Answer answer = answer_for(many_, gauge, Resource::contention, gauge.total());
+    return {"contention", answer.finding, answer.remedy};
+  }
+
+  Cause spinning_threads() const {
+    return {"serial",
+            fmt::format("Threads spin for {} of the CPU time, as with a serial part of {}.",
+                        format_percent(proven_share(diagnosis_.uses, Resource::spinning)),
+                        format_percent(serial_share())),
+            "Look for serial sections, and uneven shares of the work."};
+  }
+
   Cause idle_threads() const {
     return {"serial",
             fmt::format("Only {:.1f} CPUs are busy, as with a serial part of {}.", after_.busy_cpus(),
@@ -153,16 +178,22 @@ class Shortfall {
     }
     const Use* counted_ram = fullest(diagnosis_.uses, Resource::ram_bandwidth);
     const bool fits_caches = many_.peak_resident_bytes > 0 && many_.peak_resident_bytes < least_bytes_for_ram;
-    const bool ram_is_idle = fits_caches || (counted_ram != nullptr && *counted_ram->share < 0.25);
+    const bool is_sampled = !many_.spots.empty();
+    const bool ram_is_idle = fits_caches || (counted_ram != nullptr && *counted_ram->share < idle_share) ||
+                             (is_sampled && diagnosis_.bound);
     if (const auto ram = gain("ram.scaling.triad"); ram && !ram_is_idle && follows_ram(*ram)) {
-      return {"ram_bandwidth",
-              fmt::format("All threads stay busy but get less done. That points to RAM, whose bandwidth gains only "
-                          "{:.1f} times.",
-                          *ram),
-              less_traffic + " Threads that spin while they wait can look alike; OMP_WAIT_POLICY=passive tells."};
+      return {
+          "ram_bandwidth",
+          fmt::format("All threads stay busy but get less done. That points to RAM, whose bandwidth gains only "
+                      "{:.1f} times.",
+                      *ram),
+          less_traffic +
+              (is_sampled ? ""
+                          : " Threads that spin while they wait can look alike; OMP_WAIT_POLICY=passive tells.")};
     }
     return {"unknown", "All threads stay busy but get less done, and the machine's curves do not explain that.",
-            "They may spin, or share cache lines. OMP_WAIT_POLICY=passive or `perf c2c` would tell."};
+            is_sampled ? "They may repeat work, or compete for the last cache or for a core."
+                       : "They may spin, or share cache lines. OMP_WAIT_POLICY=passive or `perf c2c` would tell."};
   }
 
   /// RAM cannot hold a program under RAM's own gain. One that starts below a core's limit can gain somewhat more.
@@ -188,6 +219,12 @@ std::string speedup_text(const ScalingPoint& few, const ScalingPoint& many) {
 
 bool gains_well(const ScalingPoint& few, const ScalingPoint& many) {
   return few.seconds / many.seconds >= good_efficiency * many.threads / few.threads;
+}
+
+/// The repeats lie well to both sides of a good gain.
+bool is_too_unsteady(const ScalingPoint& few, const ScalingPoint& many) {
+  const double good = good_efficiency * many.threads / few.threads;
+  return many.range && many.range->first < good_efficiency * good && many.range->second > good / good_efficiency;
 }
 
 /// Gives the reason why a gain from one run to the other need not be the threads'.
@@ -218,6 +255,10 @@ void find_cause(const Result& machine, const std::vector<const Recording*>& runs
   if (const auto doubt = doubt_about_gain(*runs.front(), *runs.back())) {
     scaling.cause = doubt->name;
     scaling.answer = {speedup_text(first, last) + " " + doubt->reason, doubt->remedy};
+  } else if (is_too_unsteady(first, last)) {
+    scaling.answer = {fmt::format("{} But the repeats range from {:.1f} to {:.1f}.", speedup_text(first, last),
+                                  last.range->first, last.range->second),
+                      "Repeat it on an idle machine, or with more work."};
   } else if (fitting >= 2 && !gains_well(first, scaling.points[fitting - 1])) {
     const Shortfall shortfall(machine, *runs.front(), *runs[fitting - 1]);
     const Cause cause = shortfall.cause();
@@ -253,6 +294,11 @@ std::optional<Scaling> explain_scaling(const Profile& profile) {
                               total.busy_cpus(),
                               curve_gain(profile.machine, "ram.scaling.triad", first, run.thread_count),
                               curve_gain(profile.machine, "fault.scaling.fresh", first, run.thread_count)});
+    if (runs.size() > 1 && !run.repeats.empty() && !runs.front()->repeats.empty()) {
+      const auto before = std::ranges::minmax(runs.front()->repeats);
+      const auto after = std::ranges::minmax(run.repeats);
+      if (after.min > 0) scaling.points.back().range = {before.min / after.max, before.max / after.min};
+    }
   }
   const auto is_short = [](const ScalingPoint& point) { return point.seconds < shortest_run_seconds; };
   if (runs.size() < 2) {

@@ -14,6 +14,8 @@ struct ScalingPoint {
   /// What the machine itself gains at this count, in RAM's triad and in filling fresh memory.
   std::optional<double> ram_speedup{};
   std::optional<double> fault_speedup{};
+  /// The least and the most speed-up among the repeats, where there were any.
+  std::optional<std::pair<double, double>> range{};
 };
 
 struct Scaling {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "machine/files.hpp"
+
+namespace hwlimits {
+
+/// Throws Skip that says what forbids it. A CPU or a process of -1 means any.
+Descriptor open_perf_event(perf_event_attr attributes, int process, int cpu);
+/// For a process and its descendants in user mode, from its next exec.
+Descriptor open_for_descendants(perf_event_attr attributes, int process, int cpu = -1);
+
+}  // namespace hwlimits

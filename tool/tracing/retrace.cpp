@@ -1,0 +1,36 @@
+#include "tracing/retrace.hpp"
+
+namespace hwlimits::tracing {
+namespace {
+
+constexpr double instructions_while_it_runs = 10'000;
+/// That is six a cycle at 5 GHz.
+constexpr double most_instructions_a_second = 30e9;
+
+}  // namespace
+
+Retrace::Retrace(const std::shared_ptr<const AddressSpace>& space, const ThreadSample& from, ThreadSample to)
+    : emulator_(space, from), goal_(std::move(to)), seconds_(goal_.seconds - from.seconds) {
+  run_until(instructions_while_it_runs);
+}
+
+void Retrace::run_until(double instructions) {
+  for (; instructions_ < instructions && exact_.count < 2; ++instructions_) {
+    if (emulator_.site() == nullptr || emulator_.has_guessed()) return;
+    if (exact_.count == 0) ++executions_[emulator_.site()];
+    emulator_.advance();
+    const auto likeness = emulator_.likeness_to(goal_);
+    if (likeness == Emulator::Likeness::none) continue;
+    Arrivals& arrivals = likeness == Emulator::Likeness::exact ? exact_ : near_;
+    if (++arrivals.count == 1) arrivals.until_the_first = executions_;
+  }
+}
+
+std::optional<Retrace::Executions> Retrace::finish() {
+  run_until(most_instructions_a_second * seconds_);
+  // Where the outermost counter is out of sight the states repeat, and the first arrival proves nothing.
+  const Arrivals& best = exact_.count > 0 ? exact_ : near_;
+  return best.count == 1 ? std::optional(best.until_the_first) : std::nullopt;
+}
+
+}  // namespace hwlimits::tracing
