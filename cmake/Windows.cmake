@@ -6,7 +6,7 @@ set(HWLIMITS_MPI OFF CACHE STRING "")
 set(HWLIMITS_HIP OFF CACHE STRING "")
 # A large batch of files has more sections than a plain object file can count.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
-add_compile_definitions(NOMINMAX UTF8PROC_STATIC BENCHMARK_STATIC_DEFINE)
+add_compile_definitions(NOMINMAX UTF8PROC_STATIC BENCHMARK_STATIC_DEFINE ZYCORE_STATIC_BUILD ZYDIS_STATIC_BUILD)
 # scripts/windows-libraries says what is mended there.
 include_directories(BEFORE SYSTEM ${HWLIMITS_WINDOWS_LIBRARIES}/mended)
 # As much stack as Linux gives.

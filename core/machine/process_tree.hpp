@@ -1,12 +1,11 @@
 // What a program and all its descendants have used so far.
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
 namespace hwlimits {
 
@@ -20,7 +19,17 @@ struct ProcessUse {
   double read_bytes = 0;
   double written_bytes = 0;
 
-  ProcessUse& operator+=(const ProcessUse& more);
+  static constexpr auto fields() {
+    return std::array{&ProcessUse::user_seconds, &ProcessUse::system_seconds, &ProcessUse::minor_faults,
+                      &ProcessUse::major_faults, &ProcessUse::read_bytes,     &ProcessUse::written_bytes};
+  }
+  ProcessUse& operator+=(const ProcessUse& more) {
+    for (const auto field : fields()) this->*field += more.*field;
+    return *this;
+  }
+  void raise_to(const ProcessUse& other) {
+    for (const auto field : fields()) this->*field = std::max(this->*field, other.*field);
+  }
 };
 
 struct ThreadUse {
@@ -44,49 +53,20 @@ struct TreeUse {
   std::map<int, ThreadUse> threads;
 };
 
-/// All descendants of this process, but for those that it has when the tree is made.
 class ProcessTree {
  public:
-  ProcessTree();
+  ProcessTree() = default;
+  ProcessTree(const ProcessTree&) = delete;
+  ProcessTree& operator=(const ProcessTree&) = delete;
+  virtual ~ProcessTree() = default;
 
-  /// Takes the use of a child that this process has reaped.
-  void add_ended(int process, const ProcessUse& use);
   /// No total falls from one call to the next.
-  const TreeUse& read();
-
-  /// At the last reading. What its processes share counts once.
-  double resident_bytes();
-
-  bool has(int process) const;
-  /// Whether any process has a GPU's device file open. Nothing where that cannot be told.
-  std::optional<bool> has_gpu_open() const;
-
- private:
-  struct Process {
-    int id = 0;
-    /// Tells it from a later one of the same id.
-    double started = 0;
-    ProcessUse use{};
-    double resident_bytes = 0;
-    /// Then the kernel adds its children's use to nobody's.
-    bool disowns_children = false;
-    bool is_disowned = false;
-  };
-
-  /// False when it is gone.
-  bool read_process(Process& process);
-  void read_threads(std::size_t place, const std::map<int, ThreadUse>& earlier);
-  void add_children(const std::string& thread_folder, bool are_disowned);
-
-  std::set<int> strangers_;
-  /// Parents first, so that a child that ends during a reading is never counted twice.
-  std::vector<Process> processes_;
-  ProcessUse ended_;
-  TreeUse use_;
-  /// The processes' sizes added up, and how much of that was counted twice, when that was last looked into.
-  double sum_looked_at_ = 0;
-  double counted_twice_ = 0;
-  double next_look_ = 0;
+  virtual const TreeUse& read() = 0;
+  /// At the last reading. What its processes share counts once, as far as the system tells.
+  virtual double resident_bytes() = 0;
+  virtual bool has(int process) const = 0;
+  /// Whether any process has a GPU open. Nothing where that cannot be told.
+  virtual std::optional<bool> has_gpu_open() const = 0;
 };
 
 }  // namespace hwlimits

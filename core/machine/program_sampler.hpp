@@ -31,6 +31,8 @@ struct CodeMapped {
   std::uint64_t file_offset = 0;
   /// A file's path, a name such as "[vdso]", or nothing for code that was made at run time.
   std::string name{};
+  /// Windows loads a file as an image, whose offsets are not those in the file.
+  bool is_image = false;
 };
 
 /// A forked process has its parent's code. One that has begun another program has no parent here.
@@ -45,7 +47,8 @@ struct ProcessEnded {
 
 using ProgramEvent = std::variant<ThreadSample, CodeMapped, ProcessBegan, ProcessEnded>;
 
-/// Samples are about a millisecond of CPU time apart. Their gaps vary, so that no loop stays in step with them.
+/// Samples are about a millisecond of CPU time apart, and three on Windows. Their gaps vary, so that no loop stays
+/// in step with them.
 class ProgramSampler {
  public:
   /// For a process that is about to start its program, and its descendants. Throws Skip that names the obstacle.

@@ -21,7 +21,7 @@ struct Launch {
 };
 
 struct Ending {
-  /// As a shell gives it: 128 + n for signal n.
+  /// As a shell gives it: 128 + n for signal n. On Windows, that of a crash is negative.
   int exit_status = 0;
   /// The most that any one of its processes held; 0 where that is too little to tell.
   double peak_resident_bytes = 0;

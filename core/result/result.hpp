@@ -167,6 +167,8 @@ struct CheckRecord {
   std::vector<Place> devices;
   std::string verdict;
   std::vector<Line> lines;
+  /// The JSON of a profile of the vendor's program; empty without one.
+  std::string profile{};
   bool operator==(const CheckRecord&) const = default;
 };
 

@@ -114,7 +114,8 @@ CheckRecord read_check_record(const Node& node) {
           .spec = node["spec"].text(),
           .devices = node.list("devices", read_place),
           .verdict = node["verdict"].text(),
-          .lines = node.list("lines", read_check_line)};
+          .lines = node.list("lines", read_check_line),
+          .profile = node.has("profile") ? dump(node["profile"].json()) : ""};
 }
 
 Result read_result(const OwnJson& json) {

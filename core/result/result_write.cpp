@@ -113,8 +113,9 @@ std::string check_section(const CheckRecord& check) {
                                        {"advice", line.advice}}));
   }
   return fmt::format(
-      ",\n \"check\": {{\"name\": {}, \"verdict\": {}, \"devices\": {},\n  \"spec\": {},\n  \"lines\": [{}]}}",
-      dump(check.name), dump(check.verdict), dump(check.devices), dump(check.spec), join(lines, ","));
+      ",\n \"check\": {{\"name\": {}, \"verdict\": {}, \"devices\": {},\n  \"spec\": {},\n  \"lines\": [{}]{}}}",
+      dump(check.name), dump(check.verdict), dump(check.devices), dump(check.spec), join(lines, ","),
+      check.profile.empty() ? "" : ",\n  \"profile\": " + dump(Json::parse(check.profile)));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ from building import build
 from support import ROOT, call
 
 SYSROOT = ROOT / ".tools/arm64"
-LIBRARIES = "benchmark boost cli11 fmt gtest hwloc hwy pugixml rapidcheck tomlplusplus uring utf8proc"
+LIBRARIES = "benchmark boost capstone cli11 dw fmt gtest hwloc hwy pugixml rapidcheck tomlplusplus uring utf8proc"
 FROM_THE_COMPILER = ("libc6", "libc-dev", "libstdc++", "libgcc", "linux-libc", "gcc-")
 
 

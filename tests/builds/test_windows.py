@@ -120,7 +120,7 @@ def test_health_measures_and_a_burn_in_checks_its_answers():
     assert Result("burn.json").statuses() == {"burn-cpu": "ok"}
 
 
-@pytest.mark.parametrize("command", ["profile", "slurm", "node-check"])
+@pytest.mark.parametrize("command", ["slurm", "node-check"])
 def test_a_command_of_linuxs_says_so(command):
     assert wine(command, status=2).stderr == f"hwlimits: {command} works only on Linux\n"
     assert command not in wine("--help").stdout.split()

@@ -26,7 +26,18 @@ disk.iops.read = 1
 [recommend]
 gpu.memory = "1 GiB"
 """
-WINDOWS_OWN = {"advapi32", "cfgmgr32", "kernel32", "msvcrt", "ntdll", "powrprof", "psapi", "shlwapi", "user32"}
+WINDOWS_OWN = {
+    "advapi32",
+    "cfgmgr32",
+    "dbghelp",
+    "kernel32",
+    "msvcrt",
+    "ntdll",
+    "powrprof",
+    "psapi",
+    "shlwapi",
+    "user32",
+}
 
 
 def bundle(folder, spec, **options):

@@ -1,7 +1,7 @@
 hwlimits_layer(cli ALL_SOURCES
-  USES device importers inputs report runner)
+  USES device importers inputs profile report runner)
 if(NOT WIN32)
-  target_link_libraries(hwlimits_cli PUBLIC hwlimits_cluster hwlimits_profile)
+  target_link_libraries(hwlimits_cli PUBLIC hwlimits_cluster)
 endif()
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)

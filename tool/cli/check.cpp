@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/screen.hpp"
+#include "formats/profile_json.hpp"
 #include "inputs/check_inputs.hpp"
 #include "inputs/user_files.hpp"
 #include "judge/spec/check.hpp"
@@ -9,6 +10,7 @@
 #include "machine/streams.hpp"
 #include "outputs/result_file.hpp"
 #include "privacy/anonymize.hpp"
+#include "profile/profiler.hpp"
 #include "render/outputs.hpp"
 #include "result/result_json.hpp"
 #include "runner/spec_run.hpp"
@@ -27,6 +29,8 @@ struct CheckArguments {
   std::optional<Path> junit;
   std::optional<Path> page;
   std::optional<Path> support;
+  std::optional<std::string> program;
+  std::vector<std::string> arguments;
   Format format = Format::text;
 };
 
@@ -34,6 +38,10 @@ void refuse_bad_outputs(const CheckArguments& given, const CheckInputs& inputs, 
   if (given.output && !measures)
     throw BadInput(
         "-o saves what is measured, and with result files or --markdown nothing is; redirect the output instead");
+  if (given.program && (!measures || !given.support))
+    throw BadInput(
+        "--profile runs a program on this machine for the support file; add --support, and name no result");
+  if (!given.program && !given.arguments.empty()) throw BadInput("--argument goes with --profile");
   for (const auto& [flag, is_given] : {std::pair{"--html", given.page.has_value()},
                                        {"--support", given.support.has_value()},
                                        {"--plain", given.format == Format::plain}}) {
@@ -76,6 +84,18 @@ void remark_on_inputs(const CheckInputs& inputs, const CheckedMachines& machines
 void save_for_customer(const char* what, OutputFile& file, const std::string& content) {
   file.write(content);
   if (!is_stream(file.path())) std::cerr << what << ": " << printable(full_path(file.path()).string()) << '\n';
+}
+
+/// Empty where there is none. The verdict stands whatever becomes of the program.
+std::string profile_for_support(const CheckArguments& given) try {
+  profiling::ProfileRequest request{.command = {*given.program}, .measuring = given.request};
+  append(request.command, given.arguments);
+  std::cerr << "\nStarting " << printable(*given.program) << ". Use it as you usually do, and then close it.\n";
+  const profiling::Profile profile = make_profile(request, [](const profiling::Profile&) {}).profile;
+  return profile.runs.empty() ? "" : profile_as_json(for_support(profile));
+} catch (const Error& error) {
+  std::cerr << "The file for support has no profile: " << printable(error.what()) << '\n';
+  return "";
 }
 
 /// A virus scanner may hold up each program's first start for seconds. Then a late verdict is better than none.
@@ -125,7 +145,13 @@ int check_machines(const CheckArguments& given) {
     save_for_customer("The verdict as a page", *page,
                       as_html(customer_document(spec, machines.front().check, results.front(), {})));
   if (support) {
-    const Result sent = support_file(spec, results.front(), devices_to_judge(given, results.front()));
+    Result sent = support_file(spec, results.front(), devices_to_judge(given, results.front()));
+    if (given.program) {
+      // The customer may close the window while the program runs.
+      if (!is_stream(support->path())) support->write(to_json(sent));
+      std::cout.flush();
+      sent.check->profile = profile_for_support(given);
+    }
     save_for_customer("The file for support, without names", *support, to_json(sent));
   }
   if (given.output) std::cerr << "Result: " << printable(file.saved_path().string()) << '\n';
@@ -145,6 +171,9 @@ Action declare_check(CommandLine& line) {
   line.value("--html", "FILE", "Also write the verdict as one page for a customer", given->page);
   line.value("--support", "FILE", "Also write an anonymised file with the spec, the result and the verdict",
              given->support);
+  line.value("--profile", "PROGRAM", "Then run this program, and put its profile in the support file",
+             given->program);
+  line.repeated("--argument", "TEXT", "An argument for that program, as in --argument=--demo", given->arguments);
   line.value("--junit", "FILE", "Also write the verdicts as JUnit XML", given->junit);
   declare_formats(line, given->format,
                   {{Format::json, "Print JSON"},

@@ -60,7 +60,12 @@ Action declare_show(CommandLine& line) {
   return [given](const Invocation&) {
     auto loaded = load_result_or_profile(given->file);
     if (const auto* profile = std::get_if<profiling::Profile>(&loaded)) print_profile(*given, *profile);
-    if (auto* result = std::get_if<Result>(&loaded)) print_result(*given, std::move(*result));
+    if (auto* result = std::get_if<Result>(&loaded)) {
+      const std::string inner = result->check && given->format == Format::text ? result->check->profile : "";
+      print_result(*given, std::move(*result));
+      if (!inner.empty()) Screen().print("\n");
+      if (!inner.empty()) print_profile(*given, profiling::parse_profile(inner, given->file.string()));
+    }
     return exit_status::done;
   };
 }

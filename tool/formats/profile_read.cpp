@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "formats/profile_json.hpp"
 #include "judge/profile/profile.hpp"
 #include "result/json_node.hpp"
@@ -22,6 +24,12 @@ int whole_number_in(const JsonNode& node, int least = 0) {
   node.expect(number >= least && number <= 1e9 && number == std::round(number),
               least == 0 ? "a whole number" : "a whole number from 1");
   return static_cast<int>(number);
+}
+
+int status_in(const JsonNode& node) {
+  node.expect(node.number() >= INT_MIN && node.number() <= INT_MAX && node.number() == std::round(node.number()),
+              "a whole number");
+  return static_cast<int>(node.number());
 }
 
 std::string text_in_node(const JsonNode& node) { return node.text(); }
@@ -94,7 +102,7 @@ Recording run_in(const JsonNode& node) {
   Recording run{.thread_count = whole_number_in(node["thread_count"]),
                 .cpus = whole_number_in(node["cpus"], 1),
                 .cores = whole_number_in(node["cores"], 1),
-                .exit_status = whole_number_in(node["exit_status"]),
+                .exit_status = status_in(node["exit_status"]),
                 .peak_resident_bytes = amount_in(node["peak_resident_bytes"]),
                 .watching_seconds = amount_in(node["watching_seconds"]),
                 .counters_fault = node.text_or_empty("counters_fault"),

@@ -14,7 +14,10 @@ bool is_profile_file(const Path& file) {
 }
 
 profiling::Profile load_profile(const Path& file) {
-  return profiling::parse_profile(read_user_file(file, profiling::max_profile_bytes), file.string());
+  const std::string text = read_user_file(file, profiling::max_profile_bytes);
+  const auto record =
+      format_named_in(text) == "hwlimits-result" ? parse_result(text, file.string()).check : std::nullopt;
+  return profiling::parse_profile(record && !record->profile.empty() ? record->profile : text, file.string());
 }
 
 std::variant<Result, profiling::Profile> load_result_or_profile(const Path& file) {

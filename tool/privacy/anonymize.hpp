@@ -57,7 +57,9 @@ class Anonymizer {
 
 /// Gives the result, anonymised, with the spec and its verdict. It is still a result, so every command reads it.
 Result support_file(const Spec& spec, const Result& result, const std::vector<Place>& devices);
-/// Leaves out the command, and the names of the machine and the threads.
+/// Leaves out the program's folder and arguments, and the names of the machine and the threads.
+profiling::Profile for_support(profiling::Profile profile);
+/// Leaves out the names of the program, its functions and its source files too.
 profiling::Profile anonymized(profiling::Profile profile);
 
 }  // namespace hwlimits

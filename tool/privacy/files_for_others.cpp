@@ -1,6 +1,9 @@
 // The files that go to somebody else: a customer's for the vendor's support, and a profile.
+#include <filesystem>
+
 #include "judge/spec/check.hpp"
 #include "privacy/anonymize.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 
@@ -26,7 +29,7 @@ Result support_file(const Spec& spec, const Result& result, const std::vector<Pl
   return file;
 }
 
-profiling::Profile anonymized(profiling::Profile profile) {
+profiling::Profile for_support(profiling::Profile profile) {
   Anonymizer anonymizer;
   anonymizer.learn(profile.machine);
   anonymizer.number_names("machine");
@@ -34,16 +37,25 @@ profiling::Profile anonymized(profiling::Profile profile) {
   profile.machine = anonymizer.stripped(anonymizer.renamed(profile.machine));
   profile.machine.name = "machine 1";
   profile.leave_out_arguments();
-  profile.command = {"program"};
+  profile.command = {std::filesystem::path(replaced(profile.command.front(), "\\", "/")).filename().string()};
   profile.tool.command = {"hwlimits", "profile"};
-  std::map<std::pair<std::string, std::string>, std::size_t> functions;
   for (auto& run : profile.runs) {
     run.counters_fault = anonymizer.without_names(run.counters_fault);
     for (auto& thread : run.threads) thread.name = "thread";
+  }
+  return profile;
+}
+
+profiling::Profile anonymized(profiling::Profile profile) {
+  profile = for_support(std::move(profile));
+  profile.command = {"program"};
+  std::map<std::pair<std::string, std::string>, std::size_t> functions;
+  for (auto& run : profile.runs) {
     for (auto& spot : run.spots) {
+      if (spot.file.empty()) continue;
       const auto number = functions.try_emplace({spot.file, spot.function}, functions.size() + 1).first->second;
-      if (!spot.file.empty()) spot.function = fmt::format("function {}", number);
-      spot.file = spot.file.empty() ? "" : "program";
+      spot.function = fmt::format("function {}", number);
+      spot.file = "program";
       spot.line.clear();
     }
   }

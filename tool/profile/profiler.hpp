@@ -11,16 +11,16 @@ namespace hwlimits::profiling {
 struct ProfileRequest {
   std::vector<std::string> command;
   /// In rising order; none for one run as it is.
-  std::vector<int> thread_counts;
+  std::vector<int> thread_counts{};
   /// With none, the limits are measured as `measuring` says.
-  std::optional<Result> machine;
+  std::optional<Result> machine{};
   RunRequest measuring;
   bool keeps_arguments = false;
   /// The runs at each count of threads, after one that warms up. With 1 there is no warm-up.
-  std::optional<int> repeats;
+  std::optional<int> repeats{};
   /// The totals that the user knows.
-  std::optional<double> flops;
-  std::optional<double> bytes;
+  std::optional<double> flops{};
+  std::optional<double> bytes{};
 };
 
 struct Profiled {

@@ -25,6 +25,8 @@ struct Site {
   /// It is a trap where it could not be read or decoded.
   Instruction instruction{};
   double samples = 0;
+  /// A retrace counts here while it runs, which is far quicker than in a table of its own.
+  double executions = 0;
   /// These two are filled in on first use.
   Site* following = nullptr;
   Site* branched_to = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "analysis/statistics.hpp"
@@ -61,15 +62,22 @@ std::vector<Stream> streams_of(const Glance& example, const OperandLogs& operand
 
 }  // namespace
 
+// A core whose other hardware thread is busy at times has two speeds. The median would give only one of them.
 std::optional<double> agreed(const std::vector<double>& values) {
   constexpr std::size_t fewest = 3;
-  constexpr double tolerance = 0.25;
   if (values.size() < fewest) return {};
   const double middle = median(values);
-  const auto near = std::ranges::count_if(
-      values, [&](double value) { return std::abs(value - middle) <= tolerance * std::abs(middle); });
-  return near >= std::max<double>(fewest, 0.55 * static_cast<double>(values.size())) ? std::optional(middle)
-                                                                                     : std::nullopt;
+  const auto within = [&](double factor) {
+    std::vector<double> near;
+    std::ranges::copy_if(values, std::back_inserter(near), [&](double value) {
+      return value == middle || (value / middle <= factor && value / middle >= 1 / factor);
+    });
+    return near;
+  };
+  const std::size_t close = within(1.3).size();
+  if (close < fewest || 2 * close <= values.size()) return {};
+  const std::vector<double> tame = within(2);
+  return std::accumulate(tame.begin(), tame.end(), 0.0) / static_cast<double>(tame.size());
 }
 
 void OperandLog::add_address(const ThreadSample& sample, Address address) {

@@ -30,7 +30,7 @@ class Reservoir {
   Chance chance_;
 };
 
-/// The median, if there are enough values and most lie near it.
+/// The mean without the wild values, if there are enough and most lie near their median.
 std::optional<double> agreed(const std::vector<double>& values);
 
 /// How far an operand moved between two neighbouring samples of a thread.
@@ -82,7 +82,7 @@ struct LoopLog {
   double sharing_samples = 0;
   /// By thread, the lines that it keeps using, and whether it writes them.
   std::unordered_map<int, std::vector<std::pair<Address, bool>>> fixed_lines;
-  Reservoir<std::unique_ptr<Retrace>, 10> retraces;
+  Reservoir<std::unique_ptr<Retrace>, 20> retraces;
 
   void add(const ThreadSample& sample, const Glance& glance);
   bool is_mostly_regular() const { return 2 * regular_glances > glances; }

@@ -11,23 +11,30 @@ constexpr double most_instructions_a_second = 30e9;
 
 Retrace::Retrace(const std::shared_ptr<const AddressSpace>& space, const ThreadSample& from, ThreadSample to)
     : emulator_(space, from), goal_(std::move(to)), seconds_(goal_.seconds - from.seconds) {
-  run_until(instructions_while_it_runs);
+  run_until(instructions_while_it_runs, 2);
 }
 
-void Retrace::run_until(double instructions) {
-  for (; instructions_ < instructions && exact_.count < 2; ++instructions_) {
-    if (emulator_.site() == nullptr || emulator_.has_guessed()) return;
-    if (exact_.count == 0) ++executions_[emulator_.site()];
+void Retrace::run_until(double instructions, int exact_arrivals) {
+  for (; instructions_ < instructions && exact_.count < exact_arrivals; ++instructions_) {
+    if (emulator_.site() == nullptr || emulator_.has_guessed()) break;
+    if (++emulator_.site()->executions == 1) counting_.push_back(emulator_.site());
     emulator_.advance();
     const auto likeness = emulator_.likeness_to(goal_);
     if (likeness == Emulator::Likeness::none) continue;
     Arrivals& arrivals = likeness == Emulator::Likeness::exact ? exact_ : near_;
-    if (++arrivals.count == 1) arrivals.until_the_first = executions_;
+    if (++arrivals.count > 1) continue;
+    collect();
+    arrivals.until_the_first = executions_;
   }
+  collect();
 }
 
-std::optional<Retrace::Executions> Retrace::finish() {
-  run_until(most_instructions_a_second * seconds_);
+void Retrace::collect() {
+  for (Site* site : std::exchange(counting_, {})) executions_[site] += std::exchange(site->executions, 0);
+}
+
+std::optional<Retrace::Executions> Retrace::finish(bool is_loop_proven) {
+  run_until(most_instructions_a_second * seconds_, is_loop_proven ? 1 : 2);
   // Where the outermost counter is out of sight the states repeat, and the first arrival proves nothing.
   const Arrivals& best = exact_.count > 0 ? exact_ : near_;
   return best.count == 1 ? std::optional(best.until_the_first) : std::nullopt;

@@ -18,7 +18,8 @@ class Retrace {
 
   using Executions = std::unordered_map<Site*, double>;
   /// Nothing unless it arrived, and could have done so at no other time.
-  std::optional<Executions> finish();
+  /// Once a loop has shown that its states do not repeat, an exact arrival is enough.
+  std::optional<Executions> finish(bool is_loop_proven);
   double seconds() const { return seconds_; }
   /// All that were emulated.
   double instructions() const { return instructions_; }
@@ -29,9 +30,13 @@ class Retrace {
     Executions until_the_first{};
   };
 
-  void run_until(double instructions);
+  void run_until(double instructions, int exact_arrivals);
+
+  /// Moves the counts from the sites into `executions_`.
+  void collect();
 
   Emulator emulator_;
+  std::vector<Site*> counting_;
   ThreadSample goal_;
   double seconds_;
   double instructions_ = 0;

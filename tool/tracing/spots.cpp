@@ -17,7 +17,7 @@ constexpr std::size_t most_spots_with_lines = 24;
 /// In a loop of no more instructions than this for each slow access, the rest hides in the wait for it.
 constexpr std::size_t instructions_in_a_wait = 48;
 /// All retracing together stops here, after some seconds.
-constexpr double most_retraced_instructions = 3e8;
+constexpr double most_retraced_instructions = 4e8;
 
 std::string short_name(const CodeFile& file) {
   return file.name().empty() ? "[code made at run time]" : Path(file.name()).filename().string();
@@ -185,13 +185,14 @@ class SpotMaker {
     double instructions = 0;
     for (Group& group : groups) {
       if (group.loop == nullptr) continue;
-      constexpr int enough = 5;
+      constexpr int most_failures_ahead = 4;
       int arrivals = 0;
       int failures = 0;
+      // A loop leaves half of what remains to the colder ones.
+      const double most = (instructions + most_retraced_instructions) / 2;
       for (const auto& one : std::exchange(group.loop->retraces.items, {})) {
-        if (instructions > most_retraced_instructions || failures >= arrivals + enough - 1) break;
-        if (arrivals >= enough && agreed(group.flop_rates)) break;
-        const auto executions = one->finish();
+        if (instructions > most || failures >= arrivals + most_failures_ahead) break;
+        const auto executions = one->finish(arrivals >= 2 && failures == 0);
         instructions += one->instructions();
         ++(executions ? arrivals : failures);
         if (executions) share_out(*executions, one->seconds(), owners);

@@ -8,7 +8,7 @@
 
 namespace hwlimits::tracing {
 
-/// Places are offsets in the file.
+/// Places are offsets in the file, and on Windows in its image.
 class Symbols {
  public:
   /// A file that cannot be read has no names.

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "machine/clock.hpp"
 #include "machine/files.hpp"
 #include "machine/limits.hpp"
 #include "support/text.hpp"
@@ -12,12 +13,14 @@ namespace {
 /// Threads that write one line within this time pass it back and forth. It spans a few samples.
 constexpr double sharing_seconds = 0.004;
 
+/// Where glances are dear, so many are made beyond their budget, since fewer would tell nothing.
+constexpr int most_unpaid_pairs = 24;
 /// Each costs an open file.
 constexpr std::size_t most_files_with_symbols = 200;
 constexpr std::size_t most_ended_processes = 1024;
 
 bool is_in_a_file(const CodeMapped& mapped) {
-  return Path(mapped.name).is_absolute() && !mapped.name.ends_with(" (deleted)");
+  return !mapped.is_image && Path(mapped.name).is_absolute() && !mapped.name.ends_with(" (deleted)");
 }
 
 /// A short program is gone before its samples are read, but its files are not.
@@ -73,14 +76,20 @@ CodeFile& Tracer::open(const CodeMapped& mapped) {
   if (!is_in_a_file(mapped)) {
     const auto read = [memory = memory_of_(mapped.process), start = mapped.start](
                           Address place, std::span<char> into) { return memory(start + place, into); };
-    return traces_.files.emplace_back(mapped.name, traces_.set, read);
+    CodeFile& file = traces_.files.emplace_back(mapped.name, traces_.set, read);
+    if (mapped.is_image) find_symbols(file, mapped);
+    return file;
   }
   CodeFile*& file = files_by_name_[{mapped.name, mapped.size}];
   if (file != nullptr) return *file;
   file = &traces_.files.emplace_back(mapped.name, traces_.set, reader_of_file(mapped));
-  if (traces_.symbols.size() < most_files_with_symbols)
-    traces_.symbols.try_emplace(file, file_seen_by(mapped.process, mapped.name));
+  find_symbols(*file, mapped);
   return *file;
+}
+
+void Tracer::find_symbols(const CodeFile& file, const CodeMapped& mapped) {
+  if (traces_.symbols.size() < most_files_with_symbols)
+    traces_.symbols.try_emplace(&file, file_seen_by(mapped.process, mapped.name));
 }
 
 void Tracer::map_code(const CodeMapped& mapped) {
@@ -123,10 +132,13 @@ void Tracer::add(const std::vector<ProgramEvent>& events, double glancing_second
   std::ranges::sort(pairs, {}, &Neighbours::lot);
   seconds_in_hand_ = std::min(seconds_in_hand_, 0.0) + glancing_seconds;
   for (const Neighbours& pair : pairs) {
-    if (seconds_in_hand_ <= 0) break;
-    const double before = thread_cpu_seconds().value_or(0);
+    if (seconds_in_hand_ <= 0 && unpaid_pairs_ == most_unpaid_pairs) break;
+    unpaid_pairs_ += seconds_in_hand_ <= 0 ? 1 : 0;
+    const auto cpu_time = [] { return thread_cpu_seconds().value_or(now_seconds()); };
+    const double before = cpu_time();
     look_at(pair);
-    seconds_in_hand_ -= thread_cpu_seconds().value_or(0) - before;
+    seconds_in_hand_ -= cpu_time() - before;
+    if (seconds_in_hand_ <= 0) break;
   }
 }
 

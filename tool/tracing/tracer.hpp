@@ -73,6 +73,7 @@ class Tracer {
 
   Process& process(int id);
   CodeFile& open(const CodeMapped& mapped);
+  void find_symbols(const CodeFile& file, const CodeMapped& mapped);
   void map_code(const CodeMapped& mapped);
   void count(const ThreadSample& sample);
   bool shares_a_line(const ThreadSample& sample, const LoopLog& loop);
@@ -92,6 +93,7 @@ class Tracer {
   Chance chance_;
   double samples_ = 0;
   double seconds_in_hand_ = 0;
+  int unpaid_pairs_ = 0;
 };
 
 }  // namespace hwlimits::tracing

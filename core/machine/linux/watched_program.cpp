@@ -17,6 +17,7 @@
 #include "machine/clock.hpp"
 #include "machine/linux/group_signals.hpp"
 #include "machine/linux/held_signals.hpp"
+#include "machine/linux/proc_tree.hpp"
 #include "support/error.hpp"
 #include "support/exit_status.hpp"
 #include "support/text.hpp"
@@ -135,7 +136,7 @@ void InputMark::rewind() const {
 struct WatchedProgram::State {
   HeldSignals signals;
   GroupSignals group;
-  ProcessTree tree;
+  ProcTree tree;
   std::string name;
   pid_t id = 0;
   /// The child waits for a byte on it, and answers with an error number if it cannot become the program.

@@ -26,6 +26,9 @@ inline Descriptor own_handle(HANDLE handle) {
 
 /// In units of 100 ns, as Windows counts CPU time.
 inline double seconds_of_ticks(std::int64_t ticks) { return 1e-7 * static_cast<double>(ticks); }
+inline double seconds_of(FILETIME time) {
+  return seconds_of_ticks(std::int64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime);
+}
 
 OSVERSIONINFOEXW windows_version();
 

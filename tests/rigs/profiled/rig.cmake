@@ -15,3 +15,13 @@ if(MPI_CXX_FOUND)
   target_link_libraries(uneven-ring PRIVATE MPI::MPI_CXX)
   target_compile_options(uneven-ring PRIVATE -O2)
 endif()
+
+# Arm's decoder reads only bytes, so it is tried here on samples from an emulator.
+if(TARGET hwlimits_tracing AND TARGET PkgConfig::capstone AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_executable(replay-arm-samples ${CMAKE_CURRENT_LIST_DIR}/replay_arm_samples.cpp
+                                    ${PROJECT_SOURCE_DIR}/tool/tracing/aarch64_decoder.cpp)
+  target_link_libraries(replay-arm-samples PRIVATE hwlimits_tracing PkgConfig::capstone)
+  hwlimits_compile_as(untimed replay-arm-samples)
+  # So that the linters see it.
+  add_library(self_sampled OBJECT ${CMAKE_CURRENT_LIST_DIR}/self_sampled.cpp)
+endif()

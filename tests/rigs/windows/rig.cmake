@@ -3,6 +3,9 @@ if(WIN32)
   target_link_libraries(puppet PRIVATE hwlimits_machine)
   hwlimits_compile_as(untimed puppet)
 
+  add_executable(windows-kinds ${CMAKE_CURRENT_LIST_DIR}/kinds.cpp)
+  target_compile_options(windows-kinds PRIVATE -O2 -gdwarf-4)
+
   # Wine has no PCI tree and no power plan. The tests put these before its own libraries.
   foreach(name cfgmgr32 powrprof)
     add_library(fake-${name} MODULE ${CMAKE_CURRENT_LIST_DIR}/fake_${name}.cpp)
@@ -28,7 +31,7 @@ file(MAKE_DIRECTORY ${headers}/configured)
 file(CREATE_LINK /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/hwloc ${headers}/configured/hwloc SYMBOLIC)
 set(flags -std=c++20 -Wall -Wextra $<IF:$<BOOL:${HWLIMITS_WERROR}>,-Werror,-Wno-error> -DNOMINMAX -isystem${headers}
           -isystem${headers}/configured -I${PROJECT_BINARY_DIR}/core/machine/embedded)
-foreach(layer support result machine cli device inputs outputs judge formats privacy analysis protocol render report runner)
+foreach(layer support result machine cli device inputs outputs judge formats privacy analysis protocol render report runner tracing)
   list(APPEND flags -I${PROJECT_BINARY_DIR}/include/${layer})
 endforeach()
 # For scripts/lint.

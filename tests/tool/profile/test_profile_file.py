@@ -81,3 +81,19 @@ def test_a_damaged_profile_is_refused_by_its_place_and_a_resaved_one_is_read():
     assert "cut off" in refusal("report", "bad.json", "-o", "page.html")
     Path("saved.json").write_text(json.dumps(profile, indent=2, sort_keys=True), encoding="utf-16", newline="\r\n")
     assert pictures_of("saved.json") == pictures_of("profile.json")
+
+
+@pytest.mark.alone
+def test_a_support_file_holds_the_vendors_program_without_its_folder_and_arguments():
+    Path("acme.toml").write_text("[require]\ncpu.cores = 1\n")
+    check = ["check", "acme.toml", "--support", "sent.json", "--profile"]
+    call(*check, KNOWN_BOUND, "--argument=multiply-add", "--argument=0.4", "--argument=--password=secret")
+    text = Path("sent.json").read_text()
+    assert json.loads(text)["check"]["profile"]["command"] == ["known-bound"]
+    assert "secret" not in text
+    assert str(KNOWN_BOUND.parent) not in text
+    assert "Bound: " in call("show", "sent.json").stdout
+    assert "known-bound" not in call("show", "sent.json", "--anonymize", "--json").stdout
+    assert '"cpu.clock"' in call("spec", "--profile", "sent.json", "--slowdown", 2).stdout
+    assert "has no profile: cannot run" in call(*check, "nosuch").stderr
+    assert json.loads(call("check", "sent.json", "--json").stdout)["verdict"] == "PASS"

@@ -131,7 +131,7 @@ def test_the_page_draws_each_hot_function_and_anonymizing_keeps_all_but_the_name
     assert intensities["jacobi"] == pytest.approx(4 / 16, rel=0.3)
     assert intensities["chain"] == 100
     text = call("show", "profile.json", "--anonymize", "--json").stdout
-    assert not [name for name in ("jacobi", "chain", "kinds") if name in text]
+    assert not [name for name in ("jacobi", '"chain"', "kinds") if name in text]
     assert json.loads(text)["functions"][0]["bound"] == profile["functions"][0]["bound"]
     assert json.loads(text)["counts"]["flops"] == pytest.approx(profile["counts"]["flops"], rel=1e-3)
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <filesystem>
+#include <fstream>
 #include <string>
 
 namespace {
@@ -94,6 +95,19 @@ int run_and_wait(const fs::path& program, std::wstring line) {
   return broken_status;
 }
 
+/// The vendor names its program in this file, in UTF-8 and with variables such as %ProgramFiles%.
+std::wstring program_to_profile(const fs::path& folder) {
+  std::string line;
+  std::getline(std::ifstream(folder / L"profile.txt"), line);
+  std::wstring typed(line.size(), L'\0');
+  typed.resize(MultiByteToWideChar(CP_UTF8, 0, line.data(), static_cast<int>(line.size()), typed.data(),
+                                   static_cast<int>(typed.size())));
+  std::erase_if(typed, [](wchar_t letter) { return letter == L'"' || letter == L'\xfeff'; });
+  std::wstring expanded(32768, L'\0');
+  ExpandEnvironmentStringsW(typed.c_str(), expanded.data(), static_cast<DWORD>(expanded.size()));
+  return expanded.substr(0, expanded.find(L'\0'));
+}
+
 int check(bool is_double_click) {
   const fs::path folder = own_folder();
   const fs::path program = folder / L"bin" / L"hwlimits.exe";
@@ -110,6 +124,8 @@ int check(bool is_double_click) {
     std::error_code error;
     fs::current_path(can_write_in(folder) ? folder : fs::temp_directory_path(error), error);
     arguments = L" --plain --html verdict.html --support for-support.json";
+    if (const std::wstring vendors = program_to_profile(folder); !vendors.empty())
+      arguments += L" --profile \"" + vendors + L"\"";
   }
   const auto has = [&](const wchar_t* flag) { return arguments.find(flag) != std::wstring::npos; };
   if (!has(L"--within") && !has(L"--full")) arguments.insert(0, time_limit);

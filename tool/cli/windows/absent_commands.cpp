@@ -3,7 +3,6 @@
 
 namespace hwlimits {
 
-const Subcommand profile_command{"profile", nullptr};
 const Subcommand slurm_command{"slurm", nullptr};
 const Subcommand slurm_stage_command{"slurm-stage", nullptr};
 const Subcommand node_check_command{"node-check", nullptr};

@@ -275,11 +275,13 @@ class PhaseWords {
     if (open->spot->activity == Activity::unplaced)
       return {fmt::format("{} The addresses in {} could not be followed.", finding, where),
               "A longer run or hardware counters would tell."};
-    const bool lacks_limits = !gauge_.limits().figure("l3.size") || !gauge_.limits().ram_reads(1);
-    return {fmt::format("{} {} works on about {}, which may lie in the last cache or in RAM.", finding, where,
-                        format_quantity(open->data_bytes, unit::bytes)),
-            lacks_limits ? "A result of `hwlimits run cpu memory` may tell."
-                         : "A smaller and a larger input would tell."};
+    const bool is_scatter = open->spot->activity == Activity::scatter;
+    const bool lacks_limits = !gauge_.limits().figure("ram.latency") || !gauge_.limits().ram_reads(1);
+    return {fmt::format("{} {} goes to {}{}. The data, about {}, lies at the edge of the last cache.", finding,
+                        of_cpu_time(std::nullopt), is_scatter ? "scattered accesses" : "streams",
+                        most_in(std::nullopt), format_quantity(open->data_bytes, unit::bytes)),
+            lacks_limits ? "A result of `hwlimits run cpu memory` may tell which side it is on."
+                         : "On either side, less data or a better order would help."};
   }
 
   std::string what_would_tell() const {

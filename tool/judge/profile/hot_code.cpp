@@ -11,6 +11,10 @@ namespace {
 /// for RAM reach from 45% of it, and loops that their arithmetic holds back stay under a quarter.
 constexpr double least_share_of_a_ram_stream = 0.4;
 constexpr double most_share_of_a_core_stream = 0.27;
+/// These are multiples of the last cache's latency, which is an eighth to a quarter of RAM's. At the first, misses
+/// are a third of the wait, and at the second nearly two thirds.
+constexpr double latency_of_few_misses = 1.4;
+constexpr double latency_of_many_misses = 2.3;
 /// A stream that beats RAM by more than an estimate's error comes from a cache.
 constexpr double beyond_ram = 1.5;
 /// An estimate may leave out this share of the time, which keeps it within its tolerance of a quarter.
@@ -78,10 +82,16 @@ HotCode::HotCode(const Limits& limits, const Recording& run) : limits_(limits), 
     const auto seconds = user_seconds_of(stretch);
     double spinning = 0;
     double in_use = 0;
+    std::vector<double> tables;
     for (const auto& [place, own] : seconds) {
       const Spot& spot = run.spots[place];
       if (spot.activity == Activity::spin) spinning += own;
-      if (own > 0.05 * stretch.cpu_seconds()) in_use += working_set(spot, std::max(1.0, stretch.busy_cpus()));
+      // Spots whose data has the same size most likely share it.
+      const auto is_same = [&](double bytes) { return std::abs(bytes - spot.data_bytes) < 0.1 * bytes; };
+      const bool is_repeat = spot.activity == Activity::scatter && std::ranges::any_of(tables, is_same);
+      if (own < 0.05 * stretch.cpu_seconds() || is_repeat) continue;
+      tables.push_back(spot.data_bytes);
+      in_use += working_set(spot, std::max(1.0, stretch.busy_cpus()));
     }
     for (const auto& [place, own] : seconds) {
       spots_[place].user_seconds += own;
@@ -107,18 +117,18 @@ HotCode::HotCode(const Limits& limits, const Recording& run) : limits_(limits), 
 // A guest is told the size of a cache that it shares with others. So without a measurement only a part is counted
 // on.
 double HotCode::cached_bytes(double cpus) const {
-  const double last = limits_.figure("l3.size").value_or(std::min<double>(caches_.last / 4, 8 * MiB));
+  const double last =
+      limits_.bytes_at_latency(latency_of_few_misses).value_or(std::min<double>(caches_.last / 4, 8 * MiB));
   return cpus * caches_.own + std::max<double>(last, MiB);
 }
 
-// At 1.5 times a cache's size a third of the random accesses miss it, and they take most of the time. A stream is
-// served in part for longer. A guest's share of the cache changes, so a low measurement is not taken at its word.
+// A guest's share of the cache changes, so a low measurement is not taken at its word. A stream is served in part
+// from a cache that it exceeds.
 double HotCode::uncached_bytes(double cpus, bool is_scattered) const {
-  if (caches_.last == 0) return GiB;
-  const double measured = std::max(limits_.figure("l3.size").value_or(HUGE_VAL), 12.0 * MiB);
-  const double last = std::min(caches_.last, is_scattered ? measured : 2 * measured);
-  const double caches = std::clamp(caches_.all_last / caches_.last, 1.0, std::round(cpus));
-  return (is_scattered ? 1.5 : 2) * (cpus * caches_.own + last * caches);
+  const double reported = caches_.last > 0 ? 1.5 * caches_.last : GiB;
+  const double measured = std::max(limits_.bytes_at_latency(latency_of_many_misses).value_or(HUGE_VAL), 20.0 * MiB);
+  const double caches = caches_.last > 0 ? std::clamp(caches_.all_last / caches_.last, 1.0, std::round(cpus)) : 1;
+  return (is_scattered ? 1 : 1.5) * (cpus * caches_.own + std::min(reported, measured) * caches);
 }
 
 void HotCode::judge(JudgedSpot& judged) const {

@@ -34,7 +34,7 @@ Result limits_in(const Result& result) {
   for (const auto& curve : result.curves) {
     if (const CurveSpec* spec = curve.id.description();
         spec != nullptr && (spec->chart == &chart::scaling || spec->chart == &chart::faults ||
-                            curve.id.text().starts_with("cpu.core_flops.")))
+                            curve.id == "memory.latency" || curve.id.text().starts_with("cpu.core_flops.")))
       kept.curves.push_back(curve);
   }
   return kept;
@@ -87,6 +87,19 @@ std::optional<double> Limits::ram_traffic(double cores) const {
   for (const std::string operation : {"read", "write", "copy", "triad"})
     best = std::max(best, on_cores("ram.core_bandwidth." + operation, "ram.bandwidth." + operation, cores));
   return best;
+}
+
+std::optional<double> Limits::bytes_at_latency(double factor) const {
+  const Curve* ladder = machine_.curve("memory.latency");
+  const auto ram = figure("ram.latency");
+  if (ladder == nullptr || !ram) return {};
+  // A guest's ladder may have no clear step for the L3.
+  const double latency = factor * figure("l3.latency").value_or(*ram / 7);
+  const auto is_faster = [&](const Point& point) { return point.figure.value < latency; };
+  const auto below = std::find_if(ladder->points.rbegin(), ladder->points.rend(), is_faster);
+  if (below == ladder->points.rend() || below == ladder->points.rbegin()) return {};
+  const Point& above = *(below - 1);
+  return std::lerp(below->x, above.x, (latency - below->figure.value) / (above.figure.value - below->figure.value));
 }
 
 std::optional<double> Limits::fault_seconds(double cores) const {

@@ -24,6 +24,8 @@ class Limits {
   std::optional<double> ram_reads(double cores) const;
   /// Reads and writes together, in their best mix.
   std::optional<double> ram_traffic(double cores) const;
+  /// The least working set in which a random access takes so many times the last cache's latency.
+  std::optional<double> bytes_at_latency(double factor) const;
   /// With its share of the unmapping, and of the queue for the kernel's locks.
   std::optional<double> fault_seconds(double cores) const;
   /// What one of those cores takes for each byte of a fresh huge page.

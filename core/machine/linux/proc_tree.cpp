@@ -1,4 +1,4 @@
-#include "machine/process_tree.hpp"
+#include "machine/linux/proc_tree.hpp"
 
 #include <dirent.h>
 #include <fmt/format.h>
@@ -73,31 +73,22 @@ double count_after(const std::string& text, std::string_view key) {
   return static_cast<double>(leading_integer(trim(text.substr(place + key.size(), 32))).value_or(0));
 }
 
-constexpr std::array process_use_fields{&ProcessUse::user_seconds, &ProcessUse::system_seconds,
-                                        &ProcessUse::minor_faults, &ProcessUse::major_faults,
-                                        &ProcessUse::read_bytes,   &ProcessUse::written_bytes};
-
 }  // namespace
 
-ProcessUse& ProcessUse::operator+=(const ProcessUse& more) {
-  for (const auto field : process_use_fields) this->*field += more.*field;
-  return *this;
-}
-
-ProcessTree::ProcessTree() {
+ProcTree::ProcTree() {
   for (const auto child : proc_numbers(read_setting(own_thread_folder() + "/children")))
     strangers_.insert(static_cast<int>(child));
 }
 
-void ProcessTree::add_ended(int process, const ProcessUse& use) {
+void ProcTree::add_ended(int process, const ProcessUse& use) {
   if (strangers_.erase(process) == 0) ended_ += use;
 }
 
-bool ProcessTree::has(int process) const {
+bool ProcTree::has(int process) const {
   return std::ranges::any_of(processes_, [&](const Process& one) { return one.id == process; });
 }
 
-const TreeUse& ProcessTree::read() {
+const TreeUse& ProcTree::read() {
   const auto earlier = std::exchange(use_.threads, {});
   add_children(own_thread_folder(), false);
   ProcessUse total;
@@ -114,11 +105,11 @@ const TreeUse& ProcessTree::read() {
   std::erase_if(processes_, [](const Process& process) { return process.id == 0; });
   total += ended_;
   // A child that was reaped just after its parent was read is missing until the next reading.
-  for (const auto field : process_use_fields) use_.total.*field = std::max(use_.total.*field, total.*field);
+  use_.total.raise_to(total);
   return use_;
 }
 
-double ProcessTree::resident_bytes() {
+double ProcTree::resident_bytes() {
   double sum = 0;
   double largest = 0;
   for (const auto& process : processes_) {
@@ -140,7 +131,7 @@ double ProcessTree::resident_bytes() {
   return std::max(largest, sum - counted_twice_);
 }
 
-bool ProcessTree::read_process(Process& process) {
+bool ProcTree::read_process(Process& process) {
   const std::string folder = fmt::format("/proc/{}", process.id);
   const TaskStat stat(folder);
   if (!stat || (process.started != 0 && process.started != stat[TaskStat::started])) return false;
@@ -157,7 +148,7 @@ bool ProcessTree::read_process(Process& process) {
   return true;
 }
 
-void ProcessTree::read_threads(std::size_t place, const std::map<int, ThreadUse>& earlier) {
+void ProcTree::read_threads(std::size_t place, const std::map<int, ThreadUse>& earlier) {
   // A copy, since the list grows below.
   const Process process = processes_[place];
   for (const int id : numbered_entries(fmt::format("/proc/{}/task", process.id))) {
@@ -188,7 +179,7 @@ void ProcessTree::read_threads(std::size_t place, const std::map<int, ThreadUse>
   }
 }
 
-void ProcessTree::add_children(const std::string& thread_folder, bool are_disowned) {
+void ProcTree::add_children(const std::string& thread_folder, bool are_disowned) {
   for (const auto number : proc_numbers(read_setting(thread_folder + "/children"))) {
     const int child = static_cast<int>(number);
     if (strangers_.contains(child)) continue;
@@ -198,7 +189,7 @@ void ProcessTree::add_children(const std::string& thread_folder, bool are_disown
   }
 }
 
-std::optional<bool> ProcessTree::has_gpu_open() const {
+std::optional<bool> ProcTree::has_gpu_open() const {
   // NVIDIA's driver, AMD's for compute, any for graphics, and WSL's.
   constexpr std::array devices{"/dev/nvidiactl", "/dev/kfd", "/dev/dri", "/dev/dxg"};
   std::error_code error;
