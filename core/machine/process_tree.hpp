@@ -45,6 +45,8 @@ struct ThreadUse {
   bool blocked = false;
   /// By a signal or a debugger.
   bool stopped = false;
+  /// How often it has been given a CPU; 0 where that is not known.
+  double turns = 0;
 };
 
 struct TreeUse {

@@ -61,6 +61,8 @@ class ProgramSampler {
   static constexpr double seconds_between_takes = 0.05;
   /// What happened since the last call, in order.
   std::vector<ProgramEvent> take();
+  /// While its clocks rest, it takes no samples and costs nothing, but still learns of new code.
+  void rest(bool rests);
 
  private:
   struct State;

@@ -18,6 +18,8 @@ class CodeWatch {
   /// The most seconds to wait between two calls of read().
   double patience() const;
   void read();
+  /// Its clocks then run for a part of the time, and read() is for when patience() has run out.
+  bool is_pulsed() const;
   /// Gives the interval what was read since the last call.
   void add_to(Interval& interval);
   /// Gives the run its spots, or the reason why it has none.

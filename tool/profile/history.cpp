@@ -35,6 +35,7 @@ void ThreadHistory::add(const std::map<int, ThreadUse>& threads, Interval& inter
   double queued = 0;
   double running = 0;
   double busiest = 0;
+  double turns = 0;
   bool blocked = false;
   for (const auto& [id, now] : threads) {
     const auto earlier = living_.find(id);
@@ -43,11 +44,13 @@ void ThreadHistory::add(const std::map<int, ThreadUse>& threads, Interval& inter
     seen_ += is_new ? 1 : 0;
     const double waited = std::max(0.0, now.queued_seconds - before.queued_seconds);
     queued += waited;
+    turns += std::max(0.0, now.turns - before.turns);
     running += now.running_seconds - before.running_seconds;
     busiest = std::max(busiest, now.running_seconds - before.running_seconds + waited);
     blocked = blocked || now.blocked;
   }
   interval.counts[key::queued_seconds] = queued;
+  interval.counts[key::turns] = turns;
   interval.counts[key::seen_seconds] = running;
   interval.counts[key::busiest_seconds] = std::min(busiest, interval.seconds);
   interval.counts[key::blocked_seconds] = blocked ? interval.seconds : 0;

@@ -64,16 +64,19 @@ class Sampler {
     counters_.add_to(before_the_start);
     totals_ = totals_of_machine(disks_, true);
     sampled_at_ = now_seconds();
+    read_due_ = sampled_at_ + code_.patience();
     program_.start();
   }
 
   /// Waits until the next sample is due. True once the program has ended.
   bool wait() {
     for (const double due = now_seconds() + pause_;;) {
-      const double left = due - now_seconds();
-      const bool has_ended = program_.wait(std::min(left, code_.patience()));
-      code_.read();
-      if (has_ended || left <= code_.patience()) return has_ended;
+      const bool has_ended = program_.wait(std::min(due, read_due_) - now_seconds());
+      if (has_ended || now_seconds() >= read_due_ || (now_seconds() >= due && !code_.is_pulsed())) {
+        code_.read();
+        read_due_ = now_seconds() + code_.patience();
+      }
+      if (has_ended || now_seconds() >= due) return has_ended;
     }
   }
 
@@ -165,6 +168,7 @@ class Sampler {
   ProcessUse used_;
   Counts totals_;
   double sampled_at_ = 0;
+  double read_due_ = 0;
   double pause_ = timeline_.interval_seconds();
   double perhaps_stopped_ = 0;
 };

@@ -64,17 +64,29 @@ Attachment shares_chart(const Recording& run, const Gauge& gauge, const Diagnosi
                     {"x", axis_data("Time", unit::seconds, AxisScale::linear)},
                     {"rows", Json::array()},
                     {"seconds", list_of(run.timeline, [](const Interval& one) { return one.seconds; })}}};
+  // The core can be the bound with little arithmetic, or none.
+  const bool has_core_row = gauge.code().any();
+  const auto core_share = [&](const Interval& one) {
+    return one.cpu_seconds() > 0 ? gauge.times(one)[Resource::compute] / one.cpu_seconds() : 0;
+  };
+  if (has_core_row) {
+    chart.drawing["rows"].push_back({{"label", "Core's own work"},
+                                     {"is_bound", diagnosis.bound == Resource::compute},
+                                     {"shares", list_of(gauge.timeline(), core_share)}});
+  }
   for (const auto& use : diagnosis.uses) {
     if (&use != fullest(diagnosis.uses, use.resource) || use.is_trifle()) continue;
     const auto share_in = [&](const Uses& uses) {
       const Use* then = fullest(uses, use.resource);
       return then != nullptr ? Json(*then->share) : Json();
     };
-    chart.drawing["rows"].push_back({{"label", labels.at(use.resource) + (use.is_upper_bound ? ", at most" : "")},
-                                     {"is_bound", use.resource == diagnosis.bound},
-                                     {"shares", list_of(intervals, share_in)}});
-    if (use.resource == diagnosis.bound) chart.caption += " The orange one is the bound.";
+    chart.drawing["rows"].push_back(
+        {{"label", labels.at(use.resource) + (use.is_upper_bound ? ", at most" : "")},
+         {"is_bound", use.resource == diagnosis.bound && !(has_core_row && use.resource == Resource::compute)},
+         {"shares", list_of(intervals, share_in)}});
   }
+  if (std::ranges::any_of(chart.drawing["rows"], [](const Json& row) { return row["is_bound"] == true; }))
+    chart.caption += " The orange one is the bound.";
   return chart;
 }
 
@@ -136,7 +148,7 @@ Attachments program_roofline(const Gauge& gauge, const Diagnosis& diagnosis) {
     add_line(3, 2, "One core, L2", limits.figure("l2.core_bandwidth.read"), core_peak);
   }
   if (any_function([](const HotFunction& one) { return one.vector_bits == 0; }))
-    add_line(4, 3, "One core, RAM, scalar", ram(1), limits.roof(64, 0, 1));
+    add_line(4, 3, "One core, scalar", ram(1), limits.roof(64, 0, 1));
   if ((!drawing.contains("run") && drawing["kernels"].empty()) || !drawing.contains("lines")) return {};
 
   std::string caption = fmt::format("The roofs are those of {}.", replaced(gauge.precision(), "fp", "FP"));

@@ -128,9 +128,9 @@ std::optional<Address> Registers::address_of(const Access& access) const {
   return *base + (*index << access.index_shift);
 }
 
-Emulator::Emulator(std::shared_ptr<const AddressSpace> space, const ThreadSample& sample)
+Emulator::Emulator(std::shared_ptr<const AddressSpace> space, Reader read, const ThreadSample& sample)
     : space_(std::move(space)),
-      memory_(space_->read),
+      memory_(std::move(read)),
       registers_(sample),
       address_(sample.address),
       site_(space_->site_at(sample.address)),

@@ -61,7 +61,7 @@ class Registers {
 
 class Emulator {
  public:
-  Emulator(std::shared_ptr<const AddressSpace> space, const ThreadSample& sample);
+  Emulator(std::shared_ptr<const AddressSpace> space, Reader read, const ThreadSample& sample);
 
   /// The next instruction. It is null once the path is lost, as at a system call.
   Site* site() const { return site_; }

@@ -95,7 +95,9 @@ void OperandLog::add_walk(const Walk& walk) {
   if (!walk.first) ++votes_[Pattern::unseen];
   if (walk.is_fixed()) ++votes_[Pattern::fixed];
   if (walk.is_sequential()) ++votes_[Pattern::sequential];
-  if (walk.jumps()) ++votes_[Pattern::jumping];
+  if (!walk.jumps()) return;
+  ++votes_[Pattern::jumping];
+  jumps_.offer([&] { return static_cast<double>(walk.longest_step); });
 }
 
 OperandLog::Pattern OperandLog::pattern() const {
@@ -107,6 +109,12 @@ bool OperandLog::is_ordered() const {
   const auto rising = std::ranges::count_if(moves_.items, [](double move) { return move > 0; });
   const auto falling = std::ranges::count_if(moves_.items, [](double move) { return move < 0; });
   return std::max(rising, falling) >= 3 * std::min(rising, falling);
+}
+
+bool OperandLog::stays_in_a_window() const {
+  // Even if each jump missed the caches, jumps that all led onwards would come more often than this.
+  constexpr double fewest_jumps_a_second = 2e6;
+  return !jumps_.items.empty() && pace().value_or(HUGE_VAL) < fewest_jumps_a_second * median(jumps_.items);
 }
 
 bool OperandLog::has_enough_addresses() const { return moves_.items.size() >= 8; }
@@ -152,7 +160,7 @@ std::optional<double> OperandLog::pace() const {
   constexpr std::size_t fewest = 6;
   auto pace = all.size() >= fewest ? agreed(all) : std::nullopt;
   if (!pace && brief.size() >= fewest) pace = agreed(brief);
-  return pace ? std::optional(std::abs(*pace)) : std::nullopt;
+  return pace && *pace != 0 ? std::optional(std::abs(*pace)) : std::nullopt;
 }
 
 void LoopLog::add(const ThreadSample& sample, const Glance& glance) {
@@ -178,7 +186,12 @@ void measure_streams(const LoopLog& loop, const OperandLogs& operands, const pro
   double largest = 0;
   for (const Stream& stream : streams) largest = std::max(largest, stream.footprint);
   double iterations = 0;
-  bool is_sure = true;
+  // An operand that roams over much, and is in no stream, moves bytes that nothing here would count.
+  bool is_sure = std::ranges::none_of(loop.example.walks, [&](const Walk& walk) {
+    const OperandLog& log = operands.at(walk.operand);
+    return log.pattern() != OperandLog::Pattern::sequential &&
+           log.footprint() > std::max(largest / 4, caches.last / 4) && !log.stays_in_a_window();
+  });
   spot.read_rate = 0;
   for (const Stream& stream : streams) {
     spot.data_bytes += stream.footprint;

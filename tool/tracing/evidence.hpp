@@ -52,6 +52,8 @@ class OperandLog {
   Pattern pattern() const;
   /// Without glances, samples can still show that its addresses rise or fall.
   bool is_ordered() const;
+  /// It jumps to and fro within a window that moves on slowly, as in a banded matrix. The caches follow that.
+  bool stays_in_a_window() const;
   bool has_enough_addresses() const;
   bool stays_close() const;
   /// The bytes among which its addresses lie, without the gaps between separate arrays.
@@ -64,6 +66,7 @@ class OperandLog {
  private:
   Reservoir<Address, 1024> lines_;
   Reservoir<double, 128> moves_;
+  Reservoir<double, 32> jumps_;
   Reservoir<Slope, 128> slopes_;
   std::unordered_map<int, Address> latest_;
   std::map<Pattern, int> votes_;

@@ -47,8 +47,9 @@ bool stores(const Site* site) {
 
 }  // namespace
 
-Glance glance_from(const std::shared_ptr<const AddressSpace>& space, const ThreadSample& sample) {
-  Emulator emulator(space, sample);
+Glance glance_from(const std::shared_ptr<const AddressSpace>& space, const Reader& read,
+                   const ThreadSample& sample) {
+  Emulator emulator(space, read, sample);
   Glance glance;
   std::map<Operand, std::size_t> places;
   std::vector<Site*> path;

@@ -44,7 +44,8 @@ struct Glance {
   std::vector<Walk> walks{};
 };
 
-Glance glance_from(const std::shared_ptr<const AddressSpace>& space, const ThreadSample& sample);
+Glance glance_from(const std::shared_ptr<const AddressSpace>& space, const Reader& read,
+                   const ThreadSample& sample);
 
 /// What some instructions add up to.
 struct Work {

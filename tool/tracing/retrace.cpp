@@ -10,7 +10,7 @@ constexpr double most_instructions_a_second = 30e9;
 }  // namespace
 
 Retrace::Retrace(const std::shared_ptr<const AddressSpace>& space, const ThreadSample& from, ThreadSample to)
-    : emulator_(space, from), goal_(std::move(to)), seconds_(goal_.seconds - from.seconds) {
+    : emulator_(space, space->read, from), goal_(std::move(to)), seconds_(goal_.seconds - from.seconds) {
   run_until(instructions_while_it_runs, 2);
 }
 

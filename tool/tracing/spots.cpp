@@ -94,8 +94,14 @@ class SpotMaker {
     if (activity != Activity::stream) return spot;
     const LoopLog& loop = *traces_.sites[site].loop;
     measure_streams(loop, traces_.operands, traces_.caches, spot);
-    // A loop whose path depends on its data, and which keeps no pace, spends its time on branches.
-    if (!spot.read_rate && !loop.is_mostly_regular()) return spot_for(site, Activity::core, nullptr);
+    // Without a pace, a loop whose path depends on its data is taken to spend its time on branches. One with many
+    // instructions for each new byte cannot come near RAM's rate.
+    constexpr double fewest_bytes_an_instruction = 0.25;
+    double bytes = 0;
+    for (const Walk& walk : loop.example.walks) bytes += walk.is_sequential() ? walk.operand.access().bytes : 0;
+    const bool is_sparing =
+        bytes < fewest_bytes_an_instruction * static_cast<double>(loop.example.iteration.size());
+    if (!spot.read_rate && (!loop.is_mostly_regular() || is_sparing)) spot.activity = Activity::core;
     return spot;
   }
 
@@ -135,6 +141,7 @@ class SpotMaker {
     const bool is_steady = addresses->pace() || (log.loop != nullptr && log.loop->is_mostly_regular());
     if (is_steady && (pattern == OperandLog::Pattern::fixed || pattern == OperandLog::Pattern::sequential))
       return in_loop;
+    if (addresses->stays_in_a_window()) return in_loop;
     if (!addresses->has_enough_addresses())
       return addresses->stays_close() ? in_loop : std::pair(Activity::unplaced, nullptr);
     const bool is_scattered = pattern == OperandLog::Pattern::jumping || !addresses->is_ordered();
@@ -156,7 +163,7 @@ class SpotMaker {
       has_streams = has_streams || log.pattern() == OperandLog::Pattern::sequential;
       has_unseen = has_unseen || walk.operand.access().index == reg::unknown;
       if (log.pattern() != OperandLog::Pattern::jumping || !log.has_enough_addresses()) continue;
-      if (log.reach() <= traces_.caches.last / 4) continue;
+      if (log.reach() <= traces_.caches.last / 4 || log.stays_in_a_window()) continue;
       ++jumping;
       if (widest == nullptr || log.reach() > widest->reach()) widest = &log;
     }

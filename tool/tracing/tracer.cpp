@@ -188,11 +188,13 @@ LoopLog* Tracer::note(const ThreadSample& sample, const Glance& glance) {
   const auto place = [](const Site* site) { return std::pair(site->file, site->offset); };
   LoopLog& loop = traces_.loops[std::ranges::min(glance.iteration, {}, place)];
   loop.add(sample, glance);
+  const auto claim = [](const Glance& one) { return std::pair(!one.is_regular, one.iteration.size()); };
   Site* previous = glance.iteration.back();
   for (Site* site : glance.iteration) {
-    // From an inner loop's last turn, a glance goes round the outer one. So the shorter loop keeps an instruction.
+    // From an inner loop's last turn, a glance goes round the outer one. So the shorter loop keeps an instruction,
+    // unless it is irregular: a function that is called twice in an iteration seems to be such a loop.
     SiteLog& log = traces_.sites[site];
-    if (log.loop == nullptr || glance.iteration.size() <= log.loop->example.iteration.size()) {
+    if (log.loop == nullptr || claim(glance) <= claim(log.loop->example)) {
       log.loop = &loop;
       log.previous = previous;
     }
@@ -203,10 +205,17 @@ LoopLog* Tracer::note(const ThreadSample& sample, const Glance& glance) {
 }
 
 void Tracer::look_at(const Neighbours& pair) {
-  const Glance earlier = glance_from(pair.space, *pair.earlier);
+  // Both see one copy of each page. Otherwise a counter in memory, which has run on since, would pass for a move.
+  std::map<Address, std::string> pages;
+  const Reader read = [&](Address start, std::span<char> into) {
+    const auto [page, is_new] = pages.try_emplace(start, into.size(), '\0');
+    if (is_new && !pair.space->read(start, page->second)) page->second.clear();
+    return page->second.copy(into.data(), into.size()) > 0;
+  };
+  const Glance earlier = glance_from(pair.space, read, *pair.earlier);
   LoopLog* loop = note(*pair.earlier, earlier);
   if (loop == nullptr) return;
-  const Glance later = glance_from(pair.space, *pair.later);
+  const Glance later = glance_from(pair.space, read, *pair.later);
   note(*pair.later, later);
   const double gap = pair.later->seconds - pair.earlier->seconds;
   for (const Walk& walk : earlier.walks) {

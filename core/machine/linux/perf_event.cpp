@@ -26,22 +26,21 @@ std::string why_no_event(const perf_event_attr& attributes, int error_number) {
 
 }  // namespace
 
-Descriptor open_perf_event(perf_event_attr attributes, int process, int cpu) {
+Descriptor open_perf_event(perf_event_attr attributes, int process, int cpu, int leader) {
   attributes.size = sizeof attributes;
   attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-  const auto number = syscall(SYS_perf_event_open, &attributes, process, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+  const auto number = syscall(SYS_perf_event_open, &attributes, process, cpu, leader, PERF_FLAG_FD_CLOEXEC);
   if (number < 0) throw Skip("{}", why_no_event(attributes, errno));
   return Descriptor(static_cast<int>(number));
 }
 
-Descriptor open_for_descendants(perf_event_attr attributes, int process, int cpu) {
-  attributes.disabled = 1;
-  attributes.enable_on_exec = 1;
+Descriptor open_for_descendants(perf_event_attr attributes, int process, int cpu, int leader) {
+  attributes.disabled = attributes.enable_on_exec = leader < 0 ? 1 : 0;
   attributes.inherit = 1;
   // That is all that the kernel allows without privileges.
   attributes.exclude_kernel = 1;
   attributes.exclude_hv = 1;
-  return open_perf_event(attributes, process, cpu);
+  return open_perf_event(attributes, process, cpu, leader);
 }
 
 }  // namespace hwlimits

@@ -174,7 +174,8 @@ void ProcTree::read_threads(std::size_t place, const std::map<int, ThreadUse>& e
                         .running_seconds = is_timed ? running : user + system,
                         .queued_seconds = is_timed ? 1e-9 * static_cast<double>(nanoseconds[1]) : 0,
                         .blocked = stat.state == 'D',
-                        .stopped = stat.state == 'T' || stat.state == 't'};
+                        .stopped = stat.state == 'T' || stat.state == 't',
+                        .turns = nanoseconds.size() > 2 ? static_cast<double>(nanoseconds[2]) : 0};
     add_children(folder, process.disowns_children);
   }
 }

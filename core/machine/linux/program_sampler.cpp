@@ -1,5 +1,6 @@
 #include "machine/program_sampler.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ constexpr std::array<std::uint64_t, 2> periods_in_nanoseconds{1'618'034, 2'618'0
 constexpr std::size_t most_cpus_at_full_rate = 64;
 /// It holds the frames of a hot function and of its nearest callers.
 constexpr std::uint32_t sampled_stack_bytes = 512;
-/// A quarter of a second fits, and two such buffers are half of what a user may lock for each CPU.
+/// A quarter of a second fits, and three such buffers are within what a user may lock for each CPU.
 constexpr std::size_t ring_bytes = 128 * KiB;
 
 // asm/perf_regs.h has the order in which the kernel gives the registers.
@@ -103,7 +104,7 @@ std::optional<TimedEvent> event_in(std::string_view record) {
   return {};
 }
 
-perf_event_attr sampling_clock(std::uint64_t nanoseconds, bool tells_of_code) {
+perf_event_attr sampling_clock(std::uint64_t nanoseconds) {
   perf_event_attr clock{};
   clock.type = PERF_TYPE_SOFTWARE;
   clock.config = PERF_COUNT_SW_TASK_CLOCK;
@@ -115,13 +116,20 @@ perf_event_attr sampling_clock(std::uint64_t nanoseconds, bool tells_of_code) {
   clock.sample_id_all = 1;
   clock.use_clockid = 1;
   clock.clockid = CLOCK_MONOTONIC;
-  clock.mmap = clock.comm = clock.comm_exec = clock.task = tells_of_code ? 1 : 0;
   return clock;
+}
+
+/// It counts nothing, and only tells of mappings and processes.
+perf_event_attr watcher_of_code() {
+  perf_event_attr watcher = sampling_clock(1);
+  watcher.config = PERF_COUNT_SW_DUMMY;
+  watcher.mmap = watcher.comm = watcher.comm_exec = watcher.task = 1;
+  return watcher;
 }
 
 }  // namespace
 
-/// One clock's records on one CPU. The mapping keeps the event alive, so hundreds of CPUs need no open files.
+/// One event's records on one CPU. The mapping keeps the event alive, which spares an open file.
 class RecordRing {
  public:
   explicit RecordRing(const Descriptor& event)
@@ -155,6 +163,8 @@ class RecordRing {
 };
 
 struct ProgramSampler::State {
+  /// Each CPU's first clock, which the second follows.
+  std::vector<Descriptor> leaders;
   std::deque<RecordRing> rings;
 };
 
@@ -164,11 +174,18 @@ ProgramSampler::ProgramSampler(int process) : state_(std::make_unique<State>()) 
   if (cpus.empty()) throw Skip("/sys/devices/system/cpu/online lists no CPU");
   const std::uint64_t slowing = (cpus.size() + most_cpus_at_full_rate - 1) / most_cpus_at_full_rate;
   for (const int cpu : cpus) {
-    for (const std::uint64_t period : periods_in_nanoseconds) {
-      const perf_event_attr clock = sampling_clock(slowing * period, period == periods_in_nanoseconds.back());
-      state_->rings.emplace_back(open_for_descendants(clock, process, cpu));
-    }
+    const auto [first, second] = periods_in_nanoseconds;
+    const Descriptor& leader =
+        state_->leaders.emplace_back(open_for_descendants(sampling_clock(slowing * first), process, cpu));
+    state_->rings.emplace_back(leader);
+    state_->rings.emplace_back(open_for_descendants(sampling_clock(slowing * second), process, cpu, leader.get()));
+    state_->rings.emplace_back(open_for_descendants(watcher_of_code(), process, cpu));
   }
+}
+
+void ProgramSampler::rest(bool rests) {
+  for (const Descriptor& leader : state_->leaders)
+    ioctl(leader.get(), rests ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
 ProgramSampler::~ProgramSampler() = default;

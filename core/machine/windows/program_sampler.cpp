@@ -1,6 +1,7 @@
 // Windows has no sampling without an administrator. So a thread of ours briefly suspends those of the program.
 #include "machine/program_sampler.hpp"
 
+#include <atomic>
 #include <mutex>
 #include <random>
 #include <set>
@@ -71,6 +72,7 @@ std::optional<ThreadSample> sample_of(const SampledProcess& process, int id, con
 struct ProgramSampler::State {
   std::mutex mutex;
   std::vector<ProgramEvent> events;
+  std::atomic<bool> rests = false;
   /// Only the sampling thread uses these three.
   std::map<int, SampledProcess> processes;
   std::map<int, SampledThread> threads;
@@ -129,7 +131,7 @@ struct ProgramSampler::State {
         std::ranges::shuffle(busy_threads, chance);
         next_list = now + std::clamp((now - started) / 4, 0.03, seconds_between_lists);
       }
-      for (std::size_t place = 0; place < std::min(busy_threads.size(), most_threads_a_tick); ++place) {
+      for (std::size_t place = 0; !rests && place < std::min(busy_threads.size(), most_threads_a_tick); ++place) {
         const SampledThread& thread = threads.at(busy_threads[place]);
         if (auto sample = sample_of(processes.at(thread.process), busy_threads[place], thread))
           tell(std::move(*sample));
@@ -161,6 +163,8 @@ std::vector<ProgramEvent> ProgramSampler::take() {
   const std::scoped_lock lock(state_->mutex);
   return std::exchange(state_->events, {});
 }
+
+void ProgramSampler::rest(bool rests) { state_->rests = rests; }
 
 bool read_memory_of(int process, std::uint64_t address, std::span<char> into) {
   const Descriptor handle = own_handle(OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, process));

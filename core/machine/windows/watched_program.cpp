@@ -1,5 +1,6 @@
 #include "machine/watched_program.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "machine/process.hpp"
@@ -118,7 +119,8 @@ void WatchedProgram::start() { ResumeThread(handle_of(std::exchange(state_->firs
 bool WatchedProgram::wait(double seconds) {
   state_->tree.read_thread_times();
   return WaitForSingleObject(handle_of(state_->process),
-                             static_cast<DWORD>(1000 * std::clamp(seconds, 0.0, 3600.0))) == WAIT_OBJECT_0;
+                             static_cast<DWORD>(std::ceil(1000 * std::clamp(seconds, 0.0, 3600.0)))) ==
+         WAIT_OBJECT_0;
 }
 
 Ending WatchedProgram::finish() {

@@ -105,6 +105,15 @@ KERNEL void product(double* c, const double* a, const double* b, long edge) {
   }
 }
 
+KERNEL void banded_product(double* y, const double* values, const int* starts, const int* columns, const double* x,
+                           int rows) {
+  for (int row = 0; row < rows; ++row) {
+    double total = 0;
+    for (int place = starts[row]; place < starts[row + 1]; ++place) total += values[place] * x[columns[place]];
+    y[row] = total;
+  }
+}
+
 KERNEL double chain(double value, int count) {
   for (int i = 0; i < count; ++i) value = value * 0.999 + 0.5;
   return value;
@@ -235,6 +244,21 @@ void run_chase(std::size_t count) {
   sink = static_cast<double>(place);
 }
 
+// Its vector is read in jumps, which stay within the cache.
+void run_banded_product() {
+  constexpr int rows = 4'000'000;
+  constexpr std::array offsets{0, 1960, 1999, 2000, 2001, 2040, 4000};
+  int* starts = array_of(rows + 1, 0);
+  int* columns = array_of(rows * offsets.size(), 0);
+  for (int row = 0, place = 0; row < rows; starts[++row] = place) {
+    for (const int offset : offsets) columns[place++] = row + offset;
+  }
+  const double* values = array_of(rows * offsets.size(), 1.0);
+  const double* x = array_of(rows + 4000, 1.0);
+  double* y = array_of(rows, 0.0);
+  repeat(1, 0, 0, [&] { banded_product(y, values, starts, columns, x, rows); });
+}
+
 void run_waiter(void (*wait)(const std::atomic<bool>&)) {
   std::atomic<bool> flag = false;
   std::thread waiter(wait, std::ref(flag));
@@ -265,6 +289,7 @@ std::map<std::string, std::function<void()>> all_kinds() {
          const double* from = array_of(large, 2.0);
          repeat(1, 0, 16.0 * large, [&] { std::memcpy(to, from, 8 * large); });
        }},
+      {"banded", run_banded_product},
       {"cached-triad", [] { run_triad(8000, 5000); }},
       {"cached-jacobi", [] { run_jacobi(120, 2000); }},
       {"cached-axpy",

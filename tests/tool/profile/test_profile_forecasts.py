@@ -133,3 +133,14 @@ def test_iterations_repeat_the_kernel_and_not_the_copies():
 
     once, often = pinned(), pinned("--iterations", 100)
     assert (often["copy_in"], often["kernel"]) == pytest.approx((once["copy_in"], 100 * once["kernel"]))
+
+
+def test_a_bandwidth_with_room_to_spare_can_fall_before_the_program_does():
+    write_profile((10, 0, CORE))
+    profile = json.loads(Path("app.json").read_text())
+    read = 2 * figure("disk.bandwidth.read")
+    profile["runs"][0]["timeline"][0]["counts"] |= {"read_bytes": read, "blocked_seconds": 10}
+    Path("app.json").write_text(json.dumps(profile))
+    seconds, said = forecast_on(write_machine("throttled", {"disk.bandwidth.read": 0.01}))
+    assert 100 < seconds["low"] < 200
+    assert "disk.bandwidth.read is" in said

@@ -152,3 +152,33 @@ def test_ranks_that_spin_do_not_hide_their_imbalance():
 def test_without_a_result_a_profile_has_all_that_a_spec_needs():
     call("profile", "-o", "own.json", "--", KINDS, "look-up", 1)
     assert '"ram.latency" = "<= ' in call("spec", "--profile", "own.json", "--slowdown", 1.5).stdout
+
+
+def test_a_program_that_wakes_all_the_time_is_sampled_only_now_and_then():
+    script = """import os, time
+there, back = os.pipe(), os.pipe()
+if os.fork() == 0:
+    while os.read(there[0], 1) == b"x": os.write(back[1], b"x")
+    os._exit(0)
+while time.process_time() < 0.8: os.write(there[1], b"x"), os.read(back[0], 1)
+os.write(there[1], b"q"), os.wait()"""
+    timeline = profile_of("python3", "-c", script)["runs"][0]["timeline"]
+    later = timeline[len(timeline) // 2 :]
+    if sum(one["counts"]["turns"] for one in later) < 30_000 * sum(one["seconds"] for one in later):
+        pytest.skip("the machine is too busy for so many wake-ups")
+    samples = sum(int(pair.partition(":")[2]) for one in later for pair in one["samples"].split())
+    assert 0 < samples < 500 * sum(one["counts"]["user_seconds"] for one in later)
+
+
+@pytest.mark.alone
+def test_jumps_within_a_moving_window_are_no_waits_for_ram(machine):
+    functions = sampled(machine, KINDS, "banded", 1)["functions"]
+    assert next(one["bound"] for one in functions if one["name"] == "banded_product") != "ram_latency"
+
+
+@pytest.mark.alone
+def test_counters_that_live_in_memory_give_no_wrong_estimate(machine):
+    call("-O0", "-std=c++17", "-pthread", ROOT / "tests/rigs/profiled/kinds.cpp", "-o", "plain", program="g++")
+    profile = sampled(machine, "./plain", "scale", 1.5)
+    flops = float(profile["printed"].split()[0])
+    assert profile["counts"].get("flops", flops) == pytest.approx(flops, rel=0.25)

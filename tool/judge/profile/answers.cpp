@@ -167,9 +167,10 @@ class PhaseWords {
     const Use* use = fullest(uses_, Resource::ram_bandwidth);
     const JudgedSpot* stream = gauge_.code().hottest(sum_, Resource::ram_bandwidth);
     if (stream != nullptr && (use == nullptr || gauge_.bytes_source() == Source::samples)) {
-      return fmt::format("{} goes to streams through RAM{}. That loop moves about {}, which keeps RAM {} full.",
+      return fmt::format("{} goes to streams through RAM{}. That loop moves about {}, which {}keeps RAM {} full.",
                          of_cpu_time(Resource::ram_bandwidth), most_in(Resource::ram_bandwidth),
                          format_quantity(stream->cpus * *stream->ram_rate, unit::bandwidth),
+                         stream->spot->allocation_rate > 0 ? "with the reads that its writes cause " : "",
                          format_percent(std::min(1.0, *stream->ram_share)));
     }
     if (use == nullptr) return of_cpu_time(Resource::ram_bandwidth) + " goes to streams through RAM.";
@@ -180,11 +181,17 @@ class PhaseWords {
 
   Answer ram() const {
     const std::string finding = ram_finding();
-    const double more =
-        *gauge_.limits().ram_traffic(run_.cores) / *gauge_.limits().ram_traffic(std::max(1.0, sum_.busy_cpus()));
+    const JudgedSpot* stream = gauge_.code().hottest(sum_, Resource::ram_bandwidth);
+    const double share =
+        std::max(proven_share(uses_, Resource::ram_bandwidth), stream != nullptr ? *stream->ram_share : 0);
+    const double cpus = std::max(1.0, sum_.busy_cpus());
     const std::string remedy = "Move fewer bytes, or work in blocks that fit the cache.";
+    const double more =
+        *gauge_.limits().ram_traffic(run_.cores) / *gauge_.limits().ram_traffic(cpus) / std::min(1.0, share);
     if (more < 1.25) return {finding, remedy + " More threads will not help."};
-    return {finding, fmt::format("{} All cores together could move {:.1f} times as much.", remedy, more)};
+    if (run_.cores < 1.25 * cpus) return {finding, remedy};
+    return {finding, fmt::format("{} All cores together could move up to {:.1f} times as much.", remedy,
+                                 std::min(more, run_.cores / cpus))};
   }
 
   Answer sampled_core(const JudgedSpot& hottest) const {

@@ -27,6 +27,7 @@ class DemandFinder {
       const JudgedSpot* hottest = gauge_.code().hottest(sum, demand.resource);
       if (hottest != nullptr && std::isfinite(hottest->data_bytes)) demand.data_bytes = hottest->data_bytes;
       demand.metrics = metrics_of(demand.resource, kind.second, hottest, sum);
+      demand.share = std::min(1.0, share_of_bandwidth(demand, hottest, sum));
       demands.parts.push_back(demand);
     }
     std::ranges::stable_sort(demands.parts, std::greater{}, &Demand::seconds);
@@ -134,6 +135,15 @@ class DemandFinder {
       default:
         return {};
     }
+  }
+
+  double share_of_bandwidth(const Demand& demand, const JudgedSpot* hottest, const Interval& sum) const {
+    if (demand.resource == Resource::ram_bandwidth && hottest != nullptr) return hottest->ram_share.value_or(1);
+    if (demand.resource != Resource::disk || !demand.metrics.front().starts_with("disk.bandwidth.")) return 1;
+    const double bytes =
+        demand.metrics.front().ends_with("read") ? sum[key::read_bytes] : gauge_.disk_use(sum).written_bytes;
+    const auto limit = gauge_.limits().figure(demand.metrics.front());
+    return limit ? bytes / *limit / demand.seconds : 1;
   }
 
   std::vector<Flow> flows() const {

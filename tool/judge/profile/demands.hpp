@@ -17,6 +17,8 @@ struct Demand {
   double busy_cpus = 0;
   /// What its hottest loop works on.
   double data_bytes = 0;
+  /// How much of a bandwidth it uses.
+  double share = 1;
 };
 
 /// What the program moves through a resource, whether or not that holds it back.

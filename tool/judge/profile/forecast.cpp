@@ -66,6 +66,9 @@ std::optional<Bracket> time_of(const Demand& part, const Profile& profile, const
     const Metric* now = figure_for(machine, id);
     if (then == nullptr || now == nullptr) return {};
     Bracket one = factor_between(*then, *now);
+    // A bandwidth with room to spare can fall somewhat before the program does, and its rise may be of little use.
+    if (one.low > 1) one.low = std::max(1.0, part.share * one.low);
+    if (one.high < 1) one.high = std::lerp(1.0, one.high, part.share);
     if (id == "cpu.clock" && !have_same_cpu(profile.machine, machine))
       one = {one.low / widest_gap_between_designs, one.high * widest_gap_between_designs};
     if (!is_of_all_cores(id)) one = {one.low * cores.low, one.high * cores.high};
@@ -140,6 +143,7 @@ std::string finding_on(std::size_t place, const Forecasts& all, const Profile& p
   const Forecast& other = all.machines[place];
   const Demand* deciding = nullptr;
   double largest = 0;
+  bool is_clear = false;
   for (std::size_t part = 0; part < first.parts.size(); ++part) {
     if (!first.parts[part] || !other.parts[part]) continue;
     const auto middle = [](const Bracket& time) { return std::sqrt(time.low * time.high); };
@@ -147,14 +151,18 @@ std::string finding_on(std::size_t place, const Forecasts& all, const Profile& p
     if (std::abs(change) <= std::abs(largest)) continue;
     largest = change;
     deciding = &all.demands.parts[part];
+    is_clear = other.parts[part]->low > first.parts[part]->high || other.parts[part]->high < first.parts[part]->low;
   }
   const bool is_slower = other.seconds.low > first.seconds.high;
   const bool is_faster = other.seconds.high < first.seconds.low;
   std::string outcome = fmt::format("On {} it may be slower or faster than on {}.", other.machine, first.machine);
+  if (is_clear)
+    outcome = fmt::format("On {} it is likely {} than on {}.", other.machine, largest > 0 ? "slower" : "faster",
+                          first.machine);
   if (is_slower || is_faster)
     outcome =
         fmt::format("On {} it is {} than on {}.", other.machine, is_slower ? "slower" : "faster", first.machine);
-  if (deciding == nullptr || std::abs(largest) < (unsteadiness - 1) * all.demands.seconds) {
+  if (deciding == nullptr || !all.demands.matters({{}, std::abs(largest)})) {
     const bool is_open = std::isinf(first.seconds.high) || std::isinf(other.seconds.high);
     if (is_slower || is_faster || is_open) return outcome;
     return fmt::format("{} and {} differ little in the figures that it depends on.", first.machine, other.machine);
@@ -215,8 +223,13 @@ std::vector<Need> needs_of(const Profile& profile, double slowdown) {
     if (demands.matters(part) && !part.metrics.empty()) add_needs_of_part(profile, demands, part, allowance, needs);
   }
   for (const Flow& flow : demands.flows) {
-    add_need(needs, {flow.metric, flow.bytes / (slowdown * demands.seconds), false,
-                     fmt::format("it moves {}", format_quantity(flow.bytes, unit::bytes))});
+    const double rate = flow.bytes / (slowdown * demands.seconds);
+    const auto implies_it = [&](const Need& need) {
+      return flow.metric.starts_with("ram.") && need.id.starts_with("ram.core_bandwidth.") && need.level >= rate;
+    };
+    if (std::ranges::any_of(needs, implies_it)) continue;
+    add_need(needs,
+             {flow.metric, rate, false, fmt::format("it moves {}", format_quantity(flow.bytes, unit::bytes))});
   }
   constexpr double least_memory_worth_a_line = 256 * MiB;
   if (run.peak_resident_bytes >= least_memory_worth_a_line) {

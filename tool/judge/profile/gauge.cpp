@@ -175,7 +175,8 @@ std::optional<double> Gauge::fault_seconds(const Interval& stretch) const {
   const auto each = limits_.fault_seconds(stretch.busy_cpus());
   if (!each) return {};
   // The kernel's own account of its time is the most that they can have taken.
-  return std::min(stretch[key::minor_faults] * *each + huge_fault_seconds(stretch), stretch[key::system_seconds]);
+  const double measured = stretch[key::minor_faults] * *each + huge_fault_seconds(stretch);
+  return std::min(std::max(measured, stretch[key::fault_seconds]), stretch[key::system_seconds]);
 }
 
 void Gauge::add_faults(const Interval& stretch, Uses& uses) const {

@@ -15,6 +15,8 @@ constexpr double most_share_of_a_core_stream = 0.27;
 /// are a third of the wait, and at the second nearly two thirds.
 constexpr double latency_of_few_misses = 1.4;
 constexpr double latency_of_many_misses = 2.3;
+/// Arithmetic is a stream's bound only if it is this much nearer to its roof than the traffic is.
+constexpr double clear_lead = 1.5;
 /// A stream that beats RAM by more than an estimate's error comes from a cache.
 constexpr double beyond_ram = 1.5;
 /// An estimate may leave out this share of the time, which keeps it within its tolerance of a quarter.
@@ -177,7 +179,7 @@ void HotCode::judge_stream(JudgedSpot& judged, bool is_cached, bool is_in_ram) c
   if (is_in_ram) judged.ram_share = share;
   const double arithmetic = judged.cpus * spot.flop_rate.value_or(0) /
                             limits_.roof(spot.precision_bits, spot.vector_bits, judged.cpus).value_or(HUGE_VAL);
-  if (share < most_share_of_a_core_stream || arithmetic > share ||
+  if (share < most_share_of_a_core_stream || arithmetic > clear_lead * share ||
       (!is_in_ram && judged.cpus * rate > beyond_ram * *limit)) {
     judged.bound = Resource::compute;
   } else if (is_in_ram && share >= least_share_of_a_ram_stream) {
@@ -201,6 +203,8 @@ void HotCode::add_times(Interval& interval, double fault_seconds) const {
     unplaced -= own;
   }
   interval.samples = seconds;
+  interval.counts[key::fault_seconds] =
+      std::max(0.0, interval[key::system_seconds] - kernel - calls * most_seconds_for_a_brief_call_sample);
   interval.counts[key::unplaced_call_seconds] = std::max(0.0, unplaced);
 }
 

@@ -46,6 +46,8 @@ inline constexpr const char* busiest_seconds = "busiest_seconds";
 inline constexpr const char* idle_seconds = "idle_seconds";
 /// The CPU time of the threads that lived long enough to be seen. Only their time in the queue is known.
 inline constexpr const char* seen_seconds = "seen_seconds";
+/// How often those threads were given a CPU.
+inline constexpr const char* turns = "turns";
 /// For which the program was stopped, as by Ctrl-Z. That is no part of an interval's time.
 inline constexpr const char* stopped_seconds = "stopped_seconds";
 /// For which some thread was in an uninterruptible wait.
@@ -79,6 +81,8 @@ inline constexpr const char* flops = "flops";
 inline constexpr const char* ram_bytes = "ram_bytes";
 /// The kernel's time for calls of which no sample tells where they were made.
 inline constexpr const char* unplaced_call_seconds = "unplaced_call_seconds";
+/// The kernel's time that page faults can explain, and that the samples show no system call for.
+inline constexpr const char* fault_seconds = "fault_seconds";
 
 // A whole card's.
 inline constexpr const char* to_card_bytes = "to_card_bytes";
