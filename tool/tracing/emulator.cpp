@@ -134,7 +134,7 @@ Emulator::Emulator(std::shared_ptr<const AddressSpace> space, Reader read, const
       registers_(sample),
       address_(sample.address),
       site_(space_->site_at(sample.address)),
-      red_zone_(sample.registers[space_->set->stack_pointer] - red_zone_bytes) {
+      red_zone_(sample.registers[space_->set->stack_pointer]) {
   memory_.store(sample.registers[space_->set->stack_pointer], sample.stack);
 }
 
@@ -178,7 +178,7 @@ void Emulator::compute(const Step& step) {
   if (result)
     result = step.operation == Operation::extend_sign ? with_sign(step.bytes, a) : cut_to(step.bytes, *result);
   registers_.set(step.to, result);
-  is_stale_[step.to] = is_stale_[step.a.from] || is_stale_[step.b.from];
+  red_zone_.compute(step);
   if (!step.sets_flags) return;
   flags_.reset();
   if (!result) return;
@@ -197,19 +197,17 @@ void Emulator::compute(const Step& step) {
 void Emulator::move_data(const Step& step) {
   const Access& access = site_->instruction.accesses[step.access];
   const auto start = registers_.address_of(access);
-  const Address word = (start.value_or(0) + step.a.plus - red_zone_) / 4;
-  const bool is_in_red_zone = word < is_stale_word_.size();
+  const Address address = start.value_or(0) + step.a.plus;
   if (step.operation == Operation::load) {
-    is_stale_[step.to] =
-        is_stale_[access.base.from] || is_stale_[access.index] || (is_in_red_zone && is_stale_word_[word]);
-    return registers_.set(step.to, start ? memory_.load(*start + step.a.plus, step.bytes) : std::nullopt);
+    red_zone_.load(step, access, address);
+    return registers_.set(step.to, start ? memory_.load(address, step.bytes) : std::nullopt);
   }
   if (!start) return;
-  if (is_in_red_zone) is_stale_word_[word] = is_stale_[step.b.from];
   const auto value = registers_[step.b];
-  if (!value) return memory_.forget(*start + step.a.plus, step.bytes);
-  memory_.store(*start + step.a.plus,
-                {reinterpret_cast<const char*>(&*value), static_cast<std::size_t>(step.bytes)});
+  if (red_zone_.holds(address))
+    red_zone_.store(step, address, value && memory_.load(address, step.bytes) != cut_to(step.bytes, *value));
+  if (!value) return memory_.forget(address, step.bytes);
+  memory_.store(address, {reinterpret_cast<const char*>(&*value), static_cast<std::size_t>(step.bytes)});
 }
 
 std::optional<bool> Emulator::holds(Condition condition) const {
@@ -230,6 +228,7 @@ bool Emulator::takes(const Step& branch) {
     compared_ = *value;
   }
   comparisons_ = answer && comparisons_ ? std::optional(31 * *comparisons_ + compared_) : std::nullopt;
+  if (answer) red_zone_.branch(site_, branch, *answer);
   return answer ? *answer : likelier_way();
 }
 
@@ -250,7 +249,7 @@ Emulator::Likeness Emulator::compare(const ThreadSample& sample) {
   Likeness likeness = Likeness::exact;
   for (Register which = 0; which < reg::first_scratch; ++which) {
     if (registers_[{which}].value_or(sample.registers[which]) == sample.registers[which]) continue;
-    if (!is_stale_[which]) return Likeness::none;
+    if (!red_zone_.may_be_stale(which)) return Likeness::none;
     likeness = Likeness::apart_from_stale_values;
   }
   const Address top = sample.registers[space_->set->stack_pointer];

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "machine/program_sampler.hpp"
-#include "tracing/code.hpp"
+#include "tracing/red_zone.hpp"
 
 namespace hwlimits::tracing {
 
@@ -70,6 +70,7 @@ class Emulator {
 
   /// A branch on something unknown goes the way that has the samples. This tells whether both ways had some.
   bool has_guessed() const { return has_guessed_; }
+  const RedZone& red_zone() const { return red_zone_; }
   /// A digest of the operands that decided the branches since the last call; nothing if one was unknown.
   std::optional<std::uint64_t> take_comparisons() { return std::exchange(comparisons_, 0); }
   enum class Likeness { none, apart_from_stale_values, exact };
@@ -99,12 +100,7 @@ class Emulator {
   std::optional<Flags> flags_;
   Address address_;
   Site* site_;
-  /// A function that calls no other keeps values under its stack pointer, where a sample does not reach. They come
-  /// from the memory as it was later. These tell which of those words, and which registers, may be out of date.
-  static constexpr Address red_zone_bytes = 128;
-  Address red_zone_;
-  std::bitset<red_zone_bytes / 4> is_stale_word_ = ~0ULL;
-  std::bitset<reg::count> is_stale_;
+  RedZone red_zone_;
   bool has_guessed_ = false;
   std::uint64_t compared_ = 0;
   std::optional<std::uint64_t> comparisons_ = 0;

@@ -62,9 +62,10 @@ std::vector<Stream> streams_of(const Glance& example, const OperandLogs& operand
 
 }  // namespace
 
-// A core whose other hardware thread is busy at times has two speeds. The median would give only one of them.
+// A core whose other hardware thread is busy at times has two speeds. The median would give only one of them, and
+// so may a few values that happen to agree.
 std::optional<double> agreed(const std::vector<double>& values) {
-  constexpr std::size_t fewest = 3;
+  constexpr std::size_t fewest = 8;
   if (values.size() < fewest) return {};
   const double middle = median(values);
   const auto within = [&](double factor) {
@@ -74,8 +75,7 @@ std::optional<double> agreed(const std::vector<double>& values) {
     });
     return near;
   };
-  const std::size_t close = within(1.3).size();
-  if (close < fewest || 2 * close <= values.size()) return {};
+  if (2 * within(1.3).size() <= values.size()) return {};
   const std::vector<double> tame = within(2);
   return std::accumulate(tame.begin(), tame.end(), 0.0) / static_cast<double>(tame.size());
 }
@@ -157,9 +157,8 @@ std::optional<double> OperandLog::pace() const {
     all.push_back(slope.bytes / slope.seconds);
     if (Retrace::suits(slope.seconds)) brief.push_back(all.back());
   }
-  constexpr std::size_t fewest = 6;
-  auto pace = all.size() >= fewest ? agreed(all) : std::nullopt;
-  if (!pace && brief.size() >= fewest) pace = agreed(brief);
+  auto pace = agreed(all);
+  if (!pace) pace = agreed(brief);
   return pace && *pace != 0 ? std::optional(std::abs(*pace)) : std::nullopt;
 }
 

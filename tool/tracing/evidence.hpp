@@ -85,7 +85,7 @@ struct LoopLog {
   double sharing_samples = 0;
   /// By thread, the lines that it keeps using, and whether it writes them.
   std::unordered_map<int, std::vector<std::pair<Address, bool>>> fixed_lines;
-  Reservoir<std::unique_ptr<Retrace>, 20> retraces;
+  Reservoir<std::unique_ptr<Retrace>, 24> retraces;
 
   void add(const ThreadSample& sample, const Glance& glance);
   bool is_mostly_regular() const { return 2 * regular_glances > glances; }

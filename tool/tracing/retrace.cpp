@@ -35,6 +35,7 @@ void Retrace::collect() {
 
 std::optional<Retrace::Executions> Retrace::finish(bool is_loop_proven) {
   run_until(most_instructions_a_second * seconds_, is_loop_proven ? 1 : 2);
+  if (emulator_.red_zone().has_steered_a_loop()) return {};
   // Where the outermost counter is out of sight the states repeat, and the first arrival proves nothing.
   const Arrivals& best = exact_.count > 0 ? exact_ : near_;
   return best.count == 1 ? std::optional(best.until_the_first) : std::nullopt;

@@ -192,13 +192,13 @@ class SpotMaker {
     double instructions = 0;
     for (Group& group : groups) {
       if (group.loop == nullptr) continue;
-      constexpr int most_failures_ahead = 4;
+      constexpr int most_failures_ahead = 5;
       int arrivals = 0;
       int failures = 0;
       // A loop leaves half of what remains to the colder ones.
       const double most = (instructions + most_retraced_instructions) / 2;
       for (const auto& one : std::exchange(group.loop->retraces.items, {})) {
-        if (instructions > most || failures >= arrivals + most_failures_ahead) break;
+        if (instructions > most || failures >= 2 * arrivals + most_failures_ahead) break;
         const auto executions = one->finish(arrivals >= 2 && failures == 0);
         instructions += one->instructions();
         ++(executions ? arrivals : failures);
