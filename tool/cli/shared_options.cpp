@@ -3,6 +3,7 @@
 #include <map>
 
 #include "support/exit_status.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 

@@ -2,7 +2,6 @@
 // reads them from the memory as it was later, so they may be stale. This follows what depends on them.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -34,17 +33,26 @@ class RedZone {
     if (changes_it) changing_ |= Sources{1} << word_at(address);
   }
 
-  void branch(const Site* site, const Step& step, bool is_taken) {
+  void branch(Site* site, const Step& step, bool is_taken) {
     const Sources sources = step.operation == Operation::branch ? in_flags_ : in_registers_[step.a.from];
-    if (sources != 0) branches_[site][is_taken ? 1 : 0] |= sources;
+    ++all_branches_;
+    if (sources == 0) return;
+    Branch& branch = branches_[site];
+    (is_taken ? branch.when_taken : branch.when_passed) |= sources;
+    branch.latest = all_branches_;
   }
 
   bool may_be_stale(Register which) const { return (in_registers_[which] & changing_) != 0; }
 
-  /// Whether a loop's count of turns came from a word that changes, and so may be wrong.
-  bool has_steered_a_loop() const {
-    return std::ranges::any_of(
-        branches_, [&](const auto& branch) { return (branch.second[0] & branch.second[1] & changing_) != 0; });
+  /// The branches that went both ways by a word that changes. Their loops may have made too many turns, or too few.
+  /// Each comes with the share of all branches so far that lie before its last such turn.
+  std::vector<std::pair<Site*, double>> doubtful_loops() const {
+    std::vector<std::pair<Site*, double>> loops;
+    for (const auto& [site, branch] : branches_) {
+      if ((branch.when_taken & branch.when_passed & changing_) != 0)
+        loops.emplace_back(site, branch.latest / all_branches_);
+    }
+    return loops;
   }
 
  private:
@@ -53,6 +61,12 @@ class RedZone {
   static constexpr std::size_t words = 32;
   static constexpr Address word_bytes = 4;
 
+  struct Branch {
+    Sources when_taken = 0;
+    Sources when_passed = 0;
+    double latest = 0;
+  };
+
   std::size_t word_at(Address address) const { return (address - start_) / word_bytes; }
 
   Address start_;
@@ -60,8 +74,8 @@ class RedZone {
   std::array<Sources, reg::count> in_registers_{};
   Sources in_flags_ = 0;
   Sources changing_ = 0;
-  /// For each way that a branch went.
-  std::unordered_map<const Site*, std::array<Sources, 2>> branches_;
+  std::unordered_map<Site*, Branch> branches_;
+  double all_branches_ = 0;
 };
 
 }  // namespace hwlimits::tracing

@@ -1,5 +1,7 @@
 #include "tracing/retrace.hpp"
 
+#include <algorithm>
+
 namespace hwlimits::tracing {
 namespace {
 
@@ -24,9 +26,22 @@ void Retrace::run_until(double instructions, int exact_arrivals) {
     Arrivals& arrivals = likeness == Emulator::Likeness::exact ? exact_ : near_;
     if (++arrivals.count > 1) continue;
     collect();
-    arrivals.until_the_first = executions_;
+    if (is_sound()) arrivals.until_the_first = executions_;
   }
   collect();
+}
+
+// Only the call in which the sample fell has stale values. It does no harm if it is a small part of many such
+// calls.
+bool Retrace::is_sound() {
+  constexpr double most_doubtful_share = 0.1;
+  constexpr double fewest_ends = 6;
+  const auto executions_of = [&](Site& site) { return executions_.contains(&site) ? executions_.at(&site) : 0; };
+  return std::ranges::all_of(emulator_.red_zone().doubtful_loops(), [&](const auto& loop) {
+    const auto [branch, share] = loop;
+    return share <= most_doubtful_share &&
+           std::min(executions_of(branch->next()), executions_of(branch->target())) >= fewest_ends;
+  });
 }
 
 void Retrace::collect() {
@@ -35,10 +50,9 @@ void Retrace::collect() {
 
 std::optional<Retrace::Executions> Retrace::finish(bool is_loop_proven) {
   run_until(most_instructions_a_second * seconds_, is_loop_proven ? 1 : 2);
-  if (emulator_.red_zone().has_steered_a_loop()) return {};
   // Where the outermost counter is out of sight the states repeat, and the first arrival proves nothing.
   const Arrivals& best = exact_.count > 0 ? exact_ : near_;
-  return best.count == 1 ? std::optional(best.until_the_first) : std::nullopt;
+  return best.count == 1 ? best.until_the_first : std::nullopt;
 }
 
 }  // namespace hwlimits::tracing

@@ -27,13 +27,15 @@ class Retrace {
  private:
   struct Arrivals {
     int count = 0;
-    Executions until_the_first{};
+    /// Absent where stale values may have changed it much.
+    std::optional<Executions> until_the_first{};
   };
 
   void run_until(double instructions, int exact_arrivals);
 
   /// Moves the counts from the sites into `executions_`.
   void collect();
+  bool is_sound();
 
   Emulator emulator_;
   std::vector<Site*> counting_;

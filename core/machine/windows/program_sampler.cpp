@@ -53,7 +53,8 @@ std::optional<ThreadSample> sample_of(const SampledProcess& process, int id, con
   ThreadSample sample{
       .process = thread.process, .thread = id, .cpu = id, .stack = std::string(sampled_stack_bytes, '\0')};
   CONTEXT state{};
-  state.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+  state.ContextFlags = CONTEXT_CONTROL;
+  state.ContextFlags |= CONTEXT_INTEGER;
   if (SuspendThread(handle_of(thread.handle)) == static_cast<DWORD>(-1)) return {};
   const bool is_read = GetThreadContext(handle_of(thread.handle), &state) != 0;
   sample.seconds = now_seconds();

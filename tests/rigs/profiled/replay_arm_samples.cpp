@@ -15,7 +15,7 @@ int main(int /*count*/, char** words) {
   std::memcpy(header.data(), file.data(), sizeof header);
   const auto [count, start, end] = header;
   const std::string_view memory = std::string_view(file).substr(sizeof header + count * sizeof(StoredSample));
-  const tracing::Reader read = [memory, start = start](tracing::Address address, std::span<char> into) {
+  tracing::Reader read = [memory, start = start](tracing::Address address, std::span<char> into) {
     return address - start < memory.size() && memory.copy(into.data(), into.size(), address - start) > 0;
   };
   tracing::Tracer tracer(tracing::aarch64, {MiB, 8 * MiB, 8 * MiB}, [&](int /*process*/) { return read; });
