@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -22,6 +23,8 @@ struct ThreadSample {
   std::array<std::uint64_t, 32> registers{};
   /// The bytes from the stack pointer upwards.
   std::string stack{};
+  /// x86's register of flags. Linux does not give Arm's.
+  std::optional<std::uint64_t> flags{};
 };
 
 struct CodeMapped {

@@ -136,6 +136,8 @@ Emulator::Emulator(std::shared_ptr<const AddressSpace> space, Reader read, const
       site_(space_->site_at(sample.address)),
       red_zone_(sample.registers[space_->set->stack_pointer]) {
   memory_.store(sample.registers[space_->set->stack_pointer], sample.stack);
+  const auto bit = [&](int place) { return (*sample.flags >> place & 1) != 0; };
+  if (sample.flags) flags_ = {.zero = bit(6), .negative = bit(7), .below = bit(0), .overflow = bit(11)};
 }
 
 void Emulator::advance() {

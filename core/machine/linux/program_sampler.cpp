@@ -28,10 +28,12 @@ constexpr std::uint32_t sampled_stack_bytes = 512;
 /// A quarter of a second fits, and three such buffers are within what a user may lock for each CPU.
 constexpr std::size_t ring_bytes = 128 * KiB;
 
+constexpr std::size_t flags_number = 99;
 // asm/perf_regs.h has the order in which the kernel gives the registers.
 #if defined(__x86_64__)
-constexpr std::uint64_t sampled_registers = 0xff00ff;
-constexpr std::array<std::size_t, 16> register_numbers{0, 3, 1, 2, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
+constexpr std::uint64_t sampled_registers = 0xff02ff;
+constexpr std::array<std::size_t, 17> register_numbers{0, 3, 1,  2,  6,  7,  5,  4, flags_number,
+                                                       8, 9, 10, 11, 12, 13, 14, 15};
 #else
 constexpr std::uint64_t sampled_registers = 0xffffffff;
 constexpr auto register_numbers = [] {
@@ -76,7 +78,8 @@ std::optional<TimedEvent> sample_in(RecordFields fields) {
   sample.seconds = 1e-9 * static_cast<double>(nanoseconds);
   sample.cpu = static_cast<int>(fields.next() & 0xffffffff);
   if (fields.next() != PERF_SAMPLE_REGS_ABI_64) return {};
-  for (const std::size_t number : register_numbers) sample.registers[number] = fields.next();
+  for (const std::size_t number : register_numbers)
+    (number == flags_number ? sample.flags.emplace() : sample.registers.at(number)) = fields.next();
   const std::string_view room = fields.bytes(fields.next());
   sample.stack = room.substr(0, fields.next());
   return TimedEvent{nanoseconds, std::move(sample)};

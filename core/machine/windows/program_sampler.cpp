@@ -63,6 +63,7 @@ std::optional<ThreadSample> sample_of(const SampledProcess& process, int id, con
   constexpr WORD code_segment_of_64_bits = 0x33;
   if (!is_read || state.SegCs != code_segment_of_64_bits || is_in_kernel(process, state.Rip)) return {};
   sample.address = state.Rip;
+  sample.flags = state.EFlags;
   sample.registers = {state.Rax, state.Rcx, state.Rdx, state.Rbx, state.Rsp, state.Rbp, state.Rsi, state.Rdi,
                       state.R8,  state.R9,  state.R10, state.R11, state.R12, state.R13, state.R14, state.R15};
   return sample;
