@@ -41,10 +41,14 @@ if(WIN32)
   file(GLOB windows_tests core/machine/windows/*_test.cpp)
   set_source_files_properties(${windows_tests} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
+if(NOT TARGET hwlimits_tracing OR CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(FILTER unit_sources EXCLUDE REGEX "^tool/tracing/")
+endif()
 hwlimits_unit_tests(unit ${unit_sources} fuzz/readers.cpp)
 target_compile_definitions(unit_tests PRIVATE HWLIMITS_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs"
                                               HWLIMITS_RESULTS="${PROJECT_SOURCE_DIR}/results")
-target_link_libraries(unit_tests PRIVATE hwlimits_importers hwlimits_privacy hwlimits_render hwlimits_runner)
+target_link_libraries(unit_tests PRIVATE hwlimits_importers hwlimits_privacy hwlimits_render hwlimits_runner
+                                         $<TARGET_NAME_IF_EXISTS:hwlimits_tracing>)
 
 if(WIN32)
   include(rigs/cuda_driver/rig.cmake)

@@ -39,7 +39,7 @@ else()
   list(APPEND sources linux/symbols.cpp)
 endif()
 hwlimits_layer(tracing TIMED
-  SOURCES code.cpp emulator.cpp evidence.cpp glance.cpp retrace.cpp spots.cpp tracer.cpp ${sources}
+  SOURCES activities.cpp code.cpp emulator.cpp evidence.cpp glance.cpp retrace.cpp spots.cpp tracer.cpp ${sources}
   USES judge machine
   LINK ${libraries})
 target_include_directories(hwlimits_tracing SYSTEM PRIVATE ${BOOST_INCLUDE})

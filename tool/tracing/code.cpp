@@ -1,6 +1,23 @@
 #include "tracing/code.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace hwlimits::tracing {
+namespace {
+
+/// Rare forms, such as a far jump, have operands that the emulator has no room for.
+bool can_be_emulated(const Instruction& instruction) {
+  return std::ranges::all_of(instruction.steps, [&](const Step& step) {
+    const bool moves_data = step.operation == Operation::load || step.operation == Operation::store;
+    const bool only_forgets = step.operation == Operation::store && step.b.from == reg::unknown;
+    return (only_forgets || (step.bytes >= 1 && step.bytes <= 8)) &&
+           (!moves_data || step.access < instruction.accesses.size()) && step.to != reg::zero &&
+           step.to != reg::unknown;
+  });
+}
+
+}  // namespace
 
 Site& Site::next() {
   if (following == nullptr) following = &file->at(offset + instruction.length);
@@ -12,6 +29,10 @@ Site& Site::target() {
   return *branched_to;
 }
 
+std::string CodeFile::short_name() const {
+  return name_.empty() ? "[code made at run time]" : std::filesystem::path(name_).filename().string();
+}
+
 std::optional<Instruction> CodeFile::decode(Address offset) {
   constexpr std::size_t longest_instruction = 15;
   std::string bytes;
@@ -21,7 +42,8 @@ std::optional<Instruction> CodeFile::decode(Address offset) {
     if (page->second.empty()) break;
     bytes += page->second.substr(place % page_bytes, longest_instruction);
   }
-  return set_.decode(bytes, offset);
+  auto instruction = set_.decode(bytes, offset);
+  return instruction && can_be_emulated(*instruction) ? instruction : std::nullopt;
 }
 
 Site& CodeFile::at(Address offset) {

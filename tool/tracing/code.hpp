@@ -42,6 +42,8 @@ class CodeFile {
       : name_(std::move(name)), set_(set), read_(std::move(read)) {}
 
   const std::string& name() const { return name_; }
+  /// Without its folder.
+  std::string short_name() const;
   Site& at(Address offset);
   /// The instruction that ends where this one begins; null where none does.
   Site* before(const Site& site);

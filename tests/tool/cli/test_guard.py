@@ -32,7 +32,7 @@ WRITERS = {
     ("report", "--output"): (["report", "in.json", "-o"], None),
 }
 # The other options that take a path. Those that fill a folder have tests of their own.
-READ_ONLY = {"--machine", "--profile", "--kernels", "--spec", "--baseline", "--replay", "--dir", "--bad"}
+READ_ONLY = {"--gpu-from", "--machine", "--profile", "--kernels", "--spec", "--baseline", "--replay", "--dir", "--bad"}
 FOLDERS = {("report", "--figures"), ("report", "--site"), ("slurm", "--output"), ("info", "--capture")}
 
 

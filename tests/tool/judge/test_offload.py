@@ -36,6 +36,7 @@ def test_a_streaming_job_never_breaks_even_but_reuse_pays():
         "bytes_in": 8e8,
         "bytes_out": 4e8,
         "flops": 2e8,
+        "traffic": 12e8,
         "launches": 1,
         "precision": "",
     }
