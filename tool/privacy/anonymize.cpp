@@ -282,6 +282,8 @@ Result Anonymizer::stripped(Result result) const {
   std::erase_if(result.facts, [](const Fact& fact) { return spec_of(fact.id).privacy == Privacy::secret; });
   for (auto& fact : result.facts) scrub(fact);
   for_each_fields(result, [&](Fields& fields) { scrub(fields); });
+  // A support file's profile names the vendor's program and its functions.
+  if (result.check) result.check->profile.clear();
   result.is_anonymized = true;
   return result;
 }
