@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "support/units.hpp"
 #include "tracing/evidence.hpp"
 
 namespace hwlimits::tracing {
