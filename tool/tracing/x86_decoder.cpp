@@ -1,6 +1,7 @@
 // Turns what Zydis finds in an x86-64 instruction into steps.
 #include <Zydis/Zydis.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <map>

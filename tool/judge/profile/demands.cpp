@@ -1,6 +1,7 @@
 #include "judge/profile/demands.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "support/text.hpp"
 
