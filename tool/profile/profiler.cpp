@@ -59,8 +59,8 @@ Recording middle_of(std::vector<Recording> runs) {
   if (std::ranges::any_of(runs, is_whole)) std::erase_if(runs, std::not_fn(is_whole));
   std::ranges::sort(runs, {}, [](const Recording& run) { return run.total().seconds; });
   Recording middle = runs[(runs.size() - 1) / 2];
-  for (const auto& run : runs.size() > 1 ? runs : std::vector<Recording>{})
-    middle.repeats.push_back(run.total().seconds);
+  if (runs.size() == 1) return middle;
+  for (const auto& run : runs) middle.repeats.push_back(run.total().seconds);
   return middle;
 }
 

@@ -67,7 +67,7 @@ class PhaseWords {
 
   Answer starved_card() const {
     const Use& use = *fullest(uses_, Resource::gpu);
-    const auto host = gauge_.host_bound(sum_);
+    const auto host = gauge_.host_bound(sum_, uses_);
     const Answer meanwhile = answer(host);
     return {
         fmt::format("For {}, {} waits for the host and is only {} busy. The host's bound is {}: {}", of_run_,

@@ -45,13 +45,13 @@ bool Gauge::waits_for_disk(const Interval& stretch) const {
          waited > stretch[key::user_seconds];
 }
 
-bool Gauge::starves_a_card(const Interval& stretch, const Uses& uses) const {
+bool Gauge::starves_a_card(const Uses& uses, std::optional<Resource> hosts_bound) const {
   const Use* card = fullest(uses, Resource::gpu);
   const Use* bus = fullest(uses, Resource::pcie);
   if (card == nullptr || (bus != nullptr && *bus->share + *card->share >= full_share)) return false;
   if (count_of(total_.cards[card->card], key::busy_seconds) < least_use_of_a_card * total_.seconds) return false;
   // A sleeping program is no reason why a card that may be another's has little to do.
-  return run_.cards[card->card].is_used == true || host_bound(stretch) != Resource::waiting;
+  return run_.cards[card->card].is_used == true || hosts_bound != Resource::waiting;
 }
 
 std::optional<Resource> Gauge::bound(const Interval& stretch) const {
@@ -61,11 +61,11 @@ std::optional<Resource> Gauge::bound(const Interval& stretch) const {
   // The card comes first, since a thread that waits for it spins. A copy can count as the card's work too.
   if (bus >= full_share) return Resource::pcie;
   if (bus + card >= full_share) return bus > card ? Resource::pcie : Resource::gpu;
-  return starves_a_card(stretch, all) ? Resource::gpu_starved : host_bound(stretch);
+  const auto hosts_bound = host_bound(stretch, all);
+  return starves_a_card(all, hosts_bound) ? Resource::gpu_starved : hosts_bound;
 }
 
-std::optional<Resource> Gauge::host_bound(const Interval& stretch) const {
-  const Uses all = uses(stretch);
+std::optional<Resource> Gauge::host_bound(const Interval& stretch, const Uses& all) const {
   if (proven_share(all, Resource::disk) >= full_share || waits_for_disk(stretch)) return Resource::disk;
   if (proven_share(all, Resource::waiting) > stretch.wanted_cpus()) return Resource::waiting;
   if (proven_share(all, Resource::page_faults) >= heavy_faulting) return Resource::page_faults;

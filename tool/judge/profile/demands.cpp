@@ -54,7 +54,7 @@ class DemandFinder {
     // A host that starves a card is taken to wait while the card works.
     const double card = bound == Resource::gpu_starved ? proven_share(uses, Resource::gpu) * stretch.seconds : 0;
     add(Resource::gpu, card, stretch);
-    const auto host = gauge_.host_bound(stretch);
+    const auto host = gauge_.host_bound(stretch, uses);
     const double idle = std::max(0.0, std::min(stretch[key::idle_seconds], stretch.seconds) - card);
     add(host == Resource::disk ? Resource::disk : Resource::waiting, idle, stretch);
 

@@ -63,8 +63,8 @@ class Gauge {
   Uses uses(const Interval& stretch) const;
   /// What holds the program back; nothing where the counts cannot tell.
   std::optional<Resource> bound(const Interval& stretch) const;
-  /// The same, whatever the cards do.
-  std::optional<Resource> host_bound(const Interval& stretch) const;
+  /// The same, whatever the cards do. `all` are the stretch's uses.
+  std::optional<Resource> host_bound(const Interval& stretch, const Uses& all) const;
   /// Empty for a run without samples.
   Times times(const Interval& stretch) const { return code_.times(stretch, fault_seconds(stretch).value_or(0)); }
   std::optional<double> fault_seconds(const Interval& stretch) const;
@@ -97,7 +97,7 @@ class Gauge {
   void add_disk(const Interval& stretch, Uses& uses) const;
   void add_card(const Interval& stretch, std::size_t card, Uses& uses) const;
   bool waits_for_disk(const Interval& stretch) const;
-  bool starves_a_card(const Interval& stretch, const Uses& uses) const;
+  bool starves_a_card(const Uses& uses, std::optional<Resource> hosts_bound) const;
   std::optional<Resource> bound_by_counts(const Interval& stretch, const Uses& uses) const;
   std::string choose_precision() const;
 
