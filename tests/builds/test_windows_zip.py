@@ -138,6 +138,17 @@ def test_in_a_window_of_its_own_it_leaves_the_verdict_on_the_screen(unpacked):
     assert FOLDER not in (unpacked / "for-support.json").read_text()
 
 
+def test_a_double_click_profiles_the_program_that_the_vendor_named(under_wine, tmp_path):
+    (tmp_path / "acme.toml").write_text("[require]\ncpu.cores = 1\n")
+    words = ["--windows", "--spec", tmp_path / "acme.toml", "--profile", r"%SystemRoot%\system32\hostname.exe"]
+    call(*words, "-o", ".", program=ROOT / "scripts/bundle", timeout=3600)
+    folder = Path("acme-check-windows").resolve()
+    assert "hostname.exe" in (folder / "README.txt").read_text()
+    assert in_its_own_window(folder / "check.exe")[0] == 0
+    profile = json.loads((folder / "for-support.json").read_text())["check"]["profile"]
+    assert (profile["command"], profile["exit_status"]) == (["hostname.exe"], 0)
+
+
 def test_a_spec_that_no_customer_could_meet_makes_no_zip(tmp_path):
     done = bundle(tmp_path, SPEC + 'os.glibc = "2.28"\nfault.major.latency = "1 s"\n', status=2)
     assert "remove them: os.glibc fault.major.latency" in done.stderr
