@@ -21,6 +21,8 @@ std::optional<double> cpu_quota();
 
 /// Seconds since boot that these CPUs ran user code or were taken by the hypervisor.
 std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids);
+/// The same for the kernel's code, without interrupts. It is 0 on Windows, which counts those and idling with it.
+double kernel_seconds(const std::vector<int>& cpu_ids);
 /// Whether the whole system has no more than that many threads ready to run just now. False where it does not say.
 bool runs_at_most(std::size_t threads);
 /// Seconds so far that a cgroup's quota has held its processes back.

@@ -16,6 +16,8 @@ struct Outcome {
   bool timed_out = false;
   /// User-mode CPU time of the child and of those that it waited for, where the system counted it.
   std::optional<double> user_seconds;
+  /// Their part of kernel_seconds().
+  double kernel_seconds = 0;
   std::string output;
   std::string errors;
 

@@ -31,6 +31,7 @@ std::vector<PassOutcome> run_children(const std::vector<Measurement*>& batch, co
                                       const std::function<void()>& tick) {
   const auto cpus = ids_of(topology.cpus);
   const auto busy_before = user_and_stolen_seconds(cpus);
+  const double kernel_before = kernel_seconds(cpus);
   const double throttled_before = throttled_seconds();
   const double started = now_seconds();
   Children children;
@@ -46,6 +47,13 @@ std::vector<PassOutcome> run_children(const std::vector<Measurement*>& batch, co
   if (const auto busy = user_and_stolen_seconds(cpus); busy && busy_before && are_counted) {
     double others = *busy - *busy_before;
     for (const auto& ending : endings) others -= *ending.user_seconds;
+    // Another program may spend its time in page faults or copies. For a disk, a card or a network, though, the
+    // kernel's own threads work on the benchmark's behalf.
+    const Step& step = batch.front()->step;
+    if (step.entry.description.scope == Scope::whole_host && step.plan().scratch == 0) {
+      others += kernel_seconds(cpus) - kernel_before;
+      for (const auto& ending : endings) others -= ending.kernel_seconds;
+    }
     other_load = others / seconds / static_cast<double>(cpus.size());
   }
   std::vector<PassOutcome> outcomes;

@@ -83,6 +83,22 @@ std::vector<MemoryCap> memory_caps() {
   return caps;
 }
 
+/// Columns of /proc/stat.
+enum CpuMode { user_mode = 1, nice_mode = 2, kernel_mode = 3, stolen_mode = 8 };
+
+std::optional<double> seconds_in_modes(const std::vector<int>& cpu_ids, std::initializer_list<CpuMode> modes) {
+  std::optional<std::int64_t> ticks;
+  for (const auto& line : split(read_setting("/proc/stat"), '\n')) {
+    if (!line.starts_with("cpu")) break;
+    const auto words = split(line, ' ');
+    const auto id = leading_integer(words[0].substr(3));
+    if (!id || words.size() <= stolen_mode || !contains(cpu_ids, *id)) continue;
+    for (const auto mode : modes) ticks = ticks.value_or(0) + leading_integer(words[mode]).value_or(0);
+  }
+  if (!ticks) return {};
+  return static_cast<double>(*ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
 }  // namespace
 
 Bytes usable_memory() {
@@ -137,20 +153,11 @@ std::optional<double> cpu_quota() {
 }
 
 std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
-  std::optional<std::int64_t> ticks;
-  for (const auto& line : split(read_setting("/proc/stat"), '\n')) {
-    if (!line.starts_with("cpu")) break;
-    const auto words = split(line, ' ');
-    const auto id = leading_integer(words[0].substr(3));
-    if (!id || words.size() < 9 || !contains(cpu_ids, *id)) continue;
-    constexpr int user = 1;
-    constexpr int nice = 2;
-    constexpr int steal = 8;
-    for (const int column : {user, nice, steal})
-      ticks = ticks.value_or(0) + leading_integer(words[column]).value_or(0);
-  }
-  if (!ticks) return {};
-  return static_cast<double>(*ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  return seconds_in_modes(cpu_ids, {user_mode, nice_mode, stolen_mode});
+}
+
+double kernel_seconds(const std::vector<int>& cpu_ids) {
+  return seconds_in_modes(cpu_ids, {kernel_mode}).value_or(0);
 }
 
 bool runs_at_most(std::size_t threads) {

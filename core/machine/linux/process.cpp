@@ -130,8 +130,11 @@ void Child::reap() {
   wait4(std::exchange(native_->id, 0), &status, WNOHANG, &usage);
   outcome_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome_.exit_status = WEXITSTATUS(status);
-  outcome_.user_seconds =
-      static_cast<double>(usage.ru_utime.tv_sec) + 1e-6 * static_cast<double>(usage.ru_utime.tv_usec);
+  const auto seconds_of = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+  };
+  outcome_.user_seconds = seconds_of(usage.ru_utime);
+  outcome_.kernel_seconds = seconds_of(usage.ru_stime);
 }
 
 std::vector<std::string> environment_names() {

@@ -96,6 +96,8 @@ std::optional<double> user_and_stolen_seconds(const std::vector<int>& cpu_ids) {
   return seconds_of_ticks(total);
 }
 
+double kernel_seconds(const std::vector<int>& /*cpu_ids*/) { return 0; }
+
 /// GetThreadTimes() moves in steps of 16 ms.
 std::optional<double> thread_cpu_seconds() {
   static const auto rate = thread_cycles_a_second();
