@@ -10,9 +10,11 @@
 namespace hwlimits::profiling {
 namespace {
 
-/// Millionths are more than any of them is good for, and keep the file short.
+/// Six digits are more than any of them is good for, and keep the file short.
 Json rounded(double value) {
-  return value >= 1e6 && value < 1e18 ? Json(std::llround(value)) : Json(std::round(value * 1e6) / 1e6);
+  if (value >= 1e6 && value < 1e18) return std::llround(value);
+  // Decimal places would leave the times of a brief program one digit or two.
+  return std::isfinite(value) ? Json::parse(fmt::format("{:.5e}", value)) : Json();
 }
 
 Json counts_json(const Counts& counts) {
