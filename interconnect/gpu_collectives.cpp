@@ -29,14 +29,17 @@ const MetricSpec gpu_allreduce_latency{.id = "gpu.allreduce.latency",
                                        .least_difference = 0.1,
                                        .remedy = slow_collectives};
 
-std::vector<std::string> at_least_two_cards(const Lab& lab) {
+/// One card has no rate to give, but it can prove the calls.
+std::size_t fewest_cards(const Lab& lab) { return lab.verifying() ? 1 : 2; }
+
+std::vector<std::string> enough_cards(const Lab& lab) {
   auto ids = cards_for_collectives(lab);
-  if (ids.size() < 2) throw Skip("needs two GPUs of one architecture");
+  if (ids.size() < fewest_cards(lab)) throw Skip("needs two GPUs of one architecture");
   return ids;
 }
 
 struct Node {
-  explicit Node(Lab& lab) : Node(lab, at_least_two_cards(lab)) {}
+  explicit Node(Lab& lab) : Node(lab, enough_cards(lab)) {}
   Node(Lab& lab, const std::vector<std::string>& ids)
       : nccl(vendor_of(device_info(ids.front()))),
         cards(lab, ids),
@@ -70,7 +73,7 @@ Experiment sweep_of(const char* name, Collective collective, CurveId curve, cons
 Plan plan(const Lab& lab) {
   // Alone, with no --device, the binary looks for the cards itself.
   const std::size_t cards = lab.options.devices.empty() ? 2 : lab.options.devices.size();
-  if (cards < 2) throw Skip("needs two GPUs");
+  if (cards < fewest_cards(lab)) throw Skip("needs two GPUs");
   // The library takes longer to start with each card.
   return {.seconds = 4 + static_cast<double>(cards)};
 }

@@ -103,8 +103,7 @@ Benchmark define_benchmark() {
               "the shorter that was hidden. All data is verified.",
           .plan =
               [](const Lab& lab) {
-                return Plan{
-                    .seconds = 1.5, .memory = 2 * host_buffer_size(lab, wanted_size, 2), .solo_share = 0.45};
+                return Plan{.seconds = 1.5, .memory = 2 * host_buffer_size(lab, wanted_size, 2), .solo_share = 0.3};
               },
           .experiments = {{"duplex", measure_duplex, {gpu_duplex}}, {"overlap", measure_overlap, {gpu_overlap}}}};
 }

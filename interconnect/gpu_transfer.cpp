@@ -99,7 +99,9 @@ struct LinkUnderLoad {
       if (!seen && gpu.info.vendor == Vendor::nvidia) seen = nvidia_link(gpu.info.pci_address);
       gpu.stream->wait();
       if (seen && (!state || seen->slowest.encoded_rate() > state->slowest.encoded_rate())) state = seen;
-      if (gpu.device->now() >= until) break;
+      const bool is_at_its_best =
+          state && state->card.width > 0 && state->slowest.encoded_rate() >= state->card.encoded_rate();
+      if (is_at_its_best || gpu.device->now() >= until) break;
     }
     if (!state || !state->may_be_stale) return;
     // A link that carries more than it could was read while it was idle.
@@ -229,7 +231,7 @@ Benchmark define_benchmark() {
           "further 9%.",
       .plan =
           [](const Lab& lab) {
-            return Plan{.seconds = 6, .memory = host_buffer_size(lab, wanted_size(lab), 1), .solo_share = 0.33};
+            return Plan{.seconds = 6, .memory = host_buffer_size(lab, wanted_size(lab), 1), .solo_share = 0.27};
           },
       .experiments = {{"link", record_link},
                       {"pinned",

@@ -122,7 +122,7 @@ hwlimits_benchmark_program(cpu-timer ${CMAKE_CURRENT_BINARY_DIR}/cpu_timer.cpp c
 set(listings "")
 function(list_assembly extension suffix)
   hwlimits_kernel_files(files ${extension})
-  list(FILTER files INCLUDE REGEX "/(stream|onchip|chase|fma|diverge|lanes)\\.")
+  list(FILTER files INCLUDE REGEX "/(stream|onchip|chase|fma|diverge|lanes|atomics|fill|inplace)\\.")
   foreach(file ${files})
     get_filename_component(stem ${file} NAME_WE)
     list(APPEND listings ${CMAKE_CURRENT_BINARY_DIR}/assembly/${stem}.${suffix})

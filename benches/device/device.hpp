@@ -28,6 +28,8 @@ struct DeviceInfo {
   int platform = 0;
   /// "sm_90", "gfx90a", or the OpenCL version.
   std::string architecture;
+  /// NVIDIA's, such as "9.0".
+  std::string compute_capability;
   std::string driver;
   /// Such as "0000:3b:00.0", or "3b:00.0" where the PCI domain is unknown.
   std::string pci_address;
@@ -50,6 +52,9 @@ struct DeviceInfo {
   std::uint32_t units = 1;
   std::uint32_t max_block = 256;
   std::optional<std::uint32_t> threads_per_unit;
+  /// Of 32 bits each.
+  std::optional<std::uint32_t> registers_per_unit;
+  std::optional<Bytes> shared_memory_per_unit;
   std::optional<std::uint32_t> reported_warp;
   std::optional<int> copy_engines;
   std::optional<bool> ecc;
@@ -79,6 +84,14 @@ class Buffer : public Resource {
   Bytes size = 0;
   /// The device's own pointer, for the vendors' libraries; null under OpenCL.
   void* address = nullptr;
+};
+
+/// The ways in which kernels and the host can use one buffer, with no call to copy it.
+enum class Sharing {
+  /// It stays in the host's memory, and kernels reach across the link.
+  mapped,
+  /// The driver moves each page to the side that touches it.
+  managed
 };
 
 /// Host memory that the device can copy without staging.
@@ -128,6 +141,8 @@ class Stream : public Resource {
   /// The buffers may lie on two devices of a back end that has peer copies.
   virtual void copy(const Buffer& to, const Buffer& from, Bytes size) = 0;
   virtual void launch(const Kernel& kernel, Shape shape, Arguments arguments) = 0;
+  /// Has a thread of the driver's call `function` once the work before it has ended. It must live until then.
+  virtual void call_back(const std::function<void()>& function) = 0;
   /// Starts what is queued without waiting for it.
   virtual void flush() {}
   virtual void wait() = 0;
@@ -161,10 +176,18 @@ class Device : public Resource {
   virtual Bytes free_memory() = 0;
   virtual std::unique_ptr<Buffer> allocate(Bytes size) = 0;
   virtual std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes size) = 0;
+  /// Throws Skip where the device has no such memory.
+  virtual std::unique_ptr<Buffer> allocate_shared(Bytes size, Sharing sharing) = 0;
+  /// The host's own stores to and loads from all of such a buffer. No kernel may run meanwhile.
+  virtual void write_shared(const Buffer& to, const void* from) { std::memcpy(to.address, from, to.size); }
+  virtual void read_shared(void* to, const Buffer& from) { std::memcpy(to, from.address, from.size); }
   virtual std::unique_ptr<Stream> new_stream() = 0;
   /// Loaded and ready, or null where this device has none. The name up to its first underscore is the kernel
   /// file's stem.
   virtual const Kernel* find_kernel(const std::string& name) = 0;
+  /// Compiles and loads a kernel whose source needs only KERNEL, GLOBAL and u32 of the dialect. Throws Skip where
+  /// there is no compiler for the card.
+  virtual std::unique_ptr<Kernel> compile(const std::string& name, const std::string& source) = 0;
   /// Turns direct access to `other` on or off, and says which path copies now take. HIP takes a direct path even
   /// with access off. A CUDA card has at most eight peers at a time.
   virtual PeerPath set_peer_access(Device& /*other*/, bool /*on*/) { return PeerPath::none; }

@@ -119,6 +119,15 @@ FUNCTION u64 nanosecond_count() {
 #define NO_UNROLL _Pragma("unroll 1")
 #endif
 
+// Non-temporal accesses tell the caches that the data will not be used again. OpenCL C has none of its own.
+#if defined(DIALECT_CUDA)
+#define LOAD_ONCE(address) __ldcs(address)
+#define STORE_ONCE(address, value) __stcs(address, value)
+#elif defined(DIALECT_HIP) || defined(__AMDGCN__)
+#define LOAD_ONCE(address) __builtin_nontemporal_load(address)
+#define STORE_ONCE(address, value) __builtin_nontemporal_store(value, address)
+#endif
+
 // AMD's compiler waits for each volatile load before it starts the next, so there the four are written out. The
 // cache bits are those of a load that must miss the first level. That holds for HIP and for ROCm's OpenCL.
 #if defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx90c__)

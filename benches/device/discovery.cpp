@@ -144,10 +144,14 @@ void describe(const DeviceInfo& device, std::vector<Fact>& facts) {
   add("gpu.name", device.name.empty() ? "unnamed" : device.name);
   add("gpu.kind", name_of(device.kind));
   add("gpu.architecture", device.architecture);
+  add("gpu.compute_capability", device.compute_capability);
   add("gpu.driver", device.driver);
   if (has_pci_domain(device)) add("gpu.pci_address", device.pci_address);
   add("gpu.memory", device.memory);
   add("gpu.units", device.units);
+  add_known("gpu.unit.threads", device.threads_per_unit);
+  add_known("gpu.unit.registers", device.registers_per_unit);
+  add_known("gpu.unit.shared_memory", device.shared_memory_per_unit);
   if (device.l2_cache > 0) add("gpu.l2_size", device.l2_cache);
   add_known("gpu.memory_peak", device.memory_peak);
   add_known("gpu.memory_bus_width", device.memory_bus_width);

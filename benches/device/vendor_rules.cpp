@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "machine/files.hpp"
 #include "support/text.hpp"
 
@@ -39,6 +41,18 @@ void count_compute_units(DeviceInfo& device, const std::string& target) {
   if (!is_rdna || pairing == "0" || pairing == "false") return;
   device.units *= 2;
   if (device.threads_per_unit) *device.threads_per_unit /= 2;
+}
+
+void add_amd_design(DeviceInfo& device, const std::string& target) {
+  // The vector registers in KiB, from ROCm's table of GPU hardware specifications, which gives RDNA's for a pair.
+  static const std::map<std::string, Bytes> register_files{
+      {"gfx900", 256},  {"gfx906", 256},  {"gfx908", 256},  {"gfx90a", 512},  {"gfx942", 512},  {"gfx950", 512},
+      {"gfx1030", 256}, {"gfx1031", 256}, {"gfx1032", 256}, {"gfx1100", 384}, {"gfx1101", 384}, {"gfx1102", 256}};
+  if (register_files.contains(target)) device.registers_per_unit = register_files.at(target) * KiB / 4;
+  // An Infinity Cache lies behind the L2 from MI300 and RDNA 2 on, so assume the largest of the family.
+  device.last_cache = device.l2_cache;
+  if (target.starts_with("gfx94") || target.starts_with("gfx95")) device.last_cache = 256 * MiB;
+  if (target.starts_with("gfx1")) device.last_cache = 128 * MiB;
 }
 
 void mark_cards_without_code(std::vector<DeviceInfo>& devices, const std::vector<std::string>& built) {

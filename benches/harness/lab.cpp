@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/ceilings.hpp"
+#include "analysis/plateaus.hpp"
 #include "harness/sampling.hpp"
 #include "machine/clock.hpp"
 #include "machine/files.hpp"
@@ -62,7 +63,8 @@ Lab::Lab(Options options, Topology topology, std::string benchmark, std::vector<
 std::size_t Lab::samples() const {
   // The passes give the interval, so each needs only enough to outvote a stall.
   if (options.pass > 0) return by_effort<std::size_t>(3, 3, 7);
-  return verifying() ? 1 : by_effort<std::size_t>(9, 17, 51);
+  // A card that takes its turn holds up all the others.
+  return verifying() ? 1 : by_effort<std::size_t>(9, options.turns ? 9 : 17, 51);
 }
 std::size_t Lab::point_samples() const {
   if (options.pass > 0) return by_effort<std::size_t>(2, 2, 7);
@@ -227,6 +229,13 @@ Curve& Lab::record(Curve curve) {
   curve.on = place;
   curve.benchmark = benchmark_;
   return curves_.emplace_back(std::move(curve));
+}
+
+void Lab::record_knee(const std::string& id, const Curve& curve) {
+  auto knee = knee_of(curve.points);
+  if (!knee) return unmeasured(id, "unresolved: the curve still climbs at its end");
+  knee->value = std::ceil(knee->value);
+  record(id, *knee, curve.conditions);
 }
 
 void Lab::fact(FactId id, Value value, const std::optional<Place>& on) {

@@ -84,6 +84,8 @@ class Lab {
   /// Records a declared metric. The reference stays valid.
   Metric& record(const std::string& id, Figure figure, Fields conditions = {}, const std::optional<Place>& on = {});
   Curve& record(Curve curve);
+  /// The least whole x at which a curve of rates has 90% of its top, or else the reason why there is none.
+  void record_knee(const std::string& id, const Curve& curve);
   void fact(FactId id, Value value, const std::optional<Place>& on = {});
   /// Does nothing for a metric that already has a figure or a reason.
   void unmeasured(const std::string& id, const std::string& reason, const std::optional<Place>& on = {});

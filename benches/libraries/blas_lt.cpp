@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "machine/files.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -47,6 +48,9 @@ const LtConstants& lt_constants(Vendor vendor) {
 }
 
 constexpr int most_workspace_attribute = 1;
+/// cuBLASLt's preference for the ways to add up the parts of a split K, and the one way that keeps their precision.
+constexpr int reductions_attribute = 3;
+constexpr std::uint32_t in_compute_type = 2;
 
 /// cudaDataType and hipDataType agree.
 int data_type_of(MatrixType type, const std::string& architecture) {
@@ -72,6 +76,18 @@ bool starts(const Library& library, const LtConstants& constants) {
   auto* destroy = library.find<int(void*)>(fmt::format("{}Destroy", constants.prefix).c_str());
   void* handle = nullptr;
   return create != nullptr && destroy != nullptr && create(&handle) == 0 && destroy(handle) == 0;
+}
+
+/// hipBLASLt keeps its kernels in files that are named after their targets. Releases up to ROCm 6.2 crash on a card
+/// for which they have none.
+void require_kernels_for(const std::string& target, const Path& library) {
+  Path folder = environment("HIPBLASLT_TENSILE_LIBPATH");
+  if (folder.empty()) folder = library.parent_path() / "hipblaslt/library";
+  std::vector<std::string> names;
+  for (const auto& file : list_folder(folder)) names.push_back(file.filename().string());
+  const std::string all = join(names, " ");
+  if (all.find("gfx") != std::string::npos && all.find(target) == std::string::npos)
+    throw Skip("this hipBLASLt has no kernels for {}", target);
 }
 
 }  // namespace
@@ -138,6 +154,8 @@ BlasLt::BlasLt(const Gpu& gpu) : gpu_(gpu) {
   // The handle belongs to the card that is current.
   gpu.stream->native();
   calls_ = std::make_shared<Calls>(vendor_of(gpu.info));
+  if (calls_->vendor == Vendor::amd)
+    require_kernels_for(gpu.info.architecture, Library::file_with(reinterpret_cast<void*>(calls_->create)));
   void* handle = nullptr;
   calls_->require(calls_->create(&handle), "Create");
   handle_ = {handle, calls_->destroy};
@@ -209,6 +227,10 @@ void Gemm::find_algorithms(int most) {
   const std::uint64_t workspace = buffers_.workspace.size;
   calls.require(calls.set_in_preference(created, most_workspace_attribute, &workspace, sizeof workspace),
                 "MatmulPreferenceSetAttribute");
+  if (calls.vendor == Vendor::nvidia && format_of(result_type_of(type_), "").bytes < 4) {
+    calls.require(calls.set_in_preference(created, reductions_attribute, &in_compute_type, sizeof in_compute_type),
+                  "MatmulPreferenceSetAttribute");
+  }
 
   const std::size_t algorithm_bytes = calls.constants.algorithm_bytes;
   const std::size_t answer_bytes = algorithm_bytes + 32;

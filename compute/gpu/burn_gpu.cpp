@@ -1,9 +1,10 @@
-// A card takes turns at three loads: matrix products, which draw the most power, FP32 multiply-adds, and a pattern
-// over most of its memory. A wrong answer is counted, and the load goes on.
+// A card takes turns at its loads: FP32 multiply-adds, its matrix instruction, the library's matrix products, which
+// draw the most power, and a pattern over most of its memory. A wrong answer is counted, and the load goes on.
 #include "compute/gpu/burn_gpu.hpp"
 
 #include <numeric>
 
+#include "compute/gpu/instruction_load.hpp"
 #include "compute/gpu/intensity_load.hpp"
 #include "compute/gpu/random_matrices.hpp"
 #include "harness/pattern.hpp"
@@ -69,6 +70,29 @@ class VectorLoad {
   std::optional<IntensityLoad> load_;
   std::uint64_t batch_ = 1;
 };
+
+/// It needs no library, and so loads every card whose matrix units gpu-matrix knows.
+class UnitLoad {
+ public:
+  explicit UnitLoad(const Gpu& gpu) : load_(gpu, MatrixType::fp16, batch_seconds) {}
+
+  CheckedWork run_batch() const {
+    load_.enqueue();
+    return {load_.flop(), passes([&] { load_.verify(); })};
+  }
+
+ private:
+  InstructionLoad load_;
+};
+
+/// Null where there is none.
+std::unique_ptr<UnitLoad> unit_load_for(const Gpu& gpu) {
+  try {
+    return std::make_unique<UnitLoad>(gpu);
+  } catch (const Skip&) {
+    return nullptr;
+  }
+}
 
 /// FP16 products of random matrices. The host checks a sample of the first, and the words of each later one must
 /// have the first one's sum.
@@ -145,27 +169,45 @@ class MemoryLoad {
     const Bytes room = gpu.room();
     const Bytes size = gpu.fitting_size(gpu.info.kind == DeviceKind::discrete ? 512 * MiB : 32 * MiB, 1);
     for (Bytes taken = 0; arrays_.empty() || taken + size <= room; taken += size) {
-      arrays_.push_back(gpu.filled(size, seed_of(arrays_.size())));
+      arrays_.push_back(gpu.device->allocate(size));
+      write(arrays_.size() - 1, 0);
+      gpu.stream->wait();
       LiveReading{gpu.lab.place}.print();
     }
   }
 
-  /// Checks the next array, and gives it a new pattern.
+  /// Checks the next array, and gives it its next pattern.
   CheckedWork run_batch() {
-    const Buffer& array = *arrays_[visits_ % arrays_.size()];
-    const bool is_right = passes([&] { gpu_.verify(array, {array.size / 4}, seed_of(visits_), "memory"); });
-    gpu_.fill(array, seed_of(visits_ + arrays_.size()));
-    ++visits_;
+    const std::size_t index = visits_ % arrays_.size();
+    const std::size_t lap = visits_++ / arrays_.size();
+    const Buffer& array = *arrays_[index];
+    const Buffer& slots = checksum_->expecting(static_cast<std::uint32_t>(array.size / 4));
+    gpu_.launch("cells_check", shape(), {array, words_per_thread, seed_of(index, lap), flip_of(lap), slots});
+    const bool is_right = passes([&] { checksum_->verify("memory"); });
+    if (!is_right) checksum_ = std::make_unique<Checksum>(gpu_);
+    write(index, lap + 1);
     return {2.0 * static_cast<double>(array.size), is_right};
   }
 
   Bytes bytes_covered() const { return std::min(visits_, arrays_.size()) * arrays_.front()->size; }
 
  private:
-  static std::uint32_t seed_of(std::size_t visit) { return static_cast<std::uint32_t>(visit + 1); }
+  static constexpr std::uint32_t words_per_thread = 256;
+
+  /// Each pattern is followed by its complement, so that in two laps every bit has held both values.
+  static std::uint32_t flip_of(std::size_t lap) { return lap % 2 == 0 ? 0 : ~0U; }
+  static std::uint32_t seed_of(std::size_t index, std::size_t lap) { return pattern(index, lap / 2); }
+
+  Shape shape() const {
+    return {arrays_.front()->size / 4 / words_per_thread / gpu_.block_size(), gpu_.block_size()};
+  }
+  void write(std::size_t index, std::size_t lap) const {
+    gpu_.launch("cells_fill", shape(), {*arrays_[index], words_per_thread, seed_of(index, lap), flip_of(lap)});
+  }
 
   const Gpu& gpu_;
   std::vector<std::unique_ptr<Buffer>> arrays_;
+  std::unique_ptr<Checksum> checksum_ = std::make_unique<Checksum>(gpu_);
   std::size_t visits_ = 0;
 };
 
@@ -192,7 +234,8 @@ void burn_card(Lab& lab, const std::string& /*role*/) {
   };
   try {
     matrices = matrix_load_for(gpu, library);
-    if (matrices) reading.values["matrix_load"] = 1;
+    const auto units = unit_load_for(gpu);
+    if (matrices || units) reading.values["matrix_load"] = 1;
     vectors.emplace(gpu);
     MemoryLoad memory(gpu);
     const auto compute = [&](auto& load) {
@@ -203,8 +246,11 @@ void burn_card(Lab& lab, const std::string& /*role*/) {
       reading.values["memory_size"] = static_cast<double>(memory.bytes_covered());
       reading.print();
     };
-    std::vector<LoadTurn> turns{{matrices ? 0.15 : 0.7, compute(vectors)}, {0.3, stream}};
-    if (matrices) turns.insert(turns.begin() + 1, {0.55, compute(matrices)});
+    // The last of the arithmetic gives the round's rate.
+    std::vector<LoadTurn> turns{{matrices || units ? 0.15 : 0.7, compute(vectors)}};
+    if (units) turns.push_back({matrices ? 0.15 : 0.55, compute(units)});
+    if (matrices) turns.push_back({units ? 0.4 : 0.55, compute(matrices)});
+    turns.push_back({0.3, stream});
     hold_load(lab, burn_round_seconds(sustain_seconds(lab)), turns);
   } catch (const WrongOutput&) {
     // A card that cannot even set a load up gets no further.

@@ -1,30 +1,12 @@
 // Peak vector FLOP/s. Some cards reach it only with packed types or with one form of the instruction, so each
 // precision tries every variant that its back end has. The limit comes from the clock under this very load: boost
 // and power caps move it.
+#include "compute/gpu/fma_load.hpp"
 #include "device/peaks.hpp"
-#include "harness/gpu.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
 namespace {
-
-constexpr std::uint32_t chains = 8;
-constexpr std::uint32_t steps_per_round = 1024;
-
-/// Two vectors of up to 16 ones.
-std::unique_ptr<Buffer> ones_of(const Gpu& gpu, const std::string& precision) {
-  constexpr std::uint16_t half_one = 0x3C00;
-  if (precision == "fp16") return gpu.upload(std::vector(32, half_one));
-  return precision == "fp32" ? gpu.upload(std::vector(32, 1.0F)) : gpu.upload(std::vector(32, 1.0));
-}
-
-std::uint32_t expected_count(std::uint32_t thread, std::uint32_t rounds, std::uint32_t lanes) {
-  std::uint32_t count = 0;
-  for (std::uint32_t round = 0; round < rounds; ++round) {
-    count += chains * ((thread + round) % 8 + steps_per_round) + chains * (chains - 1) / 2;
-  }
-  return count * lanes;
-}
 
 struct Variant {
   std::string kernel;
@@ -46,31 +28,10 @@ std::vector<Variant> variants(const Gpu& gpu, const std::string& precision) {
 
 ClockedRate run(const Gpu& gpu, const std::string& precision, const Variant& variant, std::size_t samples,
                 double seconds) {
-  const std::uint32_t lanes = variant.lanes;
   const Shape shape = gpu.full_grid(gpu.lab.verifying() ? 8 : gpu.block_size());
-  const auto ones = ones_of(gpu, precision);
-  const auto counts = gpu.zeroed(shape.total() * sizeof(std::uint32_t));
-  const auto stamps = gpu.zeroed(16);
-  std::uint32_t rounds = 1;
-  const auto enqueue = [&] { gpu.launch(variant.kernel, shape, {rounds, *ones, *counts, *stamps}); };
-  const auto seconds_of = [&](std::uint64_t trial) {
-    rounds = static_cast<std::uint32_t>(trial);
-    return gpu.seconds(enqueue);
-  };
-  rounds = static_cast<std::uint32_t>(calibrate(seconds_of, gpu.lab.sample_seconds(seconds), 1U << 20U));
-  if (samples > 1) gpu.warm_up(enqueue);
-
-  const double flop = 2.0 * static_cast<double>(shape.total()) * rounds * steps_per_round * chains * lanes;
-  ClockedRate peak = gpu.clocked_rate(flop, enqueue, *stamps, samples);
-
-  std::vector<std::uint32_t> expected;
-  for (std::uint32_t thread = 0; thread < 8; ++thread) expected.push_back(expected_count(thread, rounds, lanes));
-  const auto found = gpu.download<std::uint32_t>(*counts);
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (found[i] != expected[i % shape.threads % 8])
-      throw WrongOutput("the {} kernel on {} miscounted its steps", precision, gpu.info.id);
-  }
-  return peak;
+  const FmaLoad load(gpu, precision, variant.kernel, variant.lanes, shape, seconds);
+  if (samples > 1) gpu.warm_up([&] { load.enqueue(); });
+  return load.verified_rate(samples);
 }
 
 void measure(Lab& lab, const std::string& precision) {

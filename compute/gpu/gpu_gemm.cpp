@@ -18,13 +18,16 @@ constexpr int most_algorithms = 16;
 
 MetricSpec spec_of(MatrixType type) {
   const std::string label = label_of(type);
+  // It gives the roof only where gpu-matrix has a lower figure or none.
+  const bool needs_matrix_units = type != MatrixType::fp64 && type != MatrixType::fp32;
   return {.id = "gpu.gemm." + id_of(type),
           .unit = unit::flops,
           .better = Better::higher,
           .label = label + " GEMM",
           .headline = type == MatrixType::bf16 ? Headline::on_pages : Headline::no,
           .remedy = remedy::slow_gpu,
-          .cell = {"Peak", "GEMM", label}};
+          .cell = {"Peak", "GEMM", label},
+          .roof = needs_matrix_units ? Roof{RoofKind::compute, label + " matrix"} : Roof{}};
 }
 
 struct Card {
@@ -181,6 +184,7 @@ void measure(Lab& lab, MatrixType type) {
   metric.conditions.insert({{"library", card.library.version()},
                             {"shape", fmt::format("{} x {} x {}", shape.m, shape.n, shape.k)},
                             {"algorithm", winner.algorithm + 1}});
+  if (type == MatrixType::fp8) metric.conditions["fast_accumulation"] = false;
   metric.limit = limit_of(gpu.info, type, load.clock());
 }
 

@@ -1,6 +1,10 @@
 // What a kernel launch costs, on the host's clock: the first one in a process, one that is waited for, many in a
-// queue, and many replayed as a graph. All cards share the host's driver, so they take turns.
+// queue, many replayed as a graph, one that calls back, and one that is compiled first. All cards share the host's
+// driver, so they take turns.
+#include <atomic>
 #include <iostream>
+#include <random>
+#include <thread>
 
 #include "device/discovery.hpp"
 #include "harness/gpu.hpp"
@@ -125,7 +129,68 @@ void measure_graphs(Lab& lab) {
   lab.record("gpu.launch.graph", curve.points.back().figure, conditions);
 }
 
-MetricSpec cost(const char* id, const char* label, const char* rung, Headline headline = Headline::no) {
+void measure_callback(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const auto counter = gpu.zeroed(4);
+  const Kernel& count = gpu.kernel("launch_count");
+  // A callback that comes after this function has given up must still find these.
+  static std::atomic<double> called_at;
+  static std::function<void()> note_time;
+  note_time = [&device = *gpu.device] { called_at = device.now(); };
+  std::size_t launches = 0;
+  const auto delay = [&] {
+    called_at = -1;
+    const double started = gpu.device->now();
+    gpu.stream->launch(count, one_thread, {*counter});
+    gpu.stream->call_back(note_time);
+    gpu.stream->flush();
+    ++launches;
+    for (const double until = now_seconds() + 10; called_at < 0; std::this_thread::yield()) {
+      if (now_seconds() > until) throw Skip("the driver does not call back unless the host waits for it");
+    }
+    gpu.stream->wait();
+    return called_at - started;
+  };
+  const Turn turn = gpu.take_turn();
+  const Figure figure = lab.sample([&] {
+    std::vector<double> delays;
+    for (double total = 0; delays.empty() || total < lab.sample_seconds(2e-3); total += delays.back())
+      delays.push_back(delay());
+    return median(delays);
+  });
+  require_count(gpu, *counter, launches);
+  lab.record("gpu.launch.callback", figure);
+}
+
+void measure_compiling(Lab& lab) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const auto counter = gpu.zeroed(4);
+  std::size_t launches = 0;
+  const auto compile_and_run = [&] {
+    // A new constant each time keeps the compiler's and the driver's caches from answering.
+    const std::string source =
+        fmt::format("KERNEL(launch_count, (GLOBAL u32* count)) {{ if (*count != {}u) *count += 1; }}",
+                    std::random_device()() | 1U << 31U);
+    std::unique_ptr<Kernel> kernel;
+    ++launches;
+    return gpu.host_seconds([&] {
+      kernel = gpu.device->compile("launch_count", source);
+      gpu.stream->launch(*kernel, one_thread, {*counter});
+    });
+  };
+  const double first = compile_and_run();
+  std::vector<double> later;
+  for (double total = 0; !lab.verifying() && later.size() < lab.samples(); total += later.back()) {
+    if (later.size() >= 2 && total > lab.sample_seconds(0.4)) break;
+    later.push_back(compile_and_run());
+  }
+  require_count(gpu, *counter, launches);
+  // The first also loads the compiler.
+  if (!later.empty()) lab.record("gpu.launch.compile", median_of(later), {{"first_seconds", first}});
+}
+
+MetricSpec cost(const char* id, const char* label, const char* rung, Headline headline = Headline::no,
+                double least_difference = usual_least_difference) {
   const Remedy slow_launch{
       .text =
           "Launch times depend on the CPU, the driver and any hypervisor. Update the driver, and choose a "
@@ -138,6 +203,7 @@ MetricSpec cost(const char* id, const char* label, const char* rung, Headline he
           .better = Better::lower,
           .label = label,
           .headline = headline,
+          .least_difference = least_difference,
           .remedy = slow_launch,
           .rung = rung};
 }
@@ -149,24 +215,31 @@ Benchmark define_benchmark() {
       .id = "gpu-launch",
       .topic = "gpu",
       .scope = Scope::each_device,
-      .summary = "Launch overhead: first, waited for, queued and in a graph",
+      .summary = "Launch overhead: first, waited for, queued, in a graph, with a callback and compiled at run time",
       .method =
           "Times empty kernels on the host's clock, with the driver's default way of waiting, and proves the "
           "counts with a twin kernel that increments a counter. The context and the first launch, which loads or "
-          "compiles the kernel, are timed in fresh processes while another holds the driver.",
-      .plan = [](const Lab&) { return Plan{.seconds = 2.2, .solo_share = 0.6}; },
-      .experiments = {{"first",
-                       measure_first,
-                       {cost("gpu.launch.context", "Context creation", "New context"),
-                        cost("gpu.launch.first", "First launch", "First launch")}},
-                      {"launches",
-                       measure_launches,
-                       {cost("gpu.launch.sync", "Launch and wait", "Launch and wait", Headline::on_pages),
-                        cost("gpu.launch.queued", "Queued launch", "Queued launch"),
-                        cost("gpu.launch.enqueue", "Host time to enqueue", "")}},
-                      {"graphs",
-                       measure_graphs,
-                       {cost("gpu.launch.graph", "Launch in a graph", "Launch in a graph")}}},
+          "compiles the kernel, are timed in fresh processes while another holds the driver. Compiling is "
+          "timed from the source of a one-line kernel until it has run, with NVRTC, hipRTC or OpenCL's compiler.",
+      .plan = [](const Lab&) { return Plan{.seconds = 2.8, .solo_share = 0.4}; },
+      .experiments =
+          {{"first",
+            measure_first,
+            {cost("gpu.launch.context", "Context creation", "New context"),
+             cost("gpu.launch.first", "First launch", "First launch")}},
+           {"launches",
+            measure_launches,
+            {cost("gpu.launch.sync", "Launch and wait", "Launch and wait", Headline::on_pages),
+             cost("gpu.launch.queued", "Queued launch", "Queued launch"),
+             cost("gpu.launch.enqueue", "Host time to enqueue", "")}},
+           {"graphs", measure_graphs, {cost("gpu.launch.graph", "Launch in a graph", "Launch in a graph")}},
+           // These two wait for the host's scheduler and its file system, which vary more than the card.
+           {"callback",
+            measure_callback,
+            {cost("gpu.launch.callback", "Launch and callback", "Launch and callback", Headline::no, 0.5)}},
+           {"compile",
+            measure_compiling,
+            {cost("gpu.launch.compile", "Compile and launch", "Compile and launch", Headline::no, 0.5)}}},
       .helper = time_first_launch};
 }
 

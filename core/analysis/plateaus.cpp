@@ -179,4 +179,14 @@ std::optional<Figure> first_crossing(const std::vector<Point>& curve, double lev
   return bracketed(below.x, below.x * std::pow(above->x / below.x, share), above->x);
 }
 
+std::optional<Figure> knee_of(const std::vector<Point>& curve) {
+  if (curve.size() < 3) return {};
+  std::vector<double> rates;
+  for (const auto& point : curve) rates.push_back(point.figure.value);
+  std::ranges::sort(rates, std::greater());
+  if (rates[1] < knee_share * curve.back().figure.value) return {};
+  const double first = curve.front().x;
+  return first_crossing(curve, knee_share * rates[1]).value_or(bracketed(first, first, first));
+}
+
 }  // namespace hwlimits

@@ -31,4 +31,11 @@ std::vector<Plateau> plateaus_between_steps(const std::vector<Point>& curve);
 /// The x at which a rising curve first reaches `level`, bracketed by its neighbouring points.
 std::optional<Figure> first_crossing(const std::vector<Point>& curve, double level);
 
+/// The share of its top rate from which a job counts as large enough, as the names gpu.fill.* define it.
+inline constexpr double knee_share = 0.9;
+
+/// The least x at which a curve of rates has that share of its top, bracketed. The top is the second highest point,
+/// which one lucky point cannot move. Nothing where the curve still climbs at its end, so that the top is unknown.
+std::optional<Figure> knee_of(const std::vector<Point>& curve);
+
 }  // namespace hwlimits

@@ -19,6 +19,9 @@ class Library {
     return reinterpret_cast<Function*>(address_of(symbol));
   }
 
+  /// The path of the loaded library that holds this function.
+  static std::string file_with(void* function);
+
  private:
   void* address_of(const char* symbol) const;
 

@@ -130,6 +130,15 @@ Cpus Topology::busy_cores() const { return first_of(cores(), quota.value_or(cpus
 Cpus Topology::busy_threads() const { return first_of(cpus, quota.value_or(cpus.size())); }
 Cpus Topology::one_of_each_kind() const { return first_per(cpus, &Cpu::kind); }
 
+Cpus Topology::nearest_cores() const {
+  Cpus all = cores();
+  const Cpu first = all.front();
+  std::ranges::stable_sort(all, {}, [&](const Cpu& cpu) {
+    return std::tuple(cpu.package != first.package, cpu.last_cache().instance != first.last_cache().instance);
+  });
+  return first_of(all, busy_cores().size());
+}
+
 std::string xml_of(const Topology& topology) {
   hwloc_topology_t copy = nullptr;
   char* text = nullptr;

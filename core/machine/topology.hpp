@@ -62,6 +62,8 @@ struct Topology {
   /// The two ways to load the whole machine, within the quota: a thread a core, and every hardware thread.
   Cpus busy_cores() const;
   Cpus busy_threads() const;
+  /// As many as busy_cores(), but packed around the first: those of its last cache, then those of its socket.
+  Cpus nearest_cores() const;
   /// One CPU of each kind of core, the fastest first.
   Cpus one_of_each_kind() const;
 };

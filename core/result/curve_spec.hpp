@@ -19,7 +19,8 @@ enum class AxisScale {
   bars
 };
 
-enum class ChartMarks { none, cache_sizes, mpi_steps };
+/// A knee is the first of its curve's figures.
+enum class ChartMarks { none, cache_sizes, mpi_steps, knee };
 
 struct ChartSpec {
   const char* title;
@@ -70,7 +71,8 @@ inline constexpr ChartSpec
          "Working set", "Time per access", binary, decimal, cache_sizes, "", "memory.latency", "Load, for comparison"},
   reads{"Read bandwidth by working set", "One core.", "Working set", "Bandwidth", binary, linear, cache_sizes},
   scaling{"RAM bandwidth by threads", "Where the curve flattens, memory is saturated.", "Threads", "Bandwidth", linear},
-  loaded{"RAM latency under load", "One core chases pointers while the others read.",
+  loaded{"RAM latency under load", 
+         "One core chases pointers while the others stream. Only useful bytes count, though each store also reads its line.",
          "Other cores' bandwidth", "Time per load", linear},
   misses{"Memory-level parallelism", "How many misses one core overlaps.", "Independent chains", "Misses in flight", linear},
   tlb{"TLB cost", "One line on each base page, less the same lines packed together.",
@@ -78,6 +80,12 @@ inline constexpr ChartSpec
   faults{"Reallocating against reusing", "Each thread fills 32 MiB frames.", "Threads", "Fill rate", linear},
   core_widths{"Peak rate by vector width, one core", "The narrowest is scalar code.", "Vector width (bits)", "Rate"},
   widths{"Peak rate by vector width, all cores", "The narrowest is scalar code.", "Vector width (bits)", "Rate"},
+  busy_clock{"Clock by busy cores", "The mean over the busy cores, under a light load.", "Busy cores", "Clock", linear},
+  atomics{"Atomics by cores", "All add to one counter, the nearest cores first.", "Cores", "Time per addition", binary, decimal},
+  disk_blocks{"Disk reads by size", "One random read at a time. From the knee on, a read gets 90% of the top.",
+              "Read size", "Bandwidth", binary, linear, knee},
+  disk_depths{"Disk reads by queue depth", "Random reads of 4 KiB, from one thread. The knee gets 90% of the top.",
+              "Reads in flight", "Reads", binary, linear, knee},
   mpi_time{"MPI time by message size", "Half a round trip. Upright lines mark the steps, with their causes.",
            "Message size", "Time one way", binary, decimal, mpi_steps},
   mpi_tail{"MPI percentiles", "Single trips, at the sizes where there were enough of them.",
@@ -96,7 +104,13 @@ inline constexpr ChartSpec
   jobs{"Whole jobs", "Copy in, one kernel and copy out, with 1 or 1,024 FLOP for each byte in.",
        "Bytes each way", "Time", binary, decimal},
   gpu_latency{"Latency by working set", "One thread follows a random chain. Each plateau is a cache.",
-              "Working set", "Time per load", binary, decimal},
+              "Working set", "Time per load", binary, decimal, cache_sizes},
+  job_bytes{"Bandwidth by job size", "A queue of copy kernels, on data that is in no cache. Each launch has a fixed cost.",
+            "Bytes that one kernel reads and writes", "Bandwidth", binary, linear, knee},
+  job_threads{"Arithmetic by threads", "One long kernel, with eight independent chains in each thread.",
+              "Threads", "FP32 rate", binary, linear, knee},
+  gpu_atomics{"Atomics by addresses", "All threads add, and those that share an address take turns.",
+              "Addresses", "Additions", binary, decimal},
   occupancy{"Bandwidth by occupancy", "More loads in flight make up for fewer threads.",
             "Threads per unit", "Bandwidth", linear, linear, none, "gpu.bandwidth.read"},
   stride{"The cost of stride", "Only the bytes asked for count.",
@@ -140,7 +154,9 @@ struct CurveTable {
     {"ram.scaling.read", &chart::scaling, "Read", {{"ram.core_bandwidth.read", "ram.bandwidth.read"}, "threads"}},
     {"ram.scaling.triad", &chart::scaling, "Triad", {{"ram.core_bandwidth.triad", "ram.bandwidth.triad"}, "threads"},
      "RAM triad by threads"},
-    {"ram.loaded_latency", &chart::loaded, "", {{}, "bandwidth"}},
+    {"ram.loaded_latency", &chart::loaded, "Reads", {{}, "bandwidth"}},
+    {"ram.triad_latency", &chart::loaded, "Triad: two reads for each write"},
+    {"ram.mixed_latency", &chart::loaded, "Copies: one read for each write", {{}, "bandwidth"}},
     {"ram.parallelism", &chart::misses, "", {{}, "chains"}},
     {"tlb.cost", &chart::tlb, "", {{"tlb.miss.latency"}, "pages"}},
     {"fault.scaling.reused", &chart::faults, "Reused"},
@@ -150,6 +166,10 @@ struct CurveTable {
     {"cpu.core_flops.fp32", &chart::core_widths, "FP32", {{}, "vector_bits"}},
     {"cpu.flops.fp64", &chart::widths, "FP64", {{}, "vector_bits"}},
     {"cpu.flops.fp32", &chart::widths, "FP32", {{}, "vector_bits"}},
+    {"cpu.clock_scaling", &chart::busy_clock, "", {{"cpu.all_core_clock"}, "threads"}},
+    {"cpu.atomic", &chart::atomics, "", {{"cpu.atomic.alone", "cpu.atomic.contended"}, "threads"}},
+    {"disk.bandwidth.by_block", &chart::disk_blocks, "", {{"disk.knee.block"}}, "Disk reads by size"},
+    {"disk.iops.by_depth", &chart::disk_depths, "", {{"disk.knee.depth"}}, "Disk reads by queue depth"},
 
     {"mpi.latency", &chart::mpi_time, "Reused buffers", {}, "MPI time by message size"},
     {"mpi.latency_allocating", &chart::mpi_time, "One malloc a message"},
@@ -179,6 +199,9 @@ struct CurveTable {
     {"gpu.round_trip.compute.pageable", &chart::jobs, "Compute, pageable"},
     {"gpu.latency", &chart::gpu_latency, "", {{"gpu.latency.l1", "gpu.latency.l2", "gpu.latency.dram"}},
      "GPU latency by working set"},
+    {"gpu.fill.bandwidth", &chart::job_bytes, "", {{"gpu.fill.bytes"}}, "GPU bandwidth by job size"},
+    {"gpu.fill.flops", &chart::job_threads, "", {{"gpu.fill.threads"}}, "GPU arithmetic by threads"},
+    {"gpu.atomics", &chart::gpu_atomics, "", {{"gpu.atomic.contended", "gpu.atomic.spread"}, "counters"}},
     {"gpu.occupancy.1", &chart::occupancy, "1 load in flight"},
     {"gpu.occupancy.4", &chart::occupancy, "4 loads in flight"},
     {"gpu.stride", &chart::stride},

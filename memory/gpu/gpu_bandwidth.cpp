@@ -12,11 +12,16 @@ struct Variant {
   std::uint32_t loads;
   std::uint32_t threads;
   std::uint32_t rounds;
+  bool is_non_temporal = false;
 
+  std::string kernel(const std::string& operation) const {
+    return fmt::format("stream_{}_{}{}", operation, loads, is_non_temporal ? "_once" : "");
+  }
   Bytes tile() const { return Bytes{16} * loads * threads * rounds; }
   std::string describe() const {
     if (loads == 0) return "the driver's copy";
-    return fmt::format("{} x 16 B in flight, {} threads a block, {} tiles", loads, threads, format_bytes(tile()));
+    return fmt::format("{} x 16 B in flight, {} threads a block, {} tiles{}", loads, threads, format_bytes(tile()),
+                       is_non_temporal ? ", non-temporal" : "");
   }
 };
 
@@ -47,10 +52,14 @@ std::vector<Variant> variants(const Gpu& gpu, Operation operation, const std::st
     for (const std::uint32_t count : gpu.lab.verifying() ? rounds : std::vector{256U, 2048U, 16384U})
       found.push_back({16, gpu.block_size(), count});
   }
-  for (const std::uint32_t loads : {1, 2, 4, 8}) {
-    for (const std::uint32_t threads : gpu.block_sizes()) {
-      if (threads > gpu.kernel(fmt::format("stream_{}_{}", name, loads)).max_block) continue;
-      for (const std::uint32_t count : rounds) found.push_back({loads, threads, count});
+  for (const bool is_non_temporal : {false, true}) {
+    for (const std::uint32_t loads : {1, 2, 4, 8}) {
+      const std::string kernel = Variant{loads, 0, 0, is_non_temporal}.kernel(name);
+      if (is_non_temporal && gpu.device->find_kernel(kernel) == nullptr) continue;
+      for (const std::uint32_t threads : gpu.block_sizes()) {
+        if (threads > gpu.kernel(kernel).max_block) continue;
+        for (const std::uint32_t count : rounds) found.push_back({loads, threads, count, is_non_temporal});
+      }
     }
   }
   return found;
@@ -74,7 +83,7 @@ class Trial {
     const Buffer& a = *arrays_.a;
     const Buffer& b = *arrays_.b;
     if (variant.loads == 0) return gpu_.stream->copy(a, b, size_);
-    const std::string kernel = fmt::format("stream_{}_{}", name_, variant.loads);
+    const std::string kernel = variant.kernel(name_);
     const Shape shape{size_ / variant.tile(), variant.threads};
     switch (operation_) {
       case Operation::read:
@@ -152,17 +161,18 @@ Experiment experiment(Operation operation, const std::string& name, int arrays_m
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "gpu-bandwidth",
-          .topic = "gpu",
-          .scope = Scope::each_device,
-          .summary = "Device memory bandwidth: read, write, copy and triad",
-          .method =
-              "Streams hashed arrays far larger than the last cache with 16-byte accesses. Searches loads in "
-              "flight, block size and tile length, then times the winner afresh with device events. Copy counts "
-              "two arrays and triad three. Reads are verified by checksum, the rest word by word.",
-          .plan = [](const Lab&) { return Plan{.seconds = 2.2, .solo_share = stays_on_card}; },
-          .experiments = {experiment(Operation::read, "read", 1), experiment(Operation::write, "write", 1),
-                          experiment(Operation::copy, "copy", 2), experiment(Operation::triad, "triad", 3)}};
+  return {
+      .id = "gpu-bandwidth",
+      .topic = "gpu",
+      .scope = Scope::each_device,
+      .summary = "Device memory bandwidth: read, write, copy and triad",
+      .method =
+          "Streams hashed arrays far larger than the last cache with 16-byte accesses. Searches loads in "
+          "flight, block size, tile length and non-temporal accesses, then times the winner afresh. Copy counts "
+          "two arrays and triad three. Reads are verified by checksum, the rest word by word.",
+      .plan = [](const Lab&) { return Plan{.seconds = 2.8, .solo_share = stays_on_card}; },
+      .experiments = {experiment(Operation::read, "read", 1), experiment(Operation::write, "write", 1),
+                      experiment(Operation::copy, "copy", 2), experiment(Operation::triad, "triad", 3)}};
 }
 
 }  // namespace hwlimits

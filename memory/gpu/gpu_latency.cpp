@@ -32,6 +32,18 @@ const MetricSpec gpu_latency_dram{.id = "gpu.latency.dram",
                                   .cell = {"Latency", "load", "device memory"},
                                   .rung = "Device memory"};
 
+MetricSpec size_spec(const char* id, const char* level) {
+  return {.id = id,
+          .unit = unit::bytes,
+          .better = Better::higher,
+          .label = fmt::format("{} size", level),
+          .remedy = remedy::other_gpu,
+          .cell = {"Latency", "size", level}};
+}
+
+const MetricSpec gpu_l1_size = size_spec("gpu.l1.size", "L1");
+const MetricSpec gpu_l2_size = size_spec("gpu.l2.size", "L2");
+
 constexpr Bytes node_size = 128;
 constexpr std::uint32_t hops_per_step = 32;
 
@@ -126,16 +138,21 @@ void measure(Lab& lab) {
 
   auto caches = find_plateaus(curve.points, 1.5);
   std::erase_if(caches, [](const Plateau& plateau) { return !plateau.capacity; });
-  // RDNA has a further cache between the two, so go by the L2's reported size where there is one.
-  const double in_l2 = static_cast<double>(gpu.info.l2_cache) / 4;
+  // RDNA has a further cache of up to 256 KiB between the two, so go by the L2's reported size where there is one.
+  const auto in_l2 = static_cast<double>(gpu.info.l2_cache > 0 ? gpu.info.l2_cache / 4 : 384 * KiB);
   const auto l2 = std::find_if(caches.begin(), caches.end(), [&](const Plateau& plateau) {
     return &plateau != &caches.front() && plateau.capacity->value >= in_l2;
   });
+  const auto record_cache = [&](const MetricSpec& latency, const MetricSpec& size, const Plateau& plateau) {
+    const Figure capacity = plateau.capacity.value_or(Figure{});
+    record(latency.id, plateau.latency, {{"capacity", capacity.value}});
+    lab.record(size.id, capacity);
+  };
   if (!caches.empty() && caches.front().begins <= 8 * KiB && caches.front().capacity->value <= MiB) {
-    record(gpu_latency_l1.id, caches.front().latency, {{"capacity", caches.front().capacity->value}});
-    if (l2 != caches.end()) record(gpu_latency_l2.id, l2->latency, {{"capacity", l2->capacity->value}});
+    record_cache(gpu_latency_l1, gpu_l1_size, caches.front());
+    if (l2 != caches.end()) record_cache(gpu_latency_l2, gpu_l2_size, *l2);
   }
-  for (const char* id : {"gpu.latency.l1", "gpu.latency.l2"})
+  for (const auto& id : {gpu_latency_l1.id, gpu_latency_l2.id, gpu_l1_size.id, gpu_l2_size.id})
     lab.unmeasured(id, "unresolved: the curve shows no clear plateau");
 }
 
@@ -151,7 +168,8 @@ Benchmark define_benchmark() {
               "last cache. A sample is a long launch less a short one. Cache levels are the curve's plateaus. The "
               "final node is verified. OpenCL chases offsets, which adds an addition to each hop.",
           .plan = [](const Lab&) { return Plan{.seconds = 2, .memory = 16 * MiB, .solo_share = stays_on_card}; },
-          .experiments = {{"ladder", measure, {gpu_latency_l1, gpu_latency_l2, gpu_latency_dram}}}};
+          .experiments = {
+              {"ladder", measure, {gpu_latency_l1, gpu_latency_l2, gpu_latency_dram, gpu_l1_size, gpu_l2_size}}}};
 }
 
 }  // namespace hwlimits

@@ -1,4 +1,4 @@
-// Bandwidth of the L2 cache and of shared memory, and what bank conflicts cost. The L2 loads bypass the L1:
+// Bandwidth of the caches and of shared memory, and what bank conflicts cost. The L2 loads bypass the L1:
 // a card's L1 caches together can be as large as its L2, so size alone cannot tell the two apart.
 #include <bit>
 
@@ -8,6 +8,17 @@
 namespace hwlimits {
 namespace {
 
+const MetricSpec gpu_bandwidth_l1{.id = "gpu.bandwidth.l1",
+                                  .unit = unit::bandwidth,
+                                  .better = Better::higher,
+                                  .label = "L1 read",
+                                  .remedy = remedy::slow_gpu,
+                                  .roof = {RoofKind::cache, "L1"}};
+const MetricSpec gpu_bandwidth_broadcast{.id = "gpu.bandwidth.broadcast",
+                                         .unit = unit::bandwidth,
+                                         .better = Better::higher,
+                                         .label = "All read one address",
+                                         .remedy = remedy::slow_gpu};
 const MetricSpec gpu_bandwidth_l2{.id = "gpu.bandwidth.l2",
                                   .unit = unit::bandwidth,
                                   .better = Better::higher,
@@ -139,23 +150,49 @@ std::uint32_t shared_sum(std::uint32_t element_bytes, std::uint32_t stride) {
   return sum;
 }
 
-Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t stride, std::size_t samples,
-                   double seconds) {
+/// For the kernels in which each lane makes 16 loads of a table a round. `launch` is given the shape, the rounds
+/// and the checksum's slots, and `sum` is what 64 lanes read in 64 rounds.
+Figure table_rate(const Gpu& gpu, const char* what, std::uint32_t element_bytes, std::uint32_t sum,
+                  std::size_t samples, double seconds,
+                  const std::function<void(Shape, std::uint32_t, const Buffer&)>& launch) {
   const Shape shape = gpu.full_grid(std::max(64U, gpu.block_size()));
-  const auto sum = shared_sum(element_bytes, stride) * static_cast<std::uint32_t>(shape.total() / 64);
   Checksum checksum(gpu);
   const auto seconds_of = [&](std::uint64_t periods) {
-    const auto count = static_cast<std::uint32_t>(periods);
-    return gpu.seconds([&] {
-      gpu.launch(fmt::format("onchip_shared_{}", element_bytes), shape,
-                 {stride, 1U, 64 * count, checksum.expecting(sum * count)});
-    });
+    const Buffer& slots = checksum.expecting(sum * static_cast<std::uint32_t>(shape.total() / 64 * periods));
+    return gpu.seconds([&] { launch(shape, static_cast<std::uint32_t>(64 * periods), slots); });
   };
   const auto periods = calibrate(seconds_of, gpu.lab.sample_seconds(seconds), 1U << 20U);
   const auto bytes = static_cast<double>(shape.total() * periods * 64 * 16 * element_bytes);
   Figure rate = gpu.lab.sample([&] { return bytes / seconds_of(periods); }, samples);
-  checksum.verify("the shared-memory kernel");
+  checksum.verify(what);
   return rate;
+}
+
+Figure shared_rate(const Gpu& gpu, std::uint32_t element_bytes, std::uint32_t stride, std::size_t samples,
+                   double seconds) {
+  return table_rate(
+      gpu, "the shared-memory kernel", element_bytes, shared_sum(element_bytes, stride), samples, seconds,
+      [&](Shape shape, std::uint32_t rounds, const Buffer& slots) {
+        gpu.launch(fmt::format("onchip_shared_{}", element_bytes), shape, {stride, 1U, rounds, slots});
+      });
+}
+
+/// With a stride of 0 all threads read one address, as they do a filter's weights. Each thread's bytes count.
+void measure_l1(Lab& lab, const MetricSpec& metric, std::uint32_t stride) {
+  const Gpu& gpu = lab.shared<Gpu>();
+  const auto table = gpu.filled(8 * KiB, 1);
+  std::uint32_t sum = 0;
+  for (std::uint32_t lane = 0; lane < 64; ++lane) {
+    for (std::uint32_t round = 0; round < 64; ++round) {
+      for (std::uint32_t i = 0; i < 64; ++i)
+        sum += array_word(4 * (lane * stride + round % 4 * 64 + 16 * (i / 4)) + i % 4, 1);
+    }
+  }
+  const auto launch = [&](Shape shape, std::uint32_t rounds, const Buffer& slots) {
+    gpu.launch("onchip_l1", shape, {stride, 1U, rounds, slots, *table});
+  };
+  lab.record(metric.id, table_rate(gpu, "the L1 kernel", 16, sum, lab.samples(), 10e-3, launch),
+             {{"working_set", table->size}, {"kernel", "16-byte loads"}});
 }
 
 void measure_shared(Lab& lab) {
@@ -185,16 +222,20 @@ Benchmark define_benchmark() {
       .id = "gpu-onchip",
       .topic = "gpu",
       .scope = Scope::each_device,
-      .summary = "L2 and shared-memory bandwidth, and bank conflicts",
+      .summary = "L1, L2 and shared-memory bandwidth, broadcasts and bank conflicts",
       .method =
+          "For the L1, every block reads the same 8 KiB, either side by side or all threads at one address. "
           "For the L2, every block reads an array of at most half that cache with loads that bypass the L1. A card "
           "may merge such reads of one line, so a second figure gives each block lines of its own. "
           "For shared memory, lane i reads element i x stride of a table. Every launch is verified by checksum.",
-      .plan = [](const Lab&) { return Plan{.seconds = 1.6, .solo_share = stays_on_card}; },
-      .experiments = {{"l2", measure_l2, {gpu_bandwidth_l2}},
-                      {"l2_disjoint", measure_disjoint_l2, {gpu_bandwidth_l2_disjoint}},
-                      {"shared", measure_shared, {gpu_bandwidth_shared}},
-                      {"bank_conflicts", measure_bank_conflicts}}};
+      .plan = [](const Lab&) { return Plan{.seconds = 1.7, .solo_share = stays_on_card}; },
+      .experiments = {
+          {"l2", measure_l2, {gpu_bandwidth_l2}},
+          {"l2_disjoint", measure_disjoint_l2, {gpu_bandwidth_l2_disjoint}},
+          {"shared", measure_shared, {gpu_bandwidth_shared}},
+          {"l1", [](Lab& lab) { measure_l1(lab, gpu_bandwidth_l1, 1); }, {gpu_bandwidth_l1}},
+          {"broadcast", [](Lab& lab) { measure_l1(lab, gpu_bandwidth_broadcast, 0); }, {gpu_bandwidth_broadcast}},
+          {"bank_conflicts", measure_bank_conflicts}}};
 }
 
 }  // namespace hwlimits

@@ -23,6 +23,18 @@ KERNEL(onchip_l2_disjoint, (GLOBAL const u32x4* in, u32 rounds, u32 steps, GLOBA
   add_to_checksum(checksum, sum);
 }
 
+// Every block reads the same 8 KiB, which fit in any unit's L1. As below, no load can be hoisted, and each warp's
+// starts on a line.
+KERNEL(onchip_l1,
+       (u32 stride, u32 step, u32 rounds, GLOBAL u32* checksum, GLOBAL const u32x4* __restrict__ table)) {
+  u32 sum = 0;
+  NO_UNROLL for (u32 round = 0; round < rounds; ++round) {
+    const u32 first = THREAD_ID % 64 * stride + round * step % 4 * 64;
+    UNROLL for (u32 i = 0; i < 16; ++i) sum += sum_of(LOAD(table + first + 16 * i));
+  }
+  add_to_checksum(checksum, sum);
+}
+
 // Lane l reads element l * stride of a table in shared memory, plus an amount that is the same for all lanes.
 // That amount changes with a run-time `step`, so no load can be hoisted out of the loop.
 #define SHARED_KERNEL(name, Element, SPAN, MAKE, SUM)                                   \

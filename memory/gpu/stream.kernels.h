@@ -2,54 +2,61 @@
 
 FUNCTION u32 triad_of(u32 b, u32 c, float scalar) { return bits_of(float_of(b) + scalar * float_of(c)); }
 
-#define STREAM_KERNELS(LOADS)                                                                                      \
-  KERNEL(stream_read_##LOADS, (GLOBAL const u32x4* __restrict__ in, u32 rounds, GLOBAL u32* checksum)) {           \
-    u32 sum = 0;                                                                                                   \
-    in += tile_start(LOADS * rounds);                                                                              \
-    NO_UNROLL for (u32 round = 0; round < rounds; ++round, in += LOADS * BLOCK_SIZE) {                             \
-      u32x4 loaded[LOADS];                                                                                         \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) loaded[i] = LOAD(in + i * BLOCK_SIZE);                                \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) sum += sum_of(loaded[i]);                                             \
-    }                                                                                                              \
-    add_to_checksum(checksum, sum);                                                                                \
-  }                                                                                                                \
-                                                                                                                   \
-  KERNEL(stream_write_##LOADS, (GLOBAL u32x4* __restrict__ out, u32 rounds, u32 seed)) {                           \
-    u64 at = tile_start(LOADS * rounds);                                                                           \
-    NO_UNROLL for (u32 round = 0; round < rounds; ++round) {                                                       \
-      UNROLL for (u32 i = 0; i < LOADS; ++i, at += BLOCK_SIZE) STORE(out + at, array_vector(at, seed));            \
-    }                                                                                                              \
-  }                                                                                                                \
-                                                                                                                   \
-  KERNEL(stream_copy_##LOADS, (GLOBAL u32x4* __restrict__ out, u32 rounds, GLOBAL const u32x4* __restrict__ in)) { \
-    u64 at = tile_start(LOADS * rounds);                                                                           \
-    NO_UNROLL for (u32 round = 0; round < rounds; ++round, at += LOADS * BLOCK_SIZE) {                             \
-      u32x4 loaded[LOADS];                                                                                         \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) loaded[i] = LOAD(in + at + i * BLOCK_SIZE);                           \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) STORE(out + at + i * BLOCK_SIZE, loaded[i]);                          \
-    }                                                                                                              \
-  }                                                                                                                \
-                                                                                                                   \
-  KERNEL(stream_triad_##LOADS, (GLOBAL u32x4* __restrict__ out, u32 rounds, GLOBAL const u32x4* __restrict__ in_b, \
-                                GLOBAL const u32x4* __restrict__ in_c, float scalar)) {                            \
-    u64 at = tile_start(LOADS * rounds);                                                                           \
-    NO_UNROLL for (u32 round = 0; round < rounds; ++round, at += LOADS * BLOCK_SIZE) {                             \
-      u32x4 b[LOADS];                                                                                              \
-      u32x4 c[LOADS];                                                                                              \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) b[i] = LOAD(in_b + at + i * BLOCK_SIZE);                              \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) c[i] = LOAD(in_c + at + i * BLOCK_SIZE);                              \
-      UNROLL for (u32 i = 0; i < LOADS; ++i) {                                                                     \
-        STORE(out + at + i * BLOCK_SIZE,                                                                           \
-              make_u32x4(triad_of(b[i].x, c[i].x, scalar), triad_of(b[i].y, c[i].y, scalar),                       \
-                         triad_of(b[i].z, c[i].z, scalar), triad_of(b[i].w, c[i].w, scalar)));                     \
-      }                                                                                                            \
-    }                                                                                                              \
+#define STREAM_KERNELS(NAME, LOADS, READ, WRITE)                                                                  \
+  KERNEL(stream_read_##NAME, (GLOBAL const u32x4* __restrict__ in, u32 rounds, GLOBAL u32* checksum)) {           \
+    u32 sum = 0;                                                                                                  \
+    in += tile_start(LOADS * rounds);                                                                             \
+    NO_UNROLL for (u32 round = 0; round < rounds; ++round, in += LOADS * BLOCK_SIZE) {                            \
+      u32x4 loaded[LOADS];                                                                                        \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) loaded[i] = READ(in + i * BLOCK_SIZE);                               \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) sum += sum_of(loaded[i]);                                            \
+    }                                                                                                             \
+    add_to_checksum(checksum, sum);                                                                               \
+  }                                                                                                               \
+                                                                                                                  \
+  KERNEL(stream_write_##NAME, (GLOBAL u32x4* __restrict__ out, u32 rounds, u32 seed)) {                           \
+    u64 at = tile_start(LOADS * rounds);                                                                          \
+    NO_UNROLL for (u32 round = 0; round < rounds; ++round) {                                                      \
+      UNROLL for (u32 i = 0; i < LOADS; ++i, at += BLOCK_SIZE) WRITE(out + at, array_vector(at, seed));           \
+    }                                                                                                             \
+  }                                                                                                               \
+                                                                                                                  \
+  KERNEL(stream_copy_##NAME, (GLOBAL u32x4* __restrict__ out, u32 rounds, GLOBAL const u32x4* __restrict__ in)) { \
+    u64 at = tile_start(LOADS * rounds);                                                                          \
+    NO_UNROLL for (u32 round = 0; round < rounds; ++round, at += LOADS * BLOCK_SIZE) {                            \
+      u32x4 loaded[LOADS];                                                                                        \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) loaded[i] = READ(in + at + i * BLOCK_SIZE);                          \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) WRITE(out + at + i * BLOCK_SIZE, loaded[i]);                         \
+    }                                                                                                             \
+  }                                                                                                               \
+                                                                                                                  \
+  KERNEL(stream_triad_##NAME, (GLOBAL u32x4* __restrict__ out, u32 rounds, GLOBAL const u32x4* __restrict__ in_b, \
+                               GLOBAL const u32x4* __restrict__ in_c, float scalar)) {                            \
+    u64 at = tile_start(LOADS * rounds);                                                                          \
+    NO_UNROLL for (u32 round = 0; round < rounds; ++round, at += LOADS * BLOCK_SIZE) {                            \
+      u32x4 b[LOADS];                                                                                             \
+      u32x4 c[LOADS];                                                                                             \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) b[i] = READ(in_b + at + i * BLOCK_SIZE);                             \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) c[i] = READ(in_c + at + i * BLOCK_SIZE);                             \
+      UNROLL for (u32 i = 0; i < LOADS; ++i) {                                                                    \
+        WRITE(out + at + i * BLOCK_SIZE,                                                                          \
+              make_u32x4(triad_of(b[i].x, c[i].x, scalar), triad_of(b[i].y, c[i].y, scalar),                      \
+                         triad_of(b[i].z, c[i].z, scalar), triad_of(b[i].w, c[i].w, scalar)));                    \
+      }                                                                                                           \
+    }                                                                                                             \
   }
 
-STREAM_KERNELS(1)
-STREAM_KERNELS(2)
-STREAM_KERNELS(4)
-STREAM_KERNELS(8)
+STREAM_KERNELS(1, 1, LOAD, STORE)
+STREAM_KERNELS(2, 2, LOAD, STORE)
+STREAM_KERNELS(4, 4, LOAD, STORE)
+STREAM_KERNELS(8, 8, LOAD, STORE)
+
+#ifdef LOAD_ONCE
+STREAM_KERNELS(1_once, 1, LOAD_ONCE, STORE_ONCE)
+STREAM_KERNELS(2_once, 2, LOAD_ONCE, STORE_ONCE)
+STREAM_KERNELS(4_once, 4, LOAD_ONCE, STORE_ONCE)
+STREAM_KERNELS(8_once, 8, LOAD_ONCE, STORE_ONCE)
+#endif
 
 #ifdef DIALECT_OPENCL
 // For CPU devices, which want whole cache lines and several streams: each work-item reads four runs of its own.

@@ -13,14 +13,21 @@
 namespace hwlimits {
 namespace {
 
-const MetricSpec ram_loaded_latency{.id = "ram.loaded_latency",
-                                    .unit = unit::seconds,
-                                    .better = Better::lower,
-                                    .label = "RAM latency under load",
-                                    .meaning = {"page_size"},
-                                    .base_page_loss = base_page_loss_when_scattered,
-                                    .remedy = remedy::slow_ram,
-                                    .rung = "RAM under load"};
+MetricSpec latency_spec(const char* id, const char* label, const char* rung) {
+  return {.id = id,
+          .unit = unit::seconds,
+          .better = Better::lower,
+          .label = label,
+          .meaning = {"page_size"},
+          .base_page_loss = base_page_loss_when_scattered,
+          .remedy = remedy::slow_ram,
+          .rung = rung};
+}
+
+const MetricSpec ram_loaded_latency =
+    latency_spec("ram.loaded_latency", "RAM latency under load", "RAM under load");
+const MetricSpec ram_mixed_latency =
+    latency_spec("ram.mixed_latency", "RAM latency under copies", "RAM under copies");
 
 constexpr double copies = 1 + chain_copies;
 
@@ -40,18 +47,36 @@ class LoadedChase {
       : team_(lab.topology.busy_cores()),
         ram(chain_working_set(lab, team_.cpus().front(), copies)),
         chain(ram.size, lab.topology.line_size, Pages::huge),
-        loaders_(team_.size()) {
-    const Bytes each = stream_working_set(lab, team_.cpus(), copies).size / (team_.size() - 1);
-    team_.run([&](std::size_t member) {
-      if (member == 0) return chain.link_in_ram();
-      loaders_[member].slice = std::make_unique<Slice>(each, 256 * KiB, false);
-    });
+        loaders_(team_.size()),
+        each_(stream_working_set(lab, team_.cpus(), copies).size / loaders()) {
+    chain.link_in_ram();
     loads_ = chain.loads_for(0.3e-3);
   }
 
   std::size_t loaders() const { return team_.size() - 1; }
 
-  /// The loaders read for the share `duty` of the time.
+  /// A slice that can be written has three arrays, which share the same memory between them.
+  void load_with(Operation operation) {
+    const bool writes = operation != Operation::read;
+    const bool needs_arrays = !variant_ || writes != (variant_->operation != Operation::read);
+    variant_ = std::make_unique<Variant>(Variant{operation, stream_kernels(operation).front(), 2});
+    team_.run([&](std::size_t member) {
+      auto& slice = loaders_[member].slice;
+      if (member == 0) return;
+      if (!needs_arrays) return slice->renew();
+      slice.reset();
+      slice = std::make_unique<Slice>(writes ? each_ / 3 : each_, 256 * KiB, writes);
+    });
+  }
+
+  /// A read checks itself as it goes.
+  void verify_writes() {
+    team_.run([&](std::size_t member) {
+      if (member != 0) loaders_[member].slice->verify(variant_->operation);
+    });
+  }
+
+  /// The loaders work for the share `duty` of the time.
   Reading read(double duty, double seconds) {
     std::atomic<bool> stop = false;
     Reading reading{};
@@ -72,7 +97,7 @@ class LoadedChase {
   void load(Loader& loader, double duty, const std::atomic<bool>& stop) const {
     while (duty > 0 && !stop) {
       const double started = now_seconds();
-      loader.bytes += loader.slice->stream(variant_, 1);
+      loader.bytes += loader.slice->stream(*variant_, 1);
       for (const double until = started + (now_seconds() - started) / duty; now_seconds() < until && !stop;) {
       }
     }
@@ -118,13 +143,14 @@ class LoadedChase {
 
  private:
   std::vector<Loader> loaders_;
-  Variant variant_{Operation::read, stream_kernels(Operation::read).front(), 2};
+  Bytes each_;
+  std::unique_ptr<Variant> variant_;
   std::uint64_t loads_ = 0;
 };
 
-void record_curve(Lab& lab, LoadedChase& loaded) {
-  Curve& curve = lab.record({.id = "ram.loaded_latency",
-                             .label = "RAM latency against the other cores' read bandwidth",
+void record_curve(Lab& lab, LoadedChase& loaded, CurveId id) {
+  Curve& curve = lab.record({.id = id,
+                             .label = "RAM latency against the other cores' bandwidth",
                              .x_unit = unit::bandwidth,
                              .unit = unit::seconds,
                              .conditions = {{measured_x, true}}});
@@ -136,40 +162,59 @@ void record_curve(Lab& lab, LoadedChase& loaded) {
   std::sort(curve.points.begin(), curve.points.end(), [](const Point& a, const Point& b) { return a.x < b.x; });
 }
 
-void measure(Lab& lab) {
-  LoadedChase loaded(lab);
-  if (lab.full_pass()) record_curve(lab, loaded);
+void record_full_load(Lab& lab, LoadedChase& loaded, const MetricSpec& spec, const char* load) {
   const double idle = loaded.read(0, lab.sample_seconds(4e-3)).latency.value;
   const Reading full = loaded.read(1, lab.sample_seconds(lab.options.pass > 0 ? 16e-3 : 60e-3));
-  Metric& metric = lab.record(ram_loaded_latency.id, full.latency,
+  Metric& metric = lab.record(spec.id, full.latency,
                               {{"loaders", loaded.loaders()},
-                               {"load", "reads only"},
+                               {"load", load},
                                {"bandwidth", full.bandwidth},
                                {"idle", idle},
                                {"page_size", loaded.chain.memory().page_size_obtained()}});
   metric.conditions.merge(loaded.ram.conditions());
 }
 
+void measure_reads(Lab& lab) {
+  auto& loaded = lab.shared<LoadedChase>();
+  loaded.load_with(Operation::read);
+  if (lab.full_pass()) record_curve(lab, loaded, "ram.loaded_latency");
+  record_full_load(lab, loaded, ram_loaded_latency, "reads only");
+}
+
+void measure_mixes(Lab& lab) {
+  auto& loaded = lab.shared<LoadedChase>();
+  loaded.load_with(Operation::copy);
+  if (lab.full_pass()) record_curve(lab, loaded, "ram.mixed_latency");
+  record_full_load(lab, loaded, ram_mixed_latency, "copies");
+  loaded.verify_writes();
+  if (!lab.full_pass()) return;
+  loaded.load_with(Operation::triad);
+  record_curve(lab, loaded, "ram.triad_latency");
+  loaded.verify_writes();
+}
+
 Plan plan(const Lab& lab) {
   const Cpus cores = lab.topology.busy_cores();
   if (cores.size() < 2) throw Skip("needs two cores");
   const Bytes chain = chain_working_set(lab, cores.front(), copies).size;
-  return {.seconds = 0.16 + 0.25 * in_gib(chain),
-          .repeat_seconds = 0.1 + 0.25 * in_gib(chain),
+  return {.seconds = 0.36 + 0.25 * in_gib(chain),
+          .repeat_seconds = 0.19 + 0.25 * in_gib(chain),
           .memory = scaled(chain, chain_copies) + stream_working_set(lab, cores, copies).size};
 }
 
 }  // namespace
 
 Benchmark define_benchmark() {
-  return {.id = "memory-loaded-latency",
-          .topic = "memory",
-          .summary = "RAM latency against the bandwidth that other cores take",
-          .method =
-              "One core follows the random chain of ram.latency while every other core reads buffers of its own "
-              "for 0 to 100% of the time. The figure is the latency at full load.",
-          .plan = plan,
-          .experiments = {{"loaded", measure, {ram_loaded_latency}}}};
+  return {
+      .id = "memory-loaded-latency",
+      .topic = "memory",
+      .summary = "RAM latency against the bandwidth that other cores take",
+      .method =
+          "One core follows the random chain of ram.latency while every other core reads, copies or runs triad on "
+          "buffers of its own for 0 to 100% of the time. The figures are the latencies at full load.",
+      .plan = plan,
+      .experiments = {{"loaded", measure_reads, {ram_loaded_latency}},
+                      {"mixed", measure_mixes, {ram_mixed_latency}}}};
 }
 
 }  // namespace hwlimits

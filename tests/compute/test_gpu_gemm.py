@@ -2,6 +2,7 @@
 
 import ctypes.util
 import os
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +30,20 @@ def test_the_search_finds_the_best_algorithm_and_shape_in_each_type(architecture
     result = run_alone("gpu-gemm", env=standins(".", library, architecture=architecture))
     assert rates_of(result) == pytest.approx(RATES, rel=0.005)
     for metric in result.data["metrics"]:
-        assert metric["conditions"] == {"library": version, "shape": "256 x 64 x 512", "algorithm": 3}
+        exactness = {"fast_accumulation": False} if metric["id"] == "gpu.gemm.fp8" else {}
+        assert metric["conditions"] == {"library": version, "shape": "256 x 64 x 512", "algorithm": 3} | exactness
+
+
+def test_a_hipblaslt_that_was_built_for_other_cards_is_not_called():
+    Path("kernels").mkdir()
+    Path("kernels/TensileLibrary_lazy_gfx942.dat").touch()
+
+    def run_on(target):
+        env = standins(".", "hipblaslt", architecture=target) | {"HIPBLASLT_TENSILE_LIBPATH": "kernels"}
+        return run_alone("gpu-gemm", "--benchmark_filter=^fp16/", env=env)
+
+    assert reason_of(run_on("gfx908")) == "this hipBLASLt has no kernels for gfx908"
+    assert set(rates_of(run_on("gfx942"))) == {"fp16"}
 
 
 def test_the_clock_and_the_power_stand_beside_the_figure():

@@ -5,7 +5,7 @@ import ctypes.util
 import pytest
 
 from standins import reason_of, run_alone, standins
-from support import measure
+from support import BUILD, call, measure
 
 COLLECTIVES = ["allreduce", "allgather", "alltoall"]
 
@@ -51,6 +51,14 @@ def test_a_fault_fails_the_benchmark_and_is_named(settings, name, reason):
     result = on_cards(f"--benchmark_filter=^{name}/", settings=settings, status=4)
     assert reason in reason_of(result)
     assert result.data["metrics"] == []
+
+
+def test_one_card_has_no_rate_but_proves_the_calls():
+    assert reason_of(on_cards(cards=1)).startswith("needs two GPUs")
+    proof = ["--verify", "--result", "--device=cuda:0"]
+    for settings, status, text in (("", 0, '"status":"ok"'), ("corrupt_node=any", 4, "gave wrong data")):
+        env = standins(".", "nccl", settings=settings)
+        assert text in call(*proof, program=BUILD / "bin/hwlimits-gpu-collectives", env=env, status=status).stdout
 
 
 @pytest.mark.parametrize("settings", ["hung_node=any", "fault=start_hangs"])

@@ -22,6 +22,7 @@ ALWAYS = [
     *(f"ram.{scope}.{operation}" for scope in ("bandwidth", "core_bandwidth") for operation in OPERATIONS),
     *("ram.latency", "ram.parallelism", "ram.store.scattered", "ram.store.fenced"),
     *("cpu.core_flops.scalar", "os.jitter.share", "os.jitter.worst"),
+    *("os.syscall.latency", "os.thread_start.latency", "cpu.atomic.alone", "cpu.all_core_clock"),
 ]
 WHERE_THE_HARDWARE_HAS_THEM = [
     *(
@@ -32,6 +33,7 @@ WHERE_THE_HARDWARE_HAS_THEM = [
     *(f"l{level}.store.{kind}" for level in (1, 2, 3) for kind in ("scattered", "fenced")),
     *("cpu.flops.matrix.bf16", "cpu.core_to_core.latency", "ram.loaded_latency", "tlb.miss.latency"),
     *("fault.minor.latency", "fault.major.latency", "disk.iops.read", "disk.bandwidth.read", "disk.bandwidth.write"),
+    *("os.wakeup.latency", "cpu.atomic.contended", "ram.mixed_latency", "disk.knee.block", "disk.knee.depth"),
     *(f"disk.latency.{name}" for name in ("read", "read_p99", "sync")),
 ]
 

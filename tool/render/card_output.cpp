@@ -74,6 +74,29 @@ Table card_table(const LikeCards& group, const Vocabulary& vocabulary) {
   return table;
 }
 
+Table occupancy_table(const Result& result, const Place& place) {
+  const double threads = result.fact_number("gpu.unit.threads", place).value_or(0);
+  const double shared = result.fact_number("gpu.unit.shared_memory", place).value_or(0);
+  const double registers = result.fact_number("gpu.unit.registers", place).value_or(0);
+  Table table{.header = {"Occupancy"}, .kind = Table::Kind::grid, .key_columns = 1};
+  if (threads < 8 || shared <= 0) return table;
+  table.add({"threads a unit"});
+  table.add({"shared memory a thread"});
+  if (registers > 0) table.add({"registers a thread"});
+  // NVIDIA's instructions name 255 registers at most, and AMD's 256.
+  const double most_registers = result.fact("gpu.compute_capability", place) != nullptr ? 255 : 256;
+  for (const double occupancy : {1.0, 0.75, 0.5, 0.25, 0.125}) {
+    const double running = std::floor(occupancy * threads);
+    table.header.emplace_back(fmt::format("{:g}%", 100 * occupancy));
+    table.rows[0].cells.emplace_back(fmt::format("{:.0f}", running));
+    table.rows[1].cells.emplace_back(fmt::format("{:.0f} B", std::floor(shared / running)));
+    if (registers > 0)
+      table.rows[2].cells.emplace_back(
+          fmt::format("{:.0f}", std::min(most_registers, std::floor(registers / running))));
+  }
+  return table;
+}
+
 List odd_card_list(const LikeCards& group, const Result& result, const Vocabulary& vocabulary) {
   List items;
   for (std::size_t card = 0; card < group.places.size(); ++card) {

@@ -26,6 +26,8 @@ Document summary_document(const Result& result, const Health& health, const Voca
 std::string card_model(const Result& result, const Place& place);
 std::string about_cards(const Result& result, const std::vector<Place>& places);
 Table card_table(const LikeCards& group, const Vocabulary& vocabulary);
+/// What each thread can have of its unit at each occupancy. Empty where the driver does not tell.
+Table occupancy_table(const Result& result, const Place& place);
 List odd_card_list(const LikeCards& group, const Result& result, const Vocabulary& vocabulary);
 List notice_list(const Result& result, const Health& health);
 void add_gaps(Document& document, const Result& result, int level = 2);

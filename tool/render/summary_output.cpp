@@ -80,9 +80,10 @@ std::vector<Grid> usual_grids() {
            {"one core", "all cores"}},
           {"Stores", {"L1", "L2", "L3", "RAM"}, {"scattered", "fenced"}},
           {"Copies", {"to device", "to host"}, {"pinned", "pageable", "1 byte", "half rate at"}},
+          {"No copy", {"to device", "to host"}, {"in place", "managed"}},
           {"Device", {}, {"read", "write", "copy", "triad"}},
           {"Peak", {"vector", "matrix", "GEMM"}, {"FP64", "FP32", "TF32", "FP16", "BF16", "FP8", "INT8"}},
-          {"Latency", {}, {"L1", "L2", "device memory"}},
+          {"Latency", {"load", "size"}, {"L1", "L2", "device memory"}},
           {"Warp", {}, {"size", "lane probe", "timing", "driver says"}}};
 }
 
@@ -144,6 +145,7 @@ void add_figures_at(Document& document, const Result& result, const Place& place
         turned.rows.size() > 5 && width_of(upright) + 2 > width && width_of(turned) < width_of(upright);
     document.add(turns ? turned : upright);
   }
+  if (document.blocks.size() > before) document.add(occupancy_table(result, place));
   if (document.blocks.size() > before) rest.header = {"More"};
   Table in_two_columns = rest;
   in_two_columns.rows.resize((rest.rows.size() + 1) / 2);
@@ -212,6 +214,7 @@ Document summary_document(const Result& result, const Health& health, const Voca
     const std::string title = fmt::format("{} × {}", group.places.size(), card_model(result, group.places.front()));
     document.add(Heading{dotted({title, about_cards(result, group.places)})});
     document.add(card_table(group, vocabulary));
+    document.add(occupancy_table(result, group.places.front()));
     document.add(odd_card_list(group, result, vocabulary));
     std::erase_if(devices, [&](const Place& place) { return contains(group.places, place); });
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/facts.hpp"
 #include "render/figure_text.hpp"
 #include "report/charts.hpp"
 #include "support/text.hpp"
@@ -92,10 +93,17 @@ std::vector<ChartPlan> plans_for(const std::vector<Series>& all, bool is_compari
 }
 
 /// Gives the upright lines, each as its x and its name, and the level one.
-void add_marks(Json& drawing, const ChartSpec& spec, const Series& series) {
+void add_marks(Json& drawing, const ChartPlan& plan, const Series& series) {
   const Result& result = *series.result;
+  const ChartSpec& spec = plan.spec;
+  if (spec.marks == ChartMarks::knee) {
+    const Metric* knee = result.metric(plan.curves.front().first.description()->figures.ids[0], series.place);
+    if (knee != nullptr && knee->figure.value > 0)
+      drawing["marks"].push_back({knee->figure.value, "90% at " + quantity_of(*knee)});
+  }
   for (const char* level : {"L1", "L2", "L3"}) {
-    const Metric* size = result.metric(lower_case(level) + ".size", series.place);
+    const Metric* size =
+        result.metric((series.place.is_gpu() ? "gpu." : "") + lower_case(level) + ".size", series.place);
     if (spec.marks == ChartMarks::cache_sizes && size != nullptr && size->figure.value > 0)
       drawing["marks"].push_back({size->figure.value, level});
   }
@@ -145,7 +153,7 @@ void add_curve_chart(Attachments& charts, const ChartPlan& plan, const std::vect
   drawing["x"] = axis_data(plan.spec.x_name, first->x_unit, plan.spec.x);
   drawing["y"] =
       axis_data(plan.spec.y_name, display_unit(*first), spreads_widely ? AxisScale::decimal : plan.spec.y);
-  if (!is_comparison) add_marks(drawing, plan.spec, *std::ranges::find(all, first->on, &Series::place));
+  if (!is_comparison) add_marks(drawing, plan, *std::ranges::find(all, first->on, &Series::place));
 
   std::string caption = is_imported ? "From another tool's log." : plan.spec.caption;
   if (is_comparison) {

@@ -359,6 +359,7 @@ Page machine_page(const JudgedMachine& machine, const ChartContext& context, boo
     } else {
       document.add(figures_at(result, section.places.front().place, vocabulary, false));
     }
+    document.add(occupancy_table(result, section.places.front().place));
     document.add(titled(headline_charts(section, context), section, sections.size() > 1));
   }
   add_kernels(document, context, false);

@@ -29,9 +29,9 @@ void add_launcher(Step& step, const RunRequest& request, const Topology& topolog
   }
 }
 
-/// So that `run cpu memory disk` ends within 20 s, and `run mpi` within 15 s, with the steps that run only once.
+/// So that `run cpu memory disk` ends within 25 s, and `run mpi` within 15 s, with the steps that run only once.
 double budget_for(Scope scope, Effort effort) {
-  const double seconds = scope == Scope::ranks ? 12.5 : 18.5;
+  const double seconds = scope == Scope::ranks ? 12.5 : 20.5;
   return effort == Effort::full ? 9 * seconds : seconds;
 }
 

@@ -29,6 +29,11 @@ DeviceInfo describe(int index) {
   DeviceInfo info = info_from(properties, index);
   const int architecture = 10 * properties.major + properties.minor;
   info.architecture = fmt::format("sm_{}", architecture);
+  info.compute_capability = fmt::format("{}.{}", properties.major, properties.minor);
+  if (const int registers = attribute(cudaDevAttrMaxRegistersPerMultiprocessor); registers > 0)
+    info.registers_per_unit = registers;
+  if (const int bytes = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor); bytes > 0)
+    info.shared_memory_per_unit = bytes;
   info.vendor = Vendor::nvidia;
   info.unusable = why_too_old_for_cuda(architecture, HWLIMITS_OLDEST_ARCHITECTURE);
   info.allocates_from_host = info.kind == DeviceKind::integrated;
@@ -58,6 +63,22 @@ Probe probe_vendor() {
   Probe probe;
   for (int index = 0; index < count; ++index) probe.devices.push_back(describe(index));
   return probe;
+}
+
+bool has_managed_memory(int device) {
+  int has = 0;
+  return cudaDeviceGetAttribute(&has, cudaDevAttrManagedMemory, device) == cudaSuccess && has != 0;
+}
+
+CompilerNames compiler_names(int device) {
+  return {.title = "NVRTC",
+          .files = {fmt::format("libnvrtc.so.{}", CUDART_VERSION / 1000), "libnvrtc.so.12"},
+          .prefix = "nvrtc",
+          .code = "CUBIN",
+          .option = "--gpu-architecture=" + describe(device).architecture,
+          .loader = "libcuda.so.1",
+          .loader_prefix = "cu",
+          .launch = "cuLaunchKernel"};
 }
 
 void* allocate_pinned_memory(Bytes size) {

@@ -194,6 +194,13 @@ cudaError_t cudaMalloc(void** memory, size_t size) {
   return status;
 }
 
+cudaError_t cudaMallocManaged(void** memory, size_t size, unsigned flags) {
+  CUdeviceptr address = 0;
+  const cudaError_t status = DRIVER(cuMemAllocManaged, &address, size, flags);
+  *memory = std::bit_cast<void*>(address);
+  return status;
+}
+
 cudaError_t cudaFree(void* memory) {
   return memory == nullptr ? cudaSuccess : DRIVER(cuMemFree, device_address(memory));
 }
@@ -238,6 +245,10 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return DRIVER(cuStreamDestroy, stream); }
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return DRIVER(cuStreamQuery, stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return DRIVER(cuStreamSynchronize, stream); }
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
+  return DRIVER(cuStreamAddCallback, stream, std::bit_cast<CUstreamCallback>(callback), data, flags);
+}
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return DRIVER(cuEventCreate, event, CU_EVENT_DEFAULT); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return DRIVER(cuEventDestroy, event); }

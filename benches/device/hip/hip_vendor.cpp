@@ -16,14 +16,14 @@ DeviceInfo describe(int index) {
   info.vendor = Vendor::amd;
   count_compute_units(info, info.architecture);
   info.driver = read_setting(system_path("/sys/module/amdgpu/version"));
-  // HIP does not report the Infinity Cache behind the L2, so assume the largest of the family.
-  const bool has_none = info.architecture == "gfx908" || info.architecture == "gfx90a";
-  const Bytes largest = info.architecture.starts_with("gfx9") ? 256 * MiB : 128 * MiB;
-  info.last_cache = has_none ? info.l2_cache : largest;
+  add_amd_design(info, info.architecture);
+  if (properties.maxSharedMemoryPerMultiProcessor > 0)
+    info.shared_memory_per_unit = properties.maxSharedMemoryPerMultiProcessor;
   if (target.find("sramecc") != std::string::npos) info.ecc = target.find("sramecc+") != std::string::npos;
   if (properties.clockRate > 0) info.rated_clock = 1e3 * properties.clockRate;
   // The reported clock gives the data rate for HBM2 only.
-  if (has_none) info.memory_peak = memory_peak_from(properties.memoryClockRate, properties.memoryBusWidth);
+  if (info.architecture == "gfx908" || info.architecture == "gfx90a")
+    info.memory_peak = memory_peak_from(properties.memoryClockRate, properties.memoryBusWidth);
   return info;
 }
 
@@ -45,6 +45,24 @@ Probe probe_vendor() {
   for (int index = 0; index < count; ++index) probe.devices.push_back(describe(index));
   mark_cards_without_code(probe.devices, split(HWLIMITS_HIP_ARCHITECTURES, ' '));
   return probe;
+}
+
+bool has_managed_memory(int device) {
+  int has = 0;
+  return hipDeviceGetAttribute(&has, hipDeviceAttributeManagedMemory, device) == hipSuccess && has != 0;
+}
+
+CompilerNames compiler_names(int /*device*/) {
+  // It compiles for the current card, with that card's features. Before ROCm 5.3 it is a part of the runtime.
+  const std::string release = std::to_string(HIP_VERSION_MAJOR);
+  return {.title = "hipRTC",
+          .files = {"libhiprtc.so." + release, "libamdhip64.so." + release},
+          .prefix = "hiprtc",
+          .code = "Code",
+          .option = "-O3",
+          .loader = "libamdhip64.so." + release,
+          .loader_prefix = "hip",
+          .launch = "hipModuleLaunchKernel"};
 }
 
 void* allocate_pinned_memory(Bytes size) {

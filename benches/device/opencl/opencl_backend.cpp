@@ -10,6 +10,8 @@ namespace {
 
 // Vendor queries from the Khronos registry, which older headers lack.
 constexpr cl_device_info pci_bus_info_khr = 0x410F;
+constexpr cl_device_info capability_major_nv = 0x4000;
+constexpr cl_device_info capability_minor_nv = 0x4001;
 constexpr cl_device_info warp_size_nv = 0x4003;
 constexpr cl_device_info has_watchdog_nv = 0x4005;
 constexpr cl_device_info copy_engines_nv = 0x4007;
@@ -19,6 +21,7 @@ constexpr cl_device_info pci_domain_nv = 0x400A;
 constexpr cl_device_info topology_amd = 0x4037;
 constexpr cl_device_info board_name_amd = 0x4038;
 constexpr cl_device_info wavefront_width_amd = 0x4043;
+constexpr cl_device_info shared_memory_per_unit_amd = 0x4047;
 constexpr cl_uchar topology_is_pcie_amd = 1;
 constexpr cl_int platform_not_found_khr = -1001;
 
@@ -66,12 +69,21 @@ void add_vendor_details(cl_device_id device, DeviceInfo& info) {
     if (const auto warp = device_value<cl_uint>(device, warp_size_nv); warp > 0) info.reported_warp = warp;
     if (const auto engines = device_value<cl_uint>(device, copy_engines_nv); engines > 0)
       info.copy_engines = engines;
+    if (const auto major_part = device_value<cl_uint>(device, capability_major_nv); major_part > 0) {
+      const auto minor_part = device_value<cl_uint>(device, capability_minor_nv);
+      info.compute_capability = fmt::format("{}.{}", major_part, minor_part);
+      // The driver does not tell the L2's size, which reaches 96 MB on Ada and 126 MB on Blackwell.
+      if (info.compute_capability == "8.9" || major_part >= 10) info.last_cache = 128 * MiB;
+    }
     info.has_watchdog = device_value<cl_bool>(device, has_watchdog_nv) != 0;
     info.mig = info.name.find("MIG") != std::string::npos;
   }
   if (has_extension(device, "cl_amd_device_attribute_query")) {
     // Here the device's name is its target, such as "gfx1030".
     count_compute_units(info, info.name);
+    add_amd_design(info, info.name.substr(0, info.name.find(':')));
+    if (const auto bytes = device_value<cl_uint>(device, shared_memory_per_unit_amd); bytes > 0)
+      info.shared_memory_per_unit = bytes;
     if (const auto board = device_text(device, board_name_amd); !board.empty()) info.name = board;
     if (const auto width = device_value<cl_uint>(device, wavefront_width_amd); width > 0)
       info.reported_warp = width;
@@ -96,9 +108,9 @@ DeviceInfo describe(cl_device_id device) {
   info.unusable = why_unusable(device);
   info.memory = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_allocation = device_value<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  // GPU drivers answer this query with their L1.
-  if (info.kind == DeviceKind::cpu)
-    info.last_cache = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  // Most GPU drivers answer this query with their L1. An answer too large for any L1 is the last cache.
+  const Bytes cache = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  if (info.kind == DeviceKind::cpu || cache > 64 * MiB) info.last_cache = cache;
   info.units = std::max(1U, device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.max_block = static_cast<std::uint32_t>(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   if (const auto megahertz = device_value<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY); megahertz > 1) {

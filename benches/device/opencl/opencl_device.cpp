@@ -89,6 +89,14 @@ class ClStream : public Stream {
     enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, handle, 1, nullptr, &total, &block);
   }
 
+  void call_back(const std::function<void()>& function) override {
+    cl_event marker = nullptr;
+    CHECKED(clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &marker);
+    marker_.reset(marker);
+    const auto call = [](cl_event, cl_int, void* data) { (*static_cast<std::function<void()>*>(data))(); };
+    CHECKED(clSetEventCallback, marker, CL_COMPLETE, call, const_cast<std::function<void()>*>(&function));
+  }
+
   void flush() override { CHECKED(clFlush, queue_.get()); }
   void wait() override { CHECKED(clFinish, queue_.get()); }
 
@@ -122,6 +130,7 @@ class ClStream : public Stream {
   bool timing_ = false;
   Event first_;
   Event last_;
+  Event marker_;
 };
 
 class ClDevice : public Device {
@@ -132,11 +141,23 @@ class ClDevice : public Device {
   /// OpenCL cannot say what is free, so leave half to the desktop and other programs.
   Bytes free_memory() override { return device_value<cl_ulong>(device_, CL_DEVICE_GLOBAL_MEM_SIZE) / 2; }
 
-  std::unique_ptr<Buffer> allocate(Bytes size) override {
-    auto buffer = std::make_unique<ClBuffer>();
-    buffer->memory.reset(CREATED(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, size, nullptr));
-    buffer->size = size;
-    return buffer;
+  std::unique_ptr<Buffer> allocate(Bytes size) override { return create_buffer(size, 0); }
+
+  /// The driver of a card with memory of its own may copy such a buffer there, and its rate would pass for the
+  /// link's.
+  std::unique_ptr<Buffer> allocate_shared(Bytes size, Sharing sharing) override {
+    if (sharing == Sharing::managed) throw Skip("OpenCL 1.2 has no managed memory");
+    // A CPU has no other memory, though a simulator of one may not say so.
+    const bool is_cpu = (device_value<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    if (!is_cpu && device_value<cl_bool>(device_, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0)
+      throw Skip("OpenCL cannot keep a buffer in the host's memory");
+    return create_buffer(size, CL_MEM_ALLOC_HOST_PTR);
+  }
+  void write_shared(const Buffer& to, const void* from) override {
+    with_mapping(to, [&](void* data) { std::memcpy(data, from, to.size); });
+  }
+  void read_shared(void* to, const Buffer& from) override {
+    with_mapping(from, [&](void* data) { std::memcpy(to, data, from.size); });
   }
 
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes size) override {
@@ -158,10 +179,32 @@ class ClDevice : public Device {
     return &kernel;
   }
 
+  std::unique_ptr<Kernel> compile(const std::string& name, const std::string& source) override {
+    auto kernel = std::make_unique<ClKernel>();
+    kernel->kernel.reset(CREATED(clCreateKernel, build(name, source).get(), name.c_str()));
+    return kernel;
+  }
+
   double now() override { return now_seconds(); }
 
  private:
   using Program = Owned<cl_program, clReleaseProgram>;
+
+  std::unique_ptr<Buffer> create_buffer(Bytes size, cl_mem_flags flags) const {
+    auto buffer = std::make_unique<ClBuffer>();
+    buffer->memory.reset(CREATED(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE | flags, size, nullptr));
+    buffer->size = size;
+    return buffer;
+  }
+
+  void with_mapping(const Buffer& buffer, const std::function<void(void*)>& use) const {
+    const Queue queue(CREATED(clCreateCommandQueue, context_.get(), device_, 0));
+    void* data = CREATED(clEnqueueMapBuffer, queue.get(), memory_of(buffer), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                         buffer.size, 0, nullptr, nullptr);
+    use(data);
+    CHECKED(clEnqueueUnmapMemObject, queue.get(), memory_of(buffer), data, 0, nullptr, nullptr);
+    CHECKED(clFinish, queue.get());
+  }
 
   std::string build_options(const std::string& source) const {
     std::string options = "-w " + environment("HWLIMITS_OPENCL_OPTIONS");
@@ -177,17 +220,22 @@ class ClDevice : public Device {
     return options;
   }
 
-  cl_program program(const std::string& stem) {
-    if (const auto built = programs_.find(stem); built != programs_.end()) return built->second.get();
-    const std::string source = kernel_sources().at("dialect") + kernel_sources().at(stem);
+  Program build(const std::string& name, const std::string& kernels) const {
+    const std::string source = kernel_sources().at("dialect") + kernels;
     const char* text = source.c_str();
     Program program(CREATED(clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
     if (clBuildProgram(program.get(), 1, &device_, build_options(source).c_str(), nullptr, nullptr) != CL_SUCCESS) {
       std::string log(1 * MiB, '\0');
       clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, log.size(), log.data(), nullptr);
-      throw Error("the driver cannot compile the {} kernels: {}", stem, printable(trim(log).substr(0, 400)));
+      throw Error("the driver cannot compile the {} kernels: {}", name, printable(trim(log).substr(0, 400)));
     }
-    return (programs_[stem] = std::move(program)).get();
+    return program;
+  }
+
+  cl_program program(const std::string& stem) {
+    Program& built = programs_[stem];
+    if (!built) built = build(stem, kernel_sources().at(stem));
+    return built.get();
   }
 
   cl_device_id device_;

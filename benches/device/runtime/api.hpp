@@ -12,6 +12,7 @@
 #endif
 
 #include "device/device.hpp"
+#include "device/runtime/compiler.hpp"
 #include "support/error.hpp"
 
 /// Calls the runtime and throws Error, naming the call, unless it succeeds.
@@ -30,6 +31,9 @@ inline void require_success(API(Error_t) status, const char* call) {
 Probe probe_vendor();
 /// Whether a copy between two cards goes through the host unless peer access is on.
 extern const bool peer_copies_need_access;
+bool has_managed_memory(int device);
+CompilerNames compiler_names(int device);
+/// With 64-bit addresses, kernels can use its pointer as it is.
 void* allocate_pinned_memory(Bytes size);
 void free_pinned_memory(void* memory);
 

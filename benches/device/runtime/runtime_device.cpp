@@ -1,5 +1,6 @@
 #include <array>
 #include <map>
+#include <typeinfo>
 
 #include "device/runtime/api.hpp"
 #include "device/runtime/registry.hpp"
@@ -36,7 +37,9 @@ class Owned {
 };
 
 struct RuntimeBuffer : Buffer {
+  /// One of these two holds it.
   Owned<void*, API(Free)> memory;
+  Owned<void*, free_pinned_memory> mapped;
   int device = 0;
 };
 
@@ -86,11 +89,20 @@ class RuntimeStream : public Stream {
     std::size_t count = 0;
     for (const auto& argument : arguments) {
       const void* value = &argument.bits;
-      if (argument.buffer != nullptr) value = &own(*argument.buffer).memory.handle;
+      if (argument.buffer != nullptr) value = &argument.buffer->address;
       values.at(count++) = const_cast<void*>(value);
     }
+    if (typeid(kernel) != typeid(RuntimeKernel)) return Compiler::launch(kernel, shape, values.data(), current());
     CHECKED(LaunchKernel, static_cast<const RuntimeKernel&>(kernel).function,
             dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads), values.data(), 0, current());
+  }
+
+  /// HIP 5.2 declares the newer LaunchHostFunc, but does not have it.
+  void call_back(const std::function<void()>& function) override {
+    const auto call = [](API(Stream_t), API(Error_t), void* data) {
+      (*static_cast<std::function<void()>*>(data))();
+    };
+    CHECKED(StreamAddCallback, current(), call, const_cast<std::function<void()>*>(&function), 0);
   }
 
   /// Drivers that hold work back in batches, as under Windows and WSL, submit it when the stream is queried.
@@ -185,6 +197,21 @@ class RuntimeDevice : public Device {
     return buffer;
   }
 
+  std::unique_ptr<Buffer> allocate_shared(Bytes size, Sharing sharing) override {
+    select(index_);
+    auto buffer = std::make_unique<RuntimeBuffer>();
+    if (sharing == Sharing::mapped) {
+      buffer->address = buffer->mapped.handle = allocate_pinned_memory(size);
+    } else {
+      if (!has_managed_memory(index_)) throw Skip("this card and driver have no managed memory");
+      CHECKED(MallocManaged, &buffer->memory.handle, size, API(MemAttachGlobal));
+      buffer->address = buffer->memory.handle;
+    }
+    buffer->size = size;
+    buffer->device = index_;
+    return buffer;
+  }
+
   std::unique_ptr<Stream> new_stream() override { return std::make_unique<RuntimeStream>(index_); }
 
   const Kernel* find_kernel(const std::string& name) override {
@@ -199,6 +226,12 @@ class RuntimeDevice : public Device {
     kernel.function = compiled->second;
     kernel.max_block = static_cast<std::uint32_t>(attributes.maxThreadsPerBlock);
     return &kernel;
+  }
+
+  std::unique_ptr<Kernel> compile(const std::string& name, const std::string& source) override {
+    select(index_);
+    if (!compiler_) compiler_ = std::make_unique<Compiler>(compiler_names(index_));
+    return compiler_->compile(name, source);
   }
 
   PeerPath set_peer_access(Device& other, bool on) override {
@@ -226,6 +259,7 @@ class RuntimeDevice : public Device {
   int index_;
   std::map<std::string, RuntimeKernel> kernels_;
   std::map<int, bool> peers_;
+  std::unique_ptr<Compiler> compiler_;
 };
 
 class RuntimeBackend : public Backend {

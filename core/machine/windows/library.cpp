@@ -13,6 +13,14 @@ Library::Library(const std::string& name) : handle_(LoadLibraryW(Path(name).make
   error_ = (is_there ? "a library that it needs" : name) + ": " + cause;
 }
 
+std::string Library::file_with(void* function) {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, static_cast<LPCWSTR>(function), &module);
+  std::wstring path(32'768, L'\0');
+  path.resize(GetModuleFileNameW(module, path.data(), static_cast<DWORD>(path.size())));
+  return to_utf8(path);
+}
+
 void* Library::address_of(const char* symbol) const {
   if (handle_ == nullptr) return nullptr;
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), symbol));

@@ -47,6 +47,8 @@ std::string library_file(const std::string& linux_file) {
   if (linux_file.starts_with("libhwlimits")) return replaced(linux_file, ".so", ".dll");
   if (linux_file == "libnvidia-ml.so.1") return nvml_file();
   static const std::map<std::string, std::string> files{{"libcuda.so.1", "nvcuda.dll"},
+                                                        {"libnvrtc.so.12", "nvrtc64_120_0.dll"},
+                                                        {"libnvrtc.so.13", "nvrtc64_130_0.dll"},
                                                         {"libcublasLt.so.12", "cublasLt64_12.dll"},
                                                         {"libcublasLt.so.13", "cublasLt64_13.dll"}};
   return files.contains(linux_file) ? files.at(linux_file) : "";

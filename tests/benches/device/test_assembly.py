@@ -15,6 +15,13 @@ EXPECTED = [
     ("stream_copy_8", r"st\.global\.v4", "global_store_dwordx4", 8),
     ("stream_triad_4", r"ld\.global\.nc\.v4", "global_load_dwordx4", 8),
     ("stream_triad_4", r"st\.global\.v4", "global_store_dwordx4", 4),
+    ("stream_read_4_once", r"ld\.global\.cs\.v4", "global_load_dwordx4 .* slc", 4),
+    ("stream_triad_2_once", r"ld\.global\.cs\.v4", "global_load_dwordx4 .* slc", 4),
+    ("stream_triad_2_once", r"st\.global\.cs\.v4", "global_store_dwordx4 .* slc", 2),
+    ("fill_copy", r"ld\.global\.nc\.v4", "global_load_dwordx4", 2),
+    ("fill_copy", r"st\.global\.v4", "global_store_dwordx4", 2),
+    ("inplace_read", r"ld\.global\.nc\.v4", "global_load_dwordx4", 4),
+    ("onchip_l1", r"ld\.global\.nc\.v4", "global_load_dwordx4", 16),
     ("onchip_l2", r"ld\.global\.cg\.v4", "global_load_dwordx4 .* glc", 4),
     ("onchip_shared_16", r"ld\.shared\.v4", "ds_read_b128", 16),
     ("chase_follow", r"ld\.global\.ca\.u64", r"global_load_dwordx2 v\S+ v\[\S+ off", 32),
@@ -53,6 +60,10 @@ def test_the_counted_work_is_there(target, kernel, ptx, amd, expected):
     ("kernel", "target", "instruction", "expected"),
     [
         ("lanes_probe", "ptx", "%laneid|activemask", 2),
+        # A shuffle would mean that a warp's additions were joined.
+        ("atomics_add", "ptx", r"atom\.global\.add\.u32", 1),
+        ("atomics_add", "ptx", "shfl|redux", 0),
+        ("atomics_add", "gfx90a", "global_atomic_add", 1),
         ("fma_fp32_2", "gfx90a", "v_pk_fma_f32", 512),
         ("lanes_probe", "gfx90a", "s_bcnt1_i32_b64", 1),
     ],
@@ -62,7 +73,7 @@ def test_vendor_instructions_are_there(kernel, target, instruction, expected):
 
 
 @pytest.mark.parametrize("target", ["ptx", "gfx90a", "gfx1030"])
-@pytest.mark.parametrize("file", ["stream", "onchip", "chase", "fma", "diverge"])
+@pytest.mark.parametrize("file", ["stream", "onchip", "chase", "fma", "diverge", "atomics", "fill", "inplace"])
 def test_nothing_spills(file, target):
     """For CUDA the build also turns the assembler's own spill warning into an error."""
     if target == "ptx":

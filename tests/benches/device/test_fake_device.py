@@ -1,6 +1,7 @@
 """Byte counts, formulas and faults, against a device whose true rates are known."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,20 @@ from support import BUILD, HWLIMITS, Result, call, measure, refusal
 
 TRUE_FIGURES = {
     "gpu-bandwidth": dict.fromkeys((f"gpu.bandwidth.{name}" for name in ("read", "write", "copy", "triad")), 2e9),
-    "gpu-onchip": {"gpu.bandwidth.l2": 5e9, "gpu.bandwidth.l2_disjoint": 5e9, "gpu.bandwidth.shared": 20e9},
+    "gpu-onchip": {
+        "gpu.bandwidth.l1": 16e9,
+        "gpu.bandwidth.broadcast": 16e9,
+        "gpu.bandwidth.l2": 5e9,
+        "gpu.bandwidth.l2_disjoint": 5e9,
+        "gpu.bandwidth.shared": 20e9,
+    },
+    "gpu-atomics": {"gpu.atomic.spread": 64e6, "gpu.atomic.contended": 2e6},
+    "gpu-host-memory": {
+        "gpu.zero_copy.read": 0.8e9,
+        "gpu.zero_copy.write": 0.8e9,
+        "gpu.managed.h2d": 0.5e9,
+        "gpu.managed.d2h": 0.25e9,
+    },
     "gpu-flops": {"gpu.flops.fp32": 10e9, "gpu.flops.fp64": 4e9},
     "gpu-latency": {"gpu.latency.l1": 20e-9, "gpu.latency.l2": 100e-9, "gpu.latency.dram": 400e-9},
     "gpu-transfer": {"gpu.h2d.pinned": 1e9, "gpu.d2h.pinned": 1e9, "gpu.h2d.pageable": 0.4e9, "gpu.d2h.latency": 7e-6},
@@ -18,6 +32,8 @@ TRUE_FIGURES = {
         "gpu.launch.queued": 3e-6,
         "gpu.launch.enqueue": 2e-6,
         "gpu.launch.graph": 1e-6,
+        "gpu.launch.callback": 12e-6,
+        "gpu.launch.compile": 30e-3,
     },
     "gpu-concurrency": {"gpu.concurrency": 4},
     "gpu-warp": {"gpu.warp.size": 32, "gpu.warp.probe": 32, "gpu.warp.timing": 32},
@@ -37,6 +53,54 @@ def test_curves_count_useful_bytes_and_trace_the_roofline(fake_backends):
     assert len(curves) == 5
     for curve in curves.values():
         assert [p["value"] for p in curve["points"]] == pytest.approx([2e9] * len(curve["points"]), rel=0.06)
+
+
+def test_the_least_job_that_fills_the_card_is_where_its_rate_has_nine_tenths(fake_backends):
+    result = measure("gpu-fill", env=fake_backends(cuda={"lanes": 128}))
+    curves, values = result.at("curves", "cuda:0"), result.values("metrics", "cuda:0")
+    copies, chains = curves["gpu.fill.bandwidth"]["points"], curves["gpu.fill.flops"]["points"]
+    # Each kernel takes 3 us beside its bytes.
+    assert [p["value"] for p in copies] == pytest.approx([p["x"] / (3e-6 + p["x"] / 2e9) for p in copies], rel=0.01)
+    assert values["gpu.fill.bytes"] == pytest.approx(9 * 3e-6 * 2e9, rel=0.05)
+    assert [p["value"] for p in chains] == pytest.approx([10e9 * min(1, p["x"] / 128) for p in chains], rel=0.01)
+    assert values["gpu.fill.threads"] == pytest.approx(0.9 * 128, rel=0.05)
+
+
+def test_a_rate_that_still_climbs_with_all_threads_gives_no_least_job(fake_backends):
+    result = measure("gpu-fill", env=fake_backends(cuda={"lanes": 1 << 20}))
+    assert "still climbs" in result.at("unmeasured", "cuda:0")["gpu.fill.threads"]["reason"]
+
+
+def test_the_sizes_of_the_caches_come_from_the_latency_curve(fake_backends):
+    metrics = measure("gpu-latency", env=fake_backends(cuda={})).at("metrics", "cuda:0")
+    for name, size in (("gpu.l1.size", 32 << 10), ("gpu.l2.size", 1 << 20)):
+        assert size / 2 <= metrics[name]["low"] <= size <= metrics[name]["high"] <= 2 * size
+
+
+@pytest.mark.parametrize("gain", [1.2, 0.8])
+def test_non_temporal_accesses_win_only_where_they_are_faster(fake_backends, gain):
+    metrics = measure("gpu-bandwidth", env=fake_backends(hip={"non_temporal_gain": gain})).at("metrics", "hip:0")
+    for name in ("read", "write", "copy", "triad"):
+        metric = metrics[f"gpu.bandwidth.{name}"]
+        assert metric["value"] == pytest.approx(2e9 * max(gain, 1), rel=0.005)
+        assert ("non-temporal" in json.dumps(metric["conditions"])) == (gain > 1)
+
+
+def test_a_units_resources_are_shown_for_each_occupancy_and_a_spec_can_ask_for_them(fake_backends):
+    result = measure("gpu-warp", env=fake_backends(cuda={"compute_capability": "8.10"}))
+    rows = [line.split() for line in call("show", result.path).stdout.splitlines()]
+    assert "shared memory a thread 128 B 170 B 256 B 512 B 1024 B".split() in rows
+    assert "registers a thread 64 85 128 255 255".split() in rows
+    for line, status in (
+        ('gpu.compute_capability = ">= 8.9"', 0),
+        ('gpu.compute_capability = ">= 9.0"', 1),
+        ('gpu.unit.shared_memory = "32 KiB"', 0),
+        ('gpu.unit.shared_memory = "48 KiB"', 1),
+        ("gpu.unit.registers = 16384", 0),
+        ("gpu.unit.threads = 1024", 1),
+    ):
+        Path("spec.toml").write_text(f"[require]\n{line}\n")
+        call("check", "spec.toml", result.path, status=status)
 
 
 def test_one_copy_engine_gets_no_credit_for_duplex(fake_backends):
@@ -112,6 +176,14 @@ SKIPPED_BLOCK = None
         ("gpu-onchip", "onchip_l2_disjoint", 2),  # the loop
         ("gpu-onchip", "onchip_shared", 0),  # the stride
         ("gpu-onchip", "onchip_shared", 2),  # the loop
+        ("gpu-onchip", "onchip_l1", 0),  # the stride
+        ("gpu-onchip", "onchip_l1", 2),  # the loop
+        ("gpu-fill", "fill_copy", SKIPPED_BLOCK),
+        ("gpu-fill", "fma_fp32", 0),  # the loop
+        ("gpu-atomics", "atomics_add", 1),  # the counters
+        ("gpu-atomics", "atomics_add", 2),  # the loop
+        ("gpu-host-memory", "inplace_read", SKIPPED_BLOCK),
+        ("gpu-host-memory", "inplace_write", SKIPPED_BLOCK),
         ("gpu-latency", "chase_follow", 1),  # the hops
         ("gpu-flops", "fma_fp32", 0),  # the loop
         ("gpu-flops", "fma_fp64", SKIPPED_BLOCK),

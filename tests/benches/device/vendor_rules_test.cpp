@@ -31,6 +31,20 @@ TEST(VendorRules, CardsThatAreHeldBackGetNoLimitOfTheirArchitecture) {
   EXPECT_FALSE(has_limit("NVIDIA CMP 170HX", "fp32"));
 }
 
+TEST(VendorRules, AnAmdCardsLastCacheIsItsInfinityCacheAndUnknownRegistersStayUnknown) {
+  const auto design_of = [](const char* target) {
+    DeviceInfo device;
+    device.l2_cache = 4 * MiB;
+    add_amd_design(device, target);
+    return device;
+  };
+  EXPECT_EQ(design_of("gfx942").last_cache, 256 * MiB);
+  EXPECT_EQ(design_of("gfx1100").last_cache, 128 * MiB);
+  EXPECT_EQ(design_of("gfx90a").last_cache, 4 * MiB);
+  EXPECT_EQ(design_of("gfx90a").registers_per_unit, 131072U);
+  EXPECT_FALSE(design_of("gfx1300").registers_per_unit);
+}
+
 TEST(VendorRules, ArraysGrowOnAnApuWithHbmButNotOnALaptop) {
   EXPECT_EQ(streamed_size(DeviceKind::integrated, 3000e9), 4 * GiB);
   EXPECT_EQ(streamed_size(DeviceKind::integrated, 100e9), 0);

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "analysis/plateaus.hpp"
 #include "analysis/steps.hpp"
 #include "harness/sampling.hpp"
 
@@ -33,6 +34,20 @@ TEST(Steps, LinearGrowthHasNone) {
 
 TEST(Steps, OneSlowPointIsNoStep) {
   EXPECT_TRUE(find_jumps(sweep_of([](double size) { return line(size) * (size == 1024 ? 3 : 1); })).empty());
+}
+
+double rate_on_line(double size) { return size / line(size); }
+
+TEST(Knee, LiesWhereTheRateHasNineTenthsOfItsTopWhateverOneLuckyPointSays) {
+  auto curve = sweep_of(rate_on_line);
+  EXPECT_NEAR(knee_of(curve).value_or(Figure{}).value, 45e3, 1e3);
+  curve[curve.size() - 5].figure.value *= 1.5;
+  EXPECT_NEAR(knee_of(curve).value_or(Figure{}).value, 45e3, 1e3);
+}
+
+TEST(Knee, IsUnknownWhileTheRateClimbsAndIsTheFirstPointOfAFlatCurve) {
+  EXPECT_FALSE(knee_of(sweep_of([](double size) { return size; })));
+  EXPECT_EQ(knee_of(sweep_of([](double) { return 5e9; })).value_or(Figure{}).value, 1);
 }
 
 RC_GTEST_PROP(Steps, APlantedStepIsFoundAndNarrowed, ()) {

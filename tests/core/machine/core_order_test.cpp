@@ -88,5 +88,15 @@ TEST(ThreadOrder, TheFirstThreadsReachEveryPackageNodeAndCore) {
   EXPECT_EQ(last_cache_total(first_of(ordered(8, 4), 12)), 12 * (32 * MiB));
 }
 
+TEST(ThreadOrder, TheNearestCoresShareTheLastCacheAndThenThePackage) {
+  Topology topology;
+  topology.cpus = ordered(8, 4);
+  const Cpus nearest = topology.nearest_cores();
+  EXPECT_EQ(nearest.size(), 48U);
+  EXPECT_EQ(last_cache_total(first_of(nearest, 4)), 32 * MiB);
+  EXPECT_EQ(distinct(nearest, 24, &Cpu::package), 1U);
+  EXPECT_EQ(distinct(nearest, 24, &Cpu::core), 24U);
+}
+
 }  // namespace
 }  // namespace hwlimits

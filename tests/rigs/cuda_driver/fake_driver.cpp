@@ -86,10 +86,11 @@ CUresult submit(CUstream stream) {
 
 void run(const std::string& kernel, Shape shape, const std::vector<std::uint64_t>& arguments) {
   const fake::Work work = fake::run_kernel(kernel, shape, arguments, 32, false);
-  const auto bytes = static_cast<double>(work.memory_bytes + work.l2_bytes + work.shared_bytes);
+  const auto bytes = static_cast<double>(work.memory_bytes + work.l1_bytes + work.l2_bytes + work.shared_bytes);
   const auto flop = static_cast<double>(work.fp32_flop + work.fp64_flop);
   card_seconds +=
       1e-6 + std::max({bytes / fake::memory_rate, flop / fp32_rate, static_cast<double>(work.hops) * 400e-9});
+  if (kernel == "atomics_add") card_seconds += static_cast<double>(work.atomics) * 100e-9;
   // These two do nothing that is counted.
   if (kernel == "spin_steps") card_seconds += static_cast<double>(arguments[0]) * 1e-6;
   if (kernel == "diverge_arms") card_seconds += static_cast<double>(arguments[1]) * 20e-6;
@@ -111,11 +112,16 @@ int attribute_of(CUdevice_attribute which) {
       return 128;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
       return 256;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
+      return 65536;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+      return 102400;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
       return 32;
     case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT:
       return 2;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
       return 1;
     default:
@@ -148,6 +154,9 @@ CUresult cuDriverGetVersion(int* version) {
   *version = settings.number("version", CUDA_VERSION);
   return CUDA_SUCCESS;
 }
+
+/// NVRTC asks for the driver's cache through this, and does without.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) { return CUDA_ERROR_NOT_SUPPORTED; }
 
 CUresult cuInit(unsigned /*flags*/) {
   is_started = true;
@@ -197,6 +206,10 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
   return answer(address, std::bit_cast<CUdeviceptr>(std::memset(std::malloc(size), 0xAB, size)));
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
+  return flags == CU_MEM_ATTACH_GLOBAL ? cuMemAlloc(address, size) : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuMemHostAlloc(void** memory, size_t size, unsigned /*flags*/) {
   return answer(memory, std::malloc(size));
 }
@@ -226,6 +239,9 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext target, CUdeviceptr from, C
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   const std::string text = static_cast<const char*>(image);
+  // The only machine code is NVRTC's of this kernel.
+  if (text.starts_with("\177ELF"))
+    return answer(module, &modules.emplace_back(CUmod_st{current, ".entry launch_count(\n.param .u64 count\n)"}));
   const std::string target = keyed_value(text, ".target");
   const auto number = leading_integer(replaced(target, "sm_", ""));
   if (settings.has("journal")) std::ofstream(Path(settings.text("journal")), std::ios::app) << target << '\n';
@@ -265,6 +281,10 @@ CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return answer(st
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
 CUresult cuStreamQuery(CUstream stream) { return submit(stream); }
 CUresult cuStreamSynchronize(CUstream stream) { return submit(stream); }
+
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void* data, unsigned flags) {
+  return flags != 0 ? CUDA_ERROR_INVALID_VALUE : enqueue(stream, [=] { callback(stream, CUDA_SUCCESS, data); });
+}
 
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return answer(event, new CUevent_st); }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }

@@ -83,10 +83,12 @@ u32x4 load_from_l2(const u32x4* address) {
 // A block with a barrier runs twice: every thread up to it, then every thread through it.
 #define BARRIER() \
   if (stop_at_barrier) return
-#define ATOMIC_ADD(address, value) (*(address) += (value))
+#define ATOMIC_ADD(address, value) (*(address) += tally(work.atomics, 1, value))
 #define LOAD(address) tally(*loads, sizeof *(address), *(address))
 #define LOAD_PAST_L1(address) load_from_l2(address)
 #define STORE(address, value) (*(address) = tally(work.memory_bytes, sizeof *(address), value))
+#define LOAD_ONCE LOAD
+#define STORE_ONCE STORE
 #define MULTIPLY_ADD(x, factor, term) \
   tally(sizeof(x) == 8 ? work.fp64_flop : work.fp32_flop, 2, (x) * (factor) + (term))
 #define FUSED_MULTIPLY_ADD MULTIPLY_ADD
@@ -103,15 +105,19 @@ u32x4 load_from_l2(const u32x4* address) {
 #include "device/dialect.h"
 // The kernels, after the dialect.
 #include "benches/libraries/terms.kernels.h"
+#include "compute/gpu/cells.kernels.h"
 #include "compute/gpu/diverge.kernels.h"
+#include "compute/gpu/fill.kernels.h"
 #include "compute/gpu/fma.kernels.h"
 #include "compute/gpu/intensity.kernels.h"
 #include "compute/gpu/launch.kernels.h"
 #include "compute/gpu/operands.kernels.h"
 #include "harness/array.kernels.h"
 #include "harness/spin.kernels.h"
+#include "interconnect/inplace.kernels.h"
 #include "interconnect/trip.kernels.h"
 #include "memory/gpu/access.kernels.h"
+#include "memory/gpu/atomics.kernels.h"
 #include "memory/gpu/chase.kernels.h"
 #include "memory/gpu/onchip.kernels.h"
 #include "memory/gpu/stream.kernels.h"
@@ -131,6 +137,7 @@ Work run_kernel(const std::string& name, Shape shape, const Words& arguments, st
   const bool shared = name.starts_with("onchip_shared");
   work = {};
   loads = shared ? &work.shared_bytes : &work.memory_bytes;
+  if (name == "onchip_l1") loads = &work.l1_bytes;
   block_size = shape.threads;
   warp_size = warp;
   watching_lines = watch_lines;

@@ -11,11 +11,13 @@ namespace hwlimits::fake {
 
 struct Work {
   Bytes memory_bytes = 0;
+  Bytes l1_bytes = 0;
   Bytes l2_bytes = 0;
   Bytes shared_bytes = 0;
   std::uint64_t fp32_flop = 0;
   std::uint64_t fp64_flop = 0;
   std::uint64_t hops = 0;
+  std::uint64_t atomics = 0;
   /// Whether two blocks read the same line past the L1. Only known where `watch_lines` asks.
   bool shares_lines = false;
   /// Where the kernel stores its cycles and nanoseconds, if it does.

@@ -20,6 +20,7 @@
 namespace hwlimits::fake {
 namespace {
 
+constexpr double l1_rate = 16e9;
 constexpr double l2_rate = 5e9;
 constexpr double shared_rate = 20e9;
 constexpr double fp32_rate = 10e9;
@@ -27,6 +28,14 @@ constexpr double fp64_rate = 4e9;
 constexpr double pinned_rate = 1e9;
 constexpr double pageable_rate = 0.4e9;
 constexpr double peer_rate = 1.5e9;
+constexpr double mapped_rate = 0.8e9;
+constexpr double managed_to_card_rate = 0.5e9;
+constexpr double managed_to_host_rate = 0.25e9;
+/// Of the whole card, and of one address.
+constexpr double atomic_rate = 64e6;
+constexpr double contended_atomic_rate = 2e6;
+constexpr double callback_latency = 7e-6;
+constexpr double compile_seconds = 30e-3;
 constexpr double copy_latency = 5e-6;
 constexpr double enqueue_cost = 2e-6;
 constexpr double kernel_latency = 3e-6;
@@ -52,6 +61,9 @@ struct FakeBuffer : Buffer {
   ~FakeBuffer() override { forget_allocation(address); }
   mutable std::vector<std::byte> bytes;
   const Card* card = nullptr;
+  std::optional<Sharing> sharing;
+  /// Where a managed buffer's pages are.
+  mutable bool is_on_card = false;
 };
 
 struct FakePinned : PinnedBuffer {
@@ -74,6 +86,13 @@ struct FakeGraph : Graph {
 };
 
 const FakeBuffer& own(const Buffer& buffer) { return static_cast<const FakeBuffer&>(buffer); }
+
+/// How many times longer a kernel takes for where its buffer lies. It draws a managed one to the card.
+double slowdown_by(const FakeBuffer& buffer) {
+  if (buffer.sharing == Sharing::mapped) return memory_rate / mapped_rate;
+  const bool migrates = buffer.sharing == Sharing::managed && !std::exchange(buffer.is_on_card, true);
+  return migrates ? memory_rate / managed_to_card_rate : 1;
+}
 
 class FakeStream : public Stream {
  public:
@@ -100,15 +119,24 @@ class FakeStream : public Stream {
 
   void launch(const Kernel& kernel, Shape shape, Arguments arguments) override {
     Launch launch{static_cast<const FakeKernel&>(kernel).name, shape, {}};
+    double slowdown = 1;
     for (const auto& argument : arguments) {
+      if (argument.buffer != nullptr) slowdown *= slowdown_by(own(*argument.buffer));
       launch.arguments.push_back(argument.buffer != nullptr
                                      ? reinterpret_cast<std::uintptr_t>(own(*argument.buffer).bytes.data())
                                      : argument.bits);
     }
     if (recording_ != nullptr) return recording_->launches.push_back(launch);
-    const double seconds = kernel_latency + execute(launch);
+    const double seconds = kernel_latency + slowdown * execute(launch);
     submit([this, seconds] {
       occupy(*std::min_element(card_.kernel_slots.begin(), card_.kernel_slots.end()), seconds);
+    });
+  }
+
+  void call_back(const std::function<void()>& function) override {
+    submit([this, &function] {
+      host_clock = std::max(host_clock, ready_) + callback_latency;
+      function();
     });
   }
 
@@ -215,6 +243,11 @@ class FakeStream : public Stream {
     }
     const Work work = run_kernel(launch.kernel, launch.shape, launch.arguments, settings.number("warp", 32),
                                  settings.has("merged_reads"));
+    if (launch.kernel == "cells_fill" && settings.has("stuck_bit")) {
+      const std::uint32_t bit = 1U << settings.number("stuck_bit", 0);
+      std::uint32_t& word = std::bit_cast<std::uint32_t*>(launch.arguments[0])[5];
+      word = settings.number("stuck_at", 0) == 0 ? word & ~bit : word | bit;
+    }
     const double seconds = seconds_for(launch, work);
     if (work.stamps != nullptr && settings.has("clock")) {
       // As on real cards, the nanoseconds are the coarser counter.
@@ -233,11 +266,18 @@ class FakeStream : public Stream {
     double hop = card_.chain_size <= MiB ? 100e-9 : 400e-9;
     if (card_.chain_size <= 32 * KiB) hop = 20e-9;
     const auto over = [](std::uint64_t amount, double rate) { return static_cast<double>(amount) / rate; };
+    if (launch.kernel == "atomics_add") {
+      const auto counters = static_cast<double>(launch.arguments[1] + 1);
+      return over(work.atomics, std::min(atomic_rate, counters * contended_atomic_rate));
+    }
     const double merging = work.shares_lines ? card_.settings.real("merged_reads", 1) : 1;
-    const double issued = card_.settings.has("dual_issue") && launch.kernel.ends_with("accumulating") ? 2 : 1;
-    return std::max({over(work.memory_bytes, memory_rate), over(work.l2_bytes, l2_rate * merging),
-                     over(work.shared_bytes, shared_rate), over(work.fp32_flop, fp32_rate * issued),
-                     over(work.fp64_flop, fp64_rate), over(work.hops, 1 / hop)});
+    double issued = card_.settings.has("dual_issue") && launch.kernel.ends_with("accumulating") ? 2 : 1;
+    issued *= std::min(1.0, over(launch.shape.total(), card_.settings.real("lanes", 1)));
+    const double hinted = launch.kernel.ends_with("_once") ? card_.settings.real("non_temporal_gain", 1) : 1;
+    return std::max({over(work.memory_bytes, memory_rate * hinted), over(work.l1_bytes, l1_rate),
+                     over(work.l2_bytes, l2_rate * merging), over(work.shared_bytes, shared_rate),
+                     over(work.fp32_flop, fp32_rate * issued), over(work.fp64_flop, fp64_rate),
+                     over(work.hops, 1 / hop)});
   }
 
   Card& card_;
@@ -281,6 +321,29 @@ class FakeDevice : public Device {
     return buffer;
   }
 
+  std::unique_ptr<Buffer> allocate_shared(Bytes size, Sharing sharing) override {
+    if (sharing == Sharing::managed && size > free_memory() / 8) throw Error("managed memory overfilled the card");
+    auto buffer = allocate(size);
+    static_cast<FakeBuffer&>(*buffer).sharing = sharing;
+    return buffer;
+  }
+  void write_shared(const Buffer& to, const void* from) override {
+    draw_to_host(own(to));
+    Device::write_shared(to, from);
+  }
+  void read_shared(void* to, const Buffer& from) override {
+    draw_to_host(own(from));
+    Device::read_shared(to, from);
+  }
+
+  std::unique_ptr<Kernel> compile(const std::string& name, const std::string& source) override {
+    // Like a driver, it keeps what it has compiled.
+    if (sources_.insert(source).second) host_clock += compile_seconds;
+    auto kernel = std::make_unique<FakeKernel>();
+    kernel->name = name;
+    return kernel;
+  }
+
   std::unique_ptr<Stream> new_stream() override { return std::make_unique<FakeStream>(card_); }
 
   const Kernel* find_kernel(const std::string& name) override {
@@ -301,7 +364,13 @@ class FakeDevice : public Device {
   double now() override { return host_clock; }
 
  private:
+  static void draw_to_host(const FakeBuffer& buffer) {
+    if (std::exchange(buffer.is_on_card, false))
+      host_clock += static_cast<double>(buffer.size) / managed_to_host_rate;
+  }
+
   Card card_;
+  std::set<std::string> sources_;
   std::map<std::string, FakeKernel> kernels_;
 };
 

@@ -51,6 +51,9 @@ inline DeviceInfo card_in(const Settings& settings, std::size_t index) {
   if (settings.has("rated_clock")) info.rated_clock = settings.real("rated_clock", 0);
   info.max_block = 128;
   info.threads_per_unit = 256;
+  info.registers_per_unit = 16384;
+  info.shared_memory_per_unit = 32 * KiB;
+  info.compute_capability = settings.text("compute_capability");
   info.reported_warp = settings.number("warp", 32);
   return info;
 }

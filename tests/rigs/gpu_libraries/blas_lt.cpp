@@ -63,6 +63,7 @@ struct Layout : Owed {
 };
 
 struct Preference : Owed {
+  bool may_narrow_sums = true;
   std::uint64_t workspace = 0;
 };
 
@@ -226,6 +227,14 @@ cublasStatus_t LT(MatmulPreferenceCreate)(cublasLtMatmulPreference_t* place) {
 cublasStatus_t LT(MatmulPreferenceSetAttribute)(cublasLtMatmulPreference_t preference,
                                                 cublasLtMatmulPreferenceAttributes_t attribute, const void* value,
                                                 size_t size) {
+#ifndef STANDS_FOR_AMD
+  if (attribute == CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK) {
+    rule(size == sizeof(std::uint32_t), "REDUCTION_SCHEME_MASK is a uint32_t");
+    own<Preference>(preference).may_narrow_sums =
+        *static_cast<const std::uint32_t*>(value) != CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE;
+    return CUBLAS_STATUS_SUCCESS;
+  }
+#endif
   rule(attribute == CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES && size == sizeof(std::uint64_t),
        "MAX_WORKSPACE_BYTES is a uint64_t");
   std::memcpy(&own<Preference>(preference).workspace, value, size);
@@ -239,6 +248,10 @@ cublasStatus_t LT(MatmulAlgoGetHeuristic)(cublasLtHandle_t handle, cublasLtMatmu
                                           cublasLtMatmulHeuristicResult_t answers[], int* count) {
   rule(own<Handle>(handle).card == current_card(), "the handle's card is current");
   check_types_and_shapes(own<Product>(product), own<Layout>(a), own<Layout>(b), own<Layout>(c), own<Layout>(d));
+#ifndef STANDS_FOR_AMD
+  const bool is_narrow = own<Layout>(d).type == CUDA_R_16F || own<Layout>(d).type == CUDA_R_16BF;
+  rule(!is_narrow || !own<Preference>(preference).may_narrow_sums, "the parts of a split K are summed in 32 bits");
+#endif
   if (own<Layout>(a).type == fp8_type && has_fault("no_fp8")) return CUBLAS_STATUS_NOT_SUPPORTED;
   // The real one writes a state into every answer that was asked for.
   std::fill(answers, answers + most, cublasLtMatmulHeuristicResult_t{{}, 0, CUBLAS_STATUS_NOT_SUPPORTED, 0, {}});

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from fake_nvml import set_card
+from matrix_listings import matrix_units
 from pages import assert_labels_are_clear, pictures_of
 from rated import Health
 from standins import standins
@@ -96,6 +97,26 @@ def test_wrong_answers_name_their_card(fake_backends, settings, name):
     assert (name, "hip:0") in health.with_verdict("FAIL")
     assert {on for _, on in health.with_verdict("FAIL")} == {"hip:0"}
     assert "ERRORS on hip:0" in health.errors
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(("bit", "value"), [(31, 0), (30, 0), (29, 1), (0, 1)])
+def test_a_memory_cell_that_is_stuck_is_found_whatever_its_bit_and_value(fake_backends, bit, value):
+    env = fake_backends(cuda={"stuck_bit": bit, "stuck_at": value, "free_mib": 12})
+    assert Health("--burn", "1s", *SMALL, env=env).with_verdict("FAIL") == {("burn.wrong_reads", "cuda:0")}
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("target", ["gfx90a", "sm_80"])
+def test_matrix_units_are_loaded_and_checked_without_any_library(target):
+    def burn(settings):
+        env = standins(".", architecture=target, settings=settings) | matrix_units(target)
+        return Health("--burn", "1s", *SMALL, env=env)
+
+    card = "hip:0" if target.startswith("gfx") else "cuda:0"
+    assert burn("").of("burn.wrong_answers", card)["verdict"] == "PASS"
+    assert Result("burn.json").values("facts", card)["burn.matrix_load"] == 1
+    assert burn("fault=lost_instruction").with_verdict("FAIL") == {("burn.wrong_answers", card)}
 
 
 @pytest.mark.alone

@@ -9,7 +9,7 @@ import pytest
 
 from support import call, measure
 
-TAKE_TURNS = {"gpu-launch", "gpu-overlap", "gpu-round-trip", "gpu-transfer"}
+TAKE_TURNS = {"gpu-host-memory", "gpu-launch", "gpu-overlap", "gpu-round-trip", "gpu-transfer"}
 
 
 @pytest.fixture(autouse=True)
