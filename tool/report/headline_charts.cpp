@@ -26,6 +26,7 @@ Json roof_data(const MeasuredRoof& line, const Series& series, const ChartContex
   const RoofKind kind = spec.roof.kind;
   const bool is_pcie = kind == RoofKind::link && series.result->fact("pcie.width", series.place) != nullptr;
   std::string name = is_pcie ? "PCIe" : line.roof.name;
+  if (line.is_library_rate()) name = spec.label;
   if (kind == RoofKind::link) name += " " + spec.cell.row;
   if (kind == RoofKind::memory || kind == RoofKind::core_memory) name += " " + split(line.metric->id, '.').back();
   return {{"name", trim(name)}, {"text", value_text(*line.metric, spec)}, {"value", line.metric->figure.value}};
@@ -142,7 +143,7 @@ Attachments roofline_chart(const Series& place, const ChartContext& context) {
     const std::string ridge =
         format_quantity(peaks[i].metric->figure.value / main->metric->figure.value, unit::number);
     drawing["roofs"][i]["ridge"] = ridge;
-    ridges.push_back(ridge + " in " + peaks[i].roof.name);
+    ridges.push_back(ridge + " in " + drawing["roofs"][i]["name"].get<std::string>());
   }
   const char* scope = place.place.is_gpu() ? "" : " All cores.";
   if (!drawing["core_slopes"].empty() && !drawing["core_roofs"].empty())

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pages import assert_labels_are_clear, pictures_of
-from simulated import save, workstation
+from simulated import figure, save, workstation
 from support import call, refusal
 
 # About an H100's.
@@ -52,3 +52,49 @@ def test_a_product_in_fp64_is_bounded_by_the_matrix_units():
     job = ["--kernel", "gemm", "--size", 20000, "--precision", "fp64", "--json"]
     (card,) = json.loads(call("offload", card_with("fp64"), *job).stdout)["devices"]
     assert card["bounds"][-1]["seconds"] == pytest.approx(2 * 20000**3 / 64e12, rel=1e-3)
+
+
+def b200(**products):
+    """Its matrix instruction gives a quarter of the peak, which is marked as a lower bound."""
+    result = workstation()
+    result["metrics"].append(
+        figure("gpu.flops.matrix.bf16", 560e12, "FLOP/s", "cuda:0", conditions={"lower_bound": True})
+    )
+    for name, value in products.items():
+        result["metrics"].append(
+            figure(f"gpu.gemm.{name}", value, "FLOP/s", "cuda:0", conditions={"library": "cuBLASLt 13"})
+        )
+    return save("r.json", result)
+
+
+def report_on(result, flops, precision):
+    Path("k.csv").write_text(f"name,flops,bytes,seconds,device,precision\nmine,{flops},1,1,gpu,{precision}")
+    call("report", result, "--kernels", "k.csv", "-o", "k.md")
+    return Path("k.md").read_text()
+
+
+def roofline_text(result):
+    return json.dumps([picture.drawing["roofs"] for picture in pictures_of(result) if "roofs" in picture.drawing])
+
+
+def test_the_librarys_product_is_the_roof_where_the_instruction_is_only_a_lower_bound():
+    result = b200(bf16=1700e12, fp8=3000e12)
+    text = report_on(result, 1500e12, "bf16")
+    assert "88%" in text
+    assert "The roof is the library's GEMM" in text
+    assert "50%" in report_on(result, 1500e12, "fp8")
+    # Other code may beat the library.
+    assert "check the count" not in text + report_on(result, 1900e12, "bf16")
+    assert "BF16 GEMM" in roofline_text(result)
+    assert "560" not in roofline_text(result)
+
+
+def test_a_lower_bound_is_no_roof_even_where_there_is_no_other():
+    text = report_on(b200(), 1500e12, "bf16")
+    assert "The peak is not known" in text
+    assert "check the count" not in text
+    assert "560" not in roofline_text("r.json")
+
+
+def test_a_kernel_above_a_true_peak_is_still_told_so():
+    assert "check the count" in report_on(card_with("bf16"), 1500e12, "bf16")

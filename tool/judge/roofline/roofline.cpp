@@ -1,6 +1,8 @@
 #include "judge/roofline/roofline.hpp"
 
 #include <algorithm>
+#include <cmath>
+
 #include "judge/spec/check.hpp"
 #include "judge/trust.hpp"
 #include "support/error.hpp"
@@ -11,6 +13,29 @@ namespace {
 
 /// The roofs' own noise.
 constexpr double tolerance = 1.03;
+
+bool is_lower_bound(const MeasuredRoof& line) { return line.metric->conditions.contains("lower_bound"); }
+
+std::vector<MeasuredRoof> highest_figures(const Result& result, const Place& place, RoofKind kind,
+                                          const Vocabulary& vocabulary) {
+  std::vector<MeasuredRoof> roofs;
+  for (const auto& metric : result.metrics) {
+    if (metric.on != place || !(metric.figure.value > 0)) continue;
+    const Roof& roof = vocabulary.spec_of(metric.id).roof;
+    if (roof.kind != kind) continue;
+    const auto same =
+        std::find_if(roofs.begin(), roofs.end(), [&](const MeasuredRoof& one) { return one.roof == roof; });
+    if (same == roofs.end()) {
+      roofs.push_back({roof, &metric});
+    } else if (metric.figure.value > same->metric->figure.value) {
+      same->metric = &metric;
+    }
+  }
+  std::stable_sort(roofs.begin(), roofs.end(), [](const MeasuredRoof& a, const MeasuredRoof& b) {
+    return a.metric->figure.value < b.metric->figure.value;
+  });
+  return roofs;
+}
 
 /// 0 where it was not measured.
 double memory_roof(const Result& result, const Place& place, const Vocabulary& vocabulary) {
@@ -82,10 +107,13 @@ std::string roof_name(const std::string& typed, const std::vector<MeasuredRoof>&
   return on_gpu ? "FP16 matrix" : "BF16 matrix";
 }
 
-std::string why_above(const PlacedKernel& placed, const Result& result, const Vocabulary& vocabulary) {
+/// `most_flops` is what no code can beat.
+std::string why_above(const PlacedKernel& placed, double most_flops, const Result& result,
+                      const Vocabulary& vocabulary) {
   const UserKernel& kernel = placed.kernel;
-  if (kernel.flops / kernel.seconds > tolerance * placed.peak)
+  if (kernel.flops / kernel.seconds > tolerance * most_flops)
     return fmt::format("Above the {} peak: check the count of operations and the precision.", placed.precision);
+  if (kernel.bytes / kernel.seconds <= tolerance * placed.bandwidth) return {};
   for (const auto& [roof, cache] : roofs_of(result, placed.on, RoofKind::cache, vocabulary)) {
     if (kernel.bytes / kernel.seconds <= cache->figure.value)
       return fmt::format("Above the memory's roof but under the {}'s: the data probably stays in a cache.",
@@ -103,11 +131,12 @@ PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines
   PlacedKernel placed{kernel, static_cast<std::size_t>(named - machines.begin()),
                       place_of(kernel, result, vocabulary)};
   const bool on_gpu = placed.on != host;
-  const auto peaks = roofs_of(result, placed.on, RoofKind::compute, vocabulary);
+  const auto peaks = highest_figures(result, placed.on, RoofKind::compute, vocabulary);
+  const auto line_of = [&](const std::string& name) {
+    return std::ranges::find(peaks, name, [](const MeasuredRoof& one) { return one.roof.name; });
+  };
   const auto peak_of = [&](const std::string& name) {
-    const auto found =
-        std::find_if(peaks.begin(), peaks.end(), [&](const MeasuredRoof& one) { return one.roof.name == name; });
-    return found != peaks.end() ? found->metric->figure.value : 0;
+    return line_of(name) != peaks.end() ? line_of(name)->metric->figure.value : 0;
   };
   placed.assumed = kernel.precision.empty();
   const bool could_be_double =
@@ -121,11 +150,22 @@ PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines
                    placed.peak <= 0 ? placed.precision + " peak" : "memory bandwidth", placed.on,
                    on_gpu ? "gpu" : "cpu memory");
   }
+  const MeasuredRoof& line = *line_of(placed.precision);
+  double most_flops = placed.peak;
+  if (is_lower_bound(line)) {
+    most_flops = placed.peak = HUGE_VAL;
+    placed.kernel.remark = trim(kernel.remark + " The peak is not known, so only the memory's roof counts.");
+  } else if (line.is_library_rate()) {
+    most_flops = line.metric->limit.value_or(HUGE_VAL);
+    placed.kernel.remark =
+        trim(kernel.remark + " The roof is the library's GEMM, since the peak was not measured.");
+  }
   const double computing = kernel.flops / placed.peak;
   const double moving = kernel.bytes / placed.bandwidth;
   placed.share = std::max(computing, moving) / kernel.seconds;
   placed.bound = computing > moving ? "compute" : "memory";
-  if (placed.share > tolerance) placed.flag = why_above(placed, result, vocabulary);
+  if (is_lower_bound(line) && kernel.flops / line.metric->figure.value > moving) placed.bound = "unknown";
+  placed.flag = why_above(placed, most_flops, result, vocabulary);
   return placed;
 }
 
@@ -146,22 +186,8 @@ std::vector<PlacedKernel> place_kernels(const std::vector<UserKernel>& kernels, 
 
 std::vector<MeasuredRoof> roofs_of(const Result& result, const Place& place, RoofKind kind,
                                    const Vocabulary& vocabulary) {
-  std::vector<MeasuredRoof> roofs;
-  for (const auto& metric : result.metrics) {
-    if (metric.on != place || !(metric.figure.value > 0)) continue;
-    const Roof& roof = vocabulary.spec_of(metric.id).roof;
-    if (roof.kind != kind) continue;
-    const auto same =
-        std::find_if(roofs.begin(), roofs.end(), [&](const MeasuredRoof& one) { return one.roof == roof; });
-    if (same == roofs.end()) {
-      roofs.push_back({roof, &metric});
-    } else if (metric.figure.value > same->metric->figure.value) {
-      same->metric = &metric;
-    }
-  }
-  std::stable_sort(roofs.begin(), roofs.end(), [](const MeasuredRoof& a, const MeasuredRoof& b) {
-    return a.metric->figure.value < b.metric->figure.value;
-  });
+  auto roofs = highest_figures(result, place, kind, vocabulary);
+  std::erase_if(roofs, is_lower_bound);
   return roofs;
 }
 

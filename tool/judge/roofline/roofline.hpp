@@ -9,9 +9,13 @@ namespace hwlimits {
 struct MeasuredRoof {
   Roof roof;
   const Metric* metric;
+
+  /// Whether a library's real product gives it, for want of the peak. Other code may then beat it.
+  bool is_library_rate() const { return metric->conditions.contains("library"); }
 };
 
 /// A place's roofs of one kind, the lowest first. Each is the highest of the metrics that share its name.
+/// There is none where that is only a lower bound.
 std::vector<MeasuredRoof> roofs_of(const Result& result, const Place& place, RoofKind kind,
                                    const Vocabulary& vocabulary);
 
@@ -36,11 +40,12 @@ struct PlacedKernel {
   /// Such as "FP64"; `assumed` where the file did not say.
   std::string precision{};
   bool assumed = false;
+  /// Infinite where only a lower bound of it is known.
   double peak = 0;
   double bandwidth = 0;
   /// The time at the roof over the time taken.
   double share = 0;
-  /// "memory" or "compute".
+  /// "memory" or "compute", or "unknown" for want of the peak.
   std::string bound{};
   /// Why it lies above its roof; empty when it does not.
   std::string flag{};
