@@ -20,6 +20,7 @@ struct OffloadArguments {
   std::optional<double> bytes_in;
   std::optional<double> bytes_out;
   std::optional<double> flops;
+  std::optional<double> threads;
   std::optional<std::string> kernel;
   std::optional<double> size;
   double launches = 1;
@@ -34,6 +35,8 @@ JobFamily family_of(const OffloadArguments& given) {
   if (given.kernel && has_counts)
     throw BadInput(
         "--kernel gives the bytes and the FLOP itself; drop it, or drop --bytes-in, --bytes-out and --flops");
+  if (given.kernel && given.threads)
+    throw BadInput("--kernel gives the threads itself; drop it, or drop --threads");
   if (given.kernel.has_value() != given.size.has_value())
     throw BadInput("--kernel and --size go together, as in --kernel gemm --size 4096");
   const Job job{given.bytes_in.value_or(0),
@@ -42,7 +45,8 @@ JobFamily family_of(const OffloadArguments& given) {
                 given.launches,
                 given.precision.value_or("fp32"),
                 false,
-                given.traffic};
+                given.traffic,
+                given.threads};
   if (!given.kernel && (!given.flops || job.bytes() + job.flops == 0))
     throw BadInput(
         "describe the job with --bytes-in, --bytes-out and --flops, with --kernel and --size, or with --profile");
@@ -104,6 +108,8 @@ Action declare_offload(CommandLine& line) {
                 unit::number, 1, given->iterations);
   line.quantity("--launches", "N", "Kernel launches in each iteration (default 1)", unit::number, 1,
                 given->launches);
+  line.quantity("--threads", "N", "The threads that one launch can keep busy; by default enough for any card",
+                unit::number, 1, given->threads);
   line.quantity("--per-second", "N", "Jobs a second, for a steady stream's share of the link", unit::rate, 1e-9,
                 given->per_second);
   line.quantity("--measured", "TIME", "Your own code's time, such as 12ms, for its share of the roof",

@@ -23,6 +23,8 @@ const char* way_of(const Bound& bound) {
                                                        {"pageable", "pageable"},
                                                        {"pinned", "pinned"},
                                                        {"overlapped", "pinned, with overlap"},
+                                                       {"managed", "managed memory"},
+                                                       {"in_place", "host memory in place"},
                                                        {"resident", "data already there"}};
   return ways.at(bound.mode);
 }
@@ -31,6 +33,49 @@ std::string reuse_text(std::optional<double> reuses) {
   if (!reuses) return "No reuse pays for the trip: even with the data there, the device is no faster.";
   if (*reuses == 1) return "One use of the data already pays for pinned copies.";
   return fmt::format("The data must be used {:.0f} times on the device to pay for pinned copies.", *reuses);
+}
+
+std::string work_text(const Job& job) {
+  const std::string bytes = size_text(job.moved_bytes());
+  const std::string flops = format_quantity(job.flops, unit::operations);
+  if (job.flops == 0 || job.moved_bytes() == 0) return job.flops == 0 ? bytes : flops;
+  return bytes + " with " + flops;
+}
+
+std::vector<std::string> sentences_on_size(const LaunchSize& size, const Job& job, const Bound& best) {
+  std::string batch = fmt::format("A launch of this size fills the device, and can get {} of its peak.",
+                                  share_text(size.share_of_peak));
+  if (size.batch > 1) {
+    batch = fmt::format(
+        "A launch of this size gets at most {} of the device's peak. Batch {:.0f} such jobs or more into each "
+        "launch; "
+        "each then takes at least {}, against {} alone.",
+        share_text(size.share_of_peak), size.batch, time_text(size.seconds_each), time_text(best.total));
+  }
+  std::string chunk = fmt::format(
+      "A good chunk for one launch lies between {}, which fills the device, and {}, which takes at least {}. A "
+      "display's "
+      "watchdog stops a kernel after about 2 s.",
+      work_text(size.least), work_text(size.most), time_text(longest_launch_seconds));
+  if (size.fewest_launches > job.launches)
+    chunk += fmt::format(" So split this job into {:.0f} launches or more.", size.fewest_launches);
+  return {batch, chunk};
+}
+
+/// The question behind it is whether a chip with one memory for both would be worth buying.
+std::string sharing_text(const DeviceBounds& device, const Bound& in_place) {
+  const double best = device.best()->total;
+  const auto times = [&](const Bound& bound) { return format_quantity(best / bound.total, unit::number); };
+  const std::string today = in_place.total < best
+                                ? fmt::format(
+                                      "Work on the host's memory in place could be {} times faster than the best "
+                                      "way, if the kernels touch each byte only as often as counted.",
+                                      times(in_place))
+                                : "Work on the host's memory in place gains nothing.";
+  return fmt::format(
+      "With no copies at all, as if both shared the device's memory, the job could be {} times faster than its "
+      "best way. {}",
+      times(device.bounds.back()), today);
 }
 
 class OffloadWriter {
@@ -119,6 +164,13 @@ class OffloadWriter {
     for (const auto& [mode, seconds] : device.link_seconds) {
       if (answer_.per_second) json["link_share"][mode] = seconds * *answer_.per_second;
     }
+    if (const auto& size = device.launch_size) {
+      const auto work = [](const Job& job) { return Json{{"bytes", job.moved_bytes()}, {"flops", job.flops}}; };
+      json["share_of_peak"] = size->share_of_peak;
+      json["batch"] = {{"jobs", size->batch}, {"seconds_each", size->seconds_each}};
+      json["chunk"] = {
+          {"least", work(size->least)}, {"most", work(size->most)}, {"fewest_launches", size->fewest_launches}};
+    }
     if (device.real_runs)
       json["real_runs"] = {{"least", device.real_runs->first}, {"most", device.real_runs->second}};
     json["remarks"] = device.remarks;
@@ -149,6 +201,10 @@ class OffloadWriter {
       sentences.push_back(break_even_text(device));
       sentences.push_back(reuse_text(device.reuses));
     }
+    if (best != nullptr && device.launch_size)
+      append(sentences, sentences_on_size(*device.launch_size, plan_.job, *best));
+    const auto in_place = std::ranges::find(device.bounds, "in_place", &Bound::mode);
+    if (in_place != device.bounds.end()) sentences.push_back(sharing_text(device, *in_place));
     if (best != nullptr && answer_.per_second) {
       std::vector<std::string> shares;
       for (const auto& [mode, seconds] : device.link_seconds)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from simulated import save, workstation
+from simulated import figure, save, workstation
 from support import call, measure, refusal
 
 JOB = ["--bytes-in", "8MB", "--bytes-out", "8MB", "--flops", "2e9"]
@@ -70,6 +70,65 @@ def test_copies_follow_the_measured_curve_and_many_launches_can_be_the_limit():
         pytest.approx(4.01e-3, rel=1e-3),
         "launch",
     )
+
+
+def card_that_small_jobs_leave_idle():
+    """A queued kernel takes 4 us beside its bytes, and 10,000 threads fill the card."""
+    result = workstation()
+    sizes, threads = [1e3 * 2**n for n in range(22)], [100, 1000, 10_000, 100_000]
+    rates = {
+        "gpu.fill.bandwidth": ("B", "B/s", [{"x": x, "value": x / (4e-6 + x / 400e9)} for x in sizes]),
+        "gpu.fill.flops": ("1", "FLOP/s", [{"x": x, "value": 1e13 * min(1, x / 1e4)} for x in threads]),
+    }
+    result["curves"] = [
+        {"id": name, "on": "cuda:0", "x_unit": x_unit, "unit": unit, "points": points}
+        for name, (x_unit, unit, points) in rates.items()
+    ]
+    result["metrics"] += [figure("gpu.fill.bytes", 14.4e6, "B", "cuda:0"), figure("gpu.fill.threads", 9000, "1", "cuda:0")]
+    return result
+
+
+def small_job(*words):
+    (card,) = answer(*words, result=card_that_small_jobs_leave_idle())["devices"]
+    return card
+
+
+def test_a_job_of_few_threads_gets_its_share_of_the_peak_and_is_told_how_many_to_batch():
+    card = small_job("--bytes-in", "1kB", "--flops", "2e9", "--threads", 1000)
+    assert card["bounds"][-1]["kernel"] == pytest.approx(2e-3)
+    assert (card["share_of_peak"], card["batch"]["jobs"]) == (pytest.approx(0.1), 9)
+    assert card["batch"]["seconds_each"] == pytest.approx(2e-3 / 9, rel=0.02)
+    assert small_job("--bytes-in", "1kB", "--flops", "2e9")["bounds"][-1]["kernel"] == pytest.approx(0.2e-3)
+
+
+def test_a_job_of_few_bytes_is_batched_until_it_hides_its_launch():
+    card = small_job("--bytes-in", "100kB", "--flops", 1)
+    assert card["share_of_peak"] == pytest.approx(0.25 / 4.25, rel=0.01)
+    assert card["batch"]["jobs"] == pytest.approx(144, abs=1)
+    # Arithmetic that takes as long hides no more of it.
+    assert small_job("--bytes-in", "1kB", "--flops", 4e7)["share_of_peak"] == pytest.approx(0.5, rel=0.01)
+    assert "Batch 14" in call("offload", "r.json", "--bytes-in", "100kB", "--flops", 1).stdout
+
+
+def test_a_long_job_is_split_for_the_watchdog_into_chunks_that_still_fill_the_card():
+    card = small_job("--bytes-in", "1MB", "--flops", "2.95e13")
+    assert (card["batch"]["jobs"], card["chunk"]["fewest_launches"]) == (1, 30)
+    assert card["chunk"]["most"]["flops"] == pytest.approx(1e12)
+    assert card["chunk"]["least"]["flops"] == pytest.approx(1e13 * 14.4e6 / 400e9)
+
+
+def test_a_result_without_the_curves_says_that_it_assumes_the_peaks():
+    (card,) = answer(*JOB)["devices"]
+    assert "batch" not in card
+    assert any("lacks gpu-fill" in remark for remark in card["remarks"])
+
+
+def test_managed_memory_and_work_in_place_are_ways_of_their_own():
+    rates = {"gpu.managed.h2d": 4e9, "gpu.managed.d2h": 2e9, "gpu.zero_copy.read": 8e9, "gpu.zero_copy.write": 16e9}
+    result = workstation(cards=[{name: (rate, "B/s") for name, rate in rates.items()}])
+    (card,) = answer(*JOB, result=result)["devices"]
+    assert (totals(card)["managed"], totals(card)["in_place"]) == pytest.approx((6.01e-3, 1.01e-3))
+    assert "in place could be 1.25 times faster" in " ".join(call("offload", "r.json", *JOB).stdout.split())
 
 
 def test_no_gpu_gives_the_cpu_and_says_so():

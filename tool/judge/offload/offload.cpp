@@ -22,6 +22,16 @@ std::optional<double> best_bandwidth(const Result& result, const Place& place) {
   return best;
 }
 
+/// Reads a time off a curve of rates against size. Nothing is quicker than its first point.
+double seconds_on(const std::vector<Point>& points, double size) {
+  const auto seconds_at = [](const Point& point) { return point.x / point.figure.value; };
+  const auto above = std::ranges::find_if(points, [&](const Point& point) { return point.x >= size; });
+  if (above == points.begin()) return seconds_at(*above);
+  const Point& below = *(above - 1);
+  if (above == points.end()) return size / below.figure.value;
+  return std::lerp(seconds_at(below), seconds_at(*above), (size - below.x) / (above->x - below.x));
+}
+
 /// One place's figures. A lookup that fails throws Skip with the missing name.
 struct Limits {
   const Result& result;
@@ -44,19 +54,26 @@ struct Limits {
     return best ? *best : need(place == host ? "ram.bandwidth.triad" : "gpu.bandwidth.triad");
   }
 
+  /// The points of a curve of rates that can be divided by.
+  std::vector<Point> points_of(CurveId id) const {
+    const Curve* curve = result.curve(id, place);
+    auto points = curve != nullptr ? curve->points : std::vector<Point>{};
+    std::erase_if(points, [](const Point& point) { return !(point.x > 0 && point.figure.value > 0); });
+    return points;
+  }
+
   double copy_seconds(CurveId copies, const char* latency, double bytes) const {
     if (bytes == 0) return 0;
-    const Curve* curve = result.curve(copies, place);
-    std::optional<Point> below;
-    for (const auto& point : curve != nullptr ? curve->points : std::vector<Point>{}) {
-      if (!(point.x > 0 && point.figure.value > 0)) continue;
-      const double seconds = point.x / point.figure.value;
-      if (point.x >= bytes && !below) return seconds;
-      if (point.x >= bytes)
-        return std::lerp(below->x / below->figure.value, seconds, (bytes - below->x) / (point.x - below->x));
-      below = point;
-    }
-    return below ? bytes / below->figure.value : find(latency).value_or(0) + bytes / need(copies.text());
+    const auto points = points_of(copies);
+    return points.empty() ? find(latency).value_or(0) + bytes / need(copies.text()) : seconds_on(points, bytes);
+  }
+
+  /// The share of its curve's top rate that a kernel of that size gets; 1 without the curve.
+  double filled_share(CurveId id, double size) const {
+    const auto points = points_of(id);
+    if (points.empty() || size <= 0 || size >= points.back().x) return 1;
+    // The sweep's kernel is not the peak's, so only its shape counts.
+    return std::min(1.0, size / seconds_on(points, size) / points.back().figure.value);
   }
 };
 
@@ -97,22 +114,75 @@ double duplex_seconds(const Bound& pinned, const Limits& gpu, const Job& job) {
   return duplex ? std::min(in_turn, std::max({pinned.copy_in, pinned.copy_out, job.bytes() / *duplex})) : in_turn;
 }
 
-std::vector<Bound> gpu_bounds(const Limits& gpu, const Job& job) {
+/// At the card's peaks, whatever the job's size.
+Bound peak_bound(const Limits& gpu, const Job& job) {
   double peak = job.flops > 0 ? gpu.need("gpu.flops." + job.precision) : 1;
   if (job.is_matrix_product) {
     // A real product may beat a roof that is only a lower bound.
     for (const char* kind : {"gpu.flops.matrix.", "gpu.gemm."})
       peak = std::max(peak, gpu.find(kind + job.precision).value_or(0));
   }
-  Bound resident =
-      kernel_bound("resident", job.flops / peak, job.moved_bytes() > 0 ? job.moved_bytes() / gpu.memory_rate() : 0);
-  // Later launches are queued while earlier kernels run.
-  const double first = gpu.need("gpu.launch.sync");
-  resident.launch =
-      first + std::max(0.0, (job.launches - 1) * gpu.find("gpu.launch.queued").value_or(first) - resident.kernel);
-  resident.total += resident.launch;
-  if (resident.launch > resident.kernel) resident.limit = "launch";
+  return kernel_bound("resident", job.flops / peak,
+                      job.moved_bytes() > 0 ? job.moved_bytes() / gpu.memory_rate() : 0);
+}
 
+/// What the job's launches take in a long queue, by the curve of bandwidth against size.
+double queue_seconds(const Limits& gpu, const Job& job) {
+  if (job.moved_bytes() == 0) return 0;
+  return job.moved_bytes() / gpu.memory_rate() /
+         gpu.filled_share("gpu.fill.bandwidth", job.moved_bytes() / job.launches);
+}
+
+Bound resident_bound(const Limits& gpu, const Job& job) {
+  const double first = gpu.need("gpu.launch.sync");
+  const double queued = gpu.find("gpu.launch.queued").value_or(first);
+  Job arithmetic = job;
+  arithmetic.traffic = 0;
+  const double computing =
+      peak_bound(gpu, arithmetic).kernel / gpu.filled_share("gpu.fill.flops", job.threads.value_or(0));
+  // A time on the curve includes a queued launch, which has its own column.
+  const double in_queue = queue_seconds(gpu, job);
+  const double moving =
+      std::max(job.moved_bytes() > 0 ? job.moved_bytes() / gpu.memory_rate() : 0, in_queue - job.launches * queued);
+  Bound bound = kernel_bound("resident", computing, moving);
+  // Later launches are queued while earlier kernels run.
+  const double later = job.launches - 1;
+  bound.launch =
+      first + std::max({0.0, later * queued - bound.kernel, later / job.launches * (in_queue - bound.kernel)});
+  bound.total += bound.launch;
+  if (bound.launch > bound.kernel) bound.limit = "launch";
+  return bound;
+}
+
+/// Pages move when they are touched, and the kernel waits for them.
+void add_managed(std::vector<Bound>& bounds, Bound bound, const Limits& gpu, const Job& job) {
+  const auto to_card = gpu.find("gpu.managed.h2d");
+  const auto to_host = gpu.find("gpu.managed.d2h");
+  if (!to_card || !to_host) return;
+  bound.mode = "managed";
+  bound.copy_in = job.bytes_in / *to_card;
+  bound.copy_out = job.bytes_out / *to_host;
+  bound.total = bound.launch + std::max(bound.copy_in, bound.kernel) + bound.copy_out;
+  if (bound.copy_in + bound.copy_out > std::max(bound.launch, bound.kernel)) bound.limit = "copy";
+  bounds.push_back(bound);
+}
+
+/// Every byte that the kernels move crosses the link, in the proportion of those in to those out.
+void add_in_place(std::vector<Bound>& bounds, Bound bound, const Limits& gpu, const Job& job) {
+  const auto reads = gpu.find("gpu.zero_copy.read");
+  const auto writes = gpu.find("gpu.zero_copy.write");
+  if (!reads || !writes || job.bytes() == 0) return;
+  const double crossing =
+      job.moved_bytes() / job.bytes() * std::max(job.bytes_in / *reads, job.bytes_out / *writes);
+  if (crossing > std::max(bound.launch, bound.kernel)) bound.limit = "link";
+  bound.mode = "in_place";
+  bound.kernel = std::max(bound.kernel, crossing);
+  bound.total = bound.launch + bound.kernel;
+  bounds.push_back(bound);
+}
+
+std::vector<Bound> gpu_bounds(const Limits& gpu, const Job& job) {
+  const Bound resident = resident_bound(gpu, job);
   std::vector<Bound> bounds;
   if (gpu.find("gpu.h2d.pageable") && gpu.find("gpu.d2h.pageable"))
     bounds.push_back(with_copies(resident, gpu, job, "pageable"));
@@ -125,6 +195,8 @@ std::vector<Bound> gpu_bounds(const Limits& gpu, const Job& job) {
     piped.limit = copying > std::max(resident.launch, resident.kernel) ? "copy" : resident.limit;
     bounds.push_back(piped);
   }
+  add_managed(bounds, resident, gpu, job);
+  add_in_place(bounds, resident, gpu, job);
   bounds.push_back(resident);
   return bounds;
 }
@@ -135,12 +207,36 @@ const Bound* find_mode(const std::vector<Bound>& bounds, std::string_view mode) 
   return found == bounds.end() ? nullptr : &*found;
 }
 
+double best_seconds(const Limits& gpu, const Job& job) {
+  return DeviceBounds{.place = {}, .name = {}, .bounds = gpu_bounds(gpu, job)}.best()->total;
+}
+
+std::optional<LaunchSize> launch_size(const Limits& gpu, const Job& job) {
+  const auto fill_bytes = gpu.find("gpu.fill.bytes");
+  const double at_peak = peak_bound(gpu, job).kernel;
+  if (!fill_bytes || at_peak == 0) return {};
+  const JobFamily times = scaled_family(job);
+  // A kernel hides its launch as well as a copy kernel that lasts as long, whatever its own work is.
+  const double as_bytes = at_peak / job.launches * gpu.memory_rate();
+  const double to_hide_launch = *fill_bytes / as_bytes;
+  const double to_fill_units = job.threads ? gpu.find("gpu.fill.threads").value_or(0) / *job.threads : 0;
+  const double least = std::max(to_hide_launch, to_fill_units);
+  const double batch = std::ceil(least);
+  const double kernel = resident_bound(gpu, job).kernel;
+  const double launches = job.launches * gpu.find("gpu.launch.queued").value_or(0);
+  const double share =
+      std::min(at_peak / std::max(kernel, launches), gpu.filled_share("gpu.fill.bandwidth", as_bytes));
+  return LaunchSize{.share_of_peak = share,
+                    .batch = batch,
+                    .seconds_each = best_seconds(gpu, times(batch)) / batch,
+                    .least = times(least / job.launches),
+                    .most = times(std::max(least / job.launches, longest_launch_seconds / at_peak)),
+                    .fewest_launches = std::ceil(kernel / longest_launch_seconds)};
+}
+
 /// Downwards from the largest job that the card holds, for as long as the card wins.
 std::optional<double> break_even(const Limits& gpu, const Result& cpu, const JobFamily& family, double size) {
-  const auto wins = [&](double at) {
-    const DeviceBounds device{.place = {}, .name = {}, .bounds = gpu_bounds(gpu, family(at))};
-    return device.best()->total < cpu_bound(cpu, family(at)).total;
-  };
+  const auto wins = [&](double at) { return best_seconds(gpu, family(at)) < cpu_bound(cpu, family(at)).total; };
   const double memory = gpu.result.fact_number("gpu.memory", gpu.place).value_or(64.0 * GiB);
   double at = size;
   for (int doublings = 0; doublings < 60 && family(2 * at).bytes() <= memory; ++doublings) at *= 2;
@@ -188,6 +284,9 @@ DeviceBounds plan_device(const Limits& gpu, const Result& cpu, const Offload& pl
       device.break_even = break_even(gpu, cpu, family, size);
     }
     device.real_runs = real_runs(gpu);
+    device.launch_size = launch_size(gpu, job);
+    if (gpu.points_of("gpu.fill.bandwidth").empty())
+      device.remarks.emplace_back("The result lacks gpu-fill, so even a small kernel is given the peaks.");
   } catch (const Skip& missing) {
     if (device.bounds.empty())
       device.remarks.push_back(fmt::format("No bound: the result lacks {}.", missing.what()));
@@ -200,47 +299,52 @@ DeviceBounds plan_device(const Limits& gpu, const Result& cpu, const Offload& pl
 const Bound* DeviceBounds::best() const {
   const Bound* best = nullptr;
   for (const auto& bound : bounds) {
-    if (bound.mode != "resident" && (best == nullptr || bound.total < best->total)) best = &bound;
+    if (bound.mode != "resident" && bound.mode != "in_place" && (best == nullptr || bound.total < best->total))
+      best = &bound;
   }
   return best;
 }
 
 JobFamily preset_family(const std::string& kernel, const Job& like) {
-  /// Values in, values out and operations.
-  using Counts = std::array<double, 3>;
+  /// Values in, values out, operations and threads.
+  using Counts = std::array<double, 4>;
   static const std::map<std::string, Counts (*)(double)> presets{
       {"axpy",
        [](double n) {
-         return Counts{2 * n, n, 2 * n};
+         return Counts{2 * n, n, 2 * n, n};
        }},
       {"gemm",
        [](double n) {
-         return Counts{2 * n * n, n * n, 2 * n * n * n};
+         return Counts{2 * n * n, n * n, 2 * n * n * n, n * n};
        }},
       {"fft",
        [](double n) {
-         return Counts{2 * n, 2 * n, 5 * n * std::log2(std::max(n, 1.0))};
+         return Counts{2 * n, 2 * n, 5 * n * std::log2(std::max(n, 1.0)), n};
        }},
       {"stencil",
        [](double n) {
-         return Counts{n * n * n, n * n * n, 8 * n * n * n};
+         return Counts{n * n * n, n * n * n, 8 * n * n * n, n * n * n};
        }},
       {"nbody", [](double n) {
-         return Counts{4 * n, 3 * n, 20 * n * n};
+         return Counts{4 * n, 3 * n, 20 * n * n, n};
        }}};
   if (!presets.contains(kernel))
     throw BadInput(R"(--kernel: there is no preset "{}"; choose axpy, gemm, fft, stencil or nbody)", kernel);
   const double width = std::map<std::string, double>{{"fp64", 8}, {"fp32", 4}, {"fp16", 2}}.at(like.precision);
   return [=, count = presets.at(kernel)](double size) {
     const Counts counts = count(size);
-    return Job{width * counts[0], width * counts[1], counts[2], like.launches, like.precision, kernel == "gemm"};
+    Job job{width * counts[0], width * counts[1], counts[2], like.launches, like.precision, kernel == "gemm"};
+    job.threads = counts[3];
+    return job;
   };
 }
 
 JobFamily scaled_family(const Job& job) {
   return [job](double size) {
-    Job scaled{size * job.bytes_in, size * job.bytes_out, size * job.flops, job.launches, job.precision};
+    Job scaled = job;
+    for (double* amount : {&scaled.bytes_in, &scaled.bytes_out, &scaled.flops}) *amount *= size;
     if (job.traffic) scaled.traffic = size * *job.traffic;
+    if (job.threads) scaled.threads = size * *job.threads;
     return scaled;
   };
 }
@@ -267,7 +371,8 @@ Offload plan_offload(const OffloadMachines& machines, const JobFamily& family, d
         "No bound for the CPU: the result lacks {}, which `hwlimits run cpu memory` measures.", missing.what()));
   }
   auto places = result.gpus();
-  if (places.empty()) plan.remarks.emplace_back("This result has no GPU, so only the CPU's bound applies.");
+  if (result.devices().empty())
+    plan.remarks.emplace_back("This result has no GPU, so only the CPU's bound applies.");
   for (const auto& place : result.devices()) {
     if (!contains(places, place)) places.push_back(place);
   }
