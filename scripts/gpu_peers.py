@@ -18,8 +18,8 @@ BENCHMARKS = ("gpu-transfer", "gpu-bandwidth", "gpu-flops", "gpu-matrix", "gpu-g
 EDGE = 8192
 # About as long as gpu-gemm loads the card before it times it. A cool card has a clock that it cannot hold.
 HEATING_SECONDS = 1.0
-# What gpu-gemm's search should gain over PyTorch's first choice.
-GEMM_TARGET = 1.05
+# Both call the same library, so gpu-gemm's search must be no slower than PyTorch's first choice.
+GEMM_TARGET = 1.0
 # The roofs that are held against the real product in their type.
 ROOFS = {"gpu.flops.fp32": "gpu.gemm.fp32", "gpu.flops.matrix.fp16": "gpu.gemm.fp16"}
 

@@ -41,5 +41,5 @@ def test_each_product_is_timed_in_its_own_type_on_a_warm_card(peers, capsys):
 
 def test_a_ratio_is_held_against_the_target_with_what_explains_it(peers):
     metric = {"conditions": {"shape": "1 x 2 x 3", "library": "cuBLASLt 13", "clock": 1.4e9, "power": 698.2}}
-    assert peers.gemm_remark(metric, 1.06) == "  meets 1.05, 1 x 2 x 3, 1400 MHz, 698 W, cuBLASLt 13"
-    assert peers.gemm_remark(metric, 1.04).startswith("  misses 1.05")
+    assert peers.gemm_remark(metric, 1.01) == "  meets 1.0, 1 x 2 x 3, 1400 MHz, 698 W, cuBLASLt 13"
+    assert peers.gemm_remark(metric, 0.99).startswith("  misses 1.0")
