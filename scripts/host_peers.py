@@ -80,6 +80,8 @@ def fio(file: Path, metric: Metric) -> Ways:
         "disk.bandwidth.read": ("--rw=read", lambda job: job["read"]["bw_bytes"]),
         "disk.bandwidth.write": ("--rw=write --end_fsync=1", lambda job: job["write"]["bw_bytes"]),
         "disk.iops.read": ("--rw=randread", lambda job: job["read"]["iops"]),
+        "disk.bandwidth.by_block": ("--rw=randread", lambda job: job["read"]["bw_bytes"]),
+        "disk.iops.by_depth": ("--rw=randread", lambda job: job["read"]["iops"]),
         "disk.latency.read": ("--rw=randread", partial(read_latency, which="50")),
         "disk.latency.read_p99": ("--rw=randread", partial(read_latency, which="99")),
         "disk.latency.sync": ("--rw=randwrite --fdatasync=1", synced_write),
@@ -106,6 +108,47 @@ def fio(file: Path, metric: Metric) -> Ways:
     for name, engine in engines.items():
         ways[f"{name}, O_DSYNC"] = partial(fio_run, file, [*within, *engine.split()], write_latency)
     return ways
+
+
+def perf_run(operations: int, *words: object) -> float:
+    printed = output("perf", "bench", *words)
+    return 1e-6 * float(re.findall(r"([\d.]+) usecs/op", printed)[0]) / operations
+
+
+# perf bench has neither of these, so they get the plain loops that anyone would write with Google Benchmark.
+PLAIN_LOOPS = """
+#include <benchmark/benchmark.h>
+#include <atomic>
+#include <thread>
+alignas(256) std::atomic<unsigned long> counter;
+void atomic(benchmark::State& state) { for (auto _ : state) ++counter; }
+void thread(benchmark::State& state) { for (auto _ : state) std::thread([] {}).join(); }
+BENCHMARK(atomic)->Threads(1)->Threads(2)->UseRealTime();
+BENCHMARK(thread)->Threads(1)->UseRealTime();
+BENCHMARK_MAIN();
+"""
+
+
+def loop_run(scratch: Path, name: str, threads: int) -> float:
+    program = scratch / "loops"
+    if not program.exists():
+        (scratch / "loops.cpp").write_text(PLAIN_LOOPS)
+        output("c++", "-O2", scratch / "loops.cpp", "-lbenchmark", "-pthread", "-o", program)
+    printed = output(program, f"--benchmark_filter={name}/.*threads:{threads}", "--benchmark_format=json")
+    # Its time is that of one operation of all threads together.
+    return 1e-9 * threads * float(json.loads(printed)["benchmarks"][0]["real_time"])
+
+
+def small_costs(scratch: Path, metric: Metric) -> Ways:
+    ways: dict[str, Ways] = {
+        "os.syscall.latency": {"perf bench syscall basic": partial(perf_run, 1, "syscall", "basic", "-l", 10**6)},
+        # A round trip is two wake-ups.
+        "os.wakeup.latency": {"perf bench sched pipe": partial(perf_run, 2, "sched", "pipe", "-T", "-l", 20000)},
+        "os.thread_start.latency": {"Google Benchmark's loop": partial(loop_run, scratch, "thread", 1)},
+        "cpu.atomic.alone": {"Google Benchmark's loop": partial(loop_run, scratch, "atomic", 1)},
+        "cpu.atomic.contended": {"Google Benchmark's loop": partial(loop_run, scratch, "atomic", 2)},
+    }
+    return ways[metric["id"]]
 
 
 def clpeak(metric: Metric) -> Ways:
