@@ -89,8 +89,8 @@ def test_non_temporal_accesses_win_only_where_they_are_faster(fake_backends, gai
 def test_a_units_resources_are_shown_for_each_occupancy_and_a_spec_can_ask_for_them(fake_backends):
     result = measure("gpu-warp", env=fake_backends(cuda={"compute_capability": "8.10"}))
     rows = [line.split() for line in call("show", result.path).stdout.splitlines()]
-    assert "shared memory a thread 128 B 170 B 256 B 512 B 1024 B".split() in rows
-    assert "registers a thread 64 85 128 255 255".split() in rows
+    assert ["shared", "memory", "a", "thread", "128", "B", "170", "B", "256", "B", "512", "B", "1024", "B"] in rows
+    assert ["registers", "a", "thread", "64", "85", "128", "255", "255"] in rows
     for line, status in (
         ('gpu.compute_capability = ">= 8.9"', 0),
         ('gpu.compute_capability = ">= 9.0"', 1),

@@ -276,8 +276,8 @@ class FakeStream : public Stream {
     const double hinted = launch.kernel.ends_with("_once") ? card_.settings.real("non_temporal_gain", 1) : 1;
     return std::max({over(work.memory_bytes, memory_rate * hinted), over(work.l1_bytes, l1_rate),
                      over(work.l2_bytes, l2_rate * merging), over(work.shared_bytes, shared_rate),
-                     over(work.fp32_flop, fp32_rate * issued), over(work.fp64_flop, fp64_rate),
-                     over(work.hops, 1 / hop)});
+                     over(work.fp32_flop, card_.settings.real("fp32_rate", fp32_rate) * issued),
+                     over(work.fp64_flop, fp64_rate), over(work.hops, 1 / hop)});
   }
 
   Card& card_;

@@ -84,7 +84,10 @@ def card_that_small_jobs_leave_idle():
         {"id": name, "on": "cuda:0", "x_unit": x_unit, "unit": unit, "points": points}
         for name, (x_unit, unit, points) in rates.items()
     ]
-    result["metrics"] += [figure("gpu.fill.bytes", 14.4e6, "B", "cuda:0"), figure("gpu.fill.threads", 9000, "1", "cuda:0")]
+    result["metrics"] += [
+        figure("gpu.fill.bytes", 14.4e6, "B", "cuda:0"),
+        figure("gpu.fill.threads", 9000, "1", "cuda:0"),
+    ]
     return result
 
 
