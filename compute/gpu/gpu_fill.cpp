@@ -10,10 +10,12 @@ namespace {
 const MetricSpec fill_bytes{.id = "gpu.fill.bytes",
                             .unit = unit::bytes,
                             .label = "Bytes for 90% of the bandwidth",
+                            .remedy = remedy::other_gpu,
                             .cell = {"Least job", "for 90%", "of the bandwidth"}};
 const MetricSpec fill_threads{.id = "gpu.fill.threads",
                               .unit = unit::number,
                               .label = "Threads for 90% of the FLOP/s",
+                              .remedy = remedy::other_gpu,
                               .cell = {"Least job", "for 90%", "of the FLOP/s, in threads"}};
 
 class CopyJobs {

@@ -7,10 +7,18 @@
 namespace hwlimits {
 namespace {
 
-const MetricSpec knee_block{
-    .id = "disk.knee.block", .unit = unit::bytes, .label = "Disk read size for 90%", .meaning = {"storage"}};
-const MetricSpec knee_depth{
-    .id = "disk.knee.depth", .unit = unit::number, .label = "Disk queue depth for 90%", .meaning = {"storage"}};
+const Remedy other_knee{"It follows from the disk's latency and its top rate, so it needs another disk."};
+
+const MetricSpec knee_block{.id = "disk.knee.block",
+                            .unit = unit::bytes,
+                            .label = "Disk read size for 90%",
+                            .meaning = {"storage"},
+                            .remedy = other_knee};
+const MetricSpec knee_depth{.id = "disk.knee.depth",
+                            .unit = unit::number,
+                            .label = "Disk queue depth for 90%",
+                            .meaning = {"storage"},
+                            .remedy = other_knee};
 
 /// A sweep ends where a request would take longer, which keeps it brief on a hard disk.
 constexpr double longest_request = 40e-3;

@@ -23,7 +23,8 @@ two_cpus = pytest.mark.skipif(len(CPUS) < 2 or CPUS[1] > 30, reason="needs two C
 
 
 # What a sound machine may lack.
-ABSENT = {"cpu-matrix": "AMX", "memory-numa": "two NUMA nodes", "disk-bandwidth": "memory", "disk-latency": "memory"}
+ABSENT = {"cpu-matrix": "AMX", "memory-numa": "two NUMA nodes"}
+ABSENT |= dict.fromkeys(["disk-bandwidth", "disk-latency", "disk-sweep"], "memory")
 # Other tests run meanwhile, and a difference of two timings may drown in them.
 DISTURBED = {"memory-tlb": "lost in the noise"}
 

@@ -49,7 +49,7 @@ def test_the_version_names_the_commit_and_the_back_ends(fake_backends):
         ("s", ["show", "spec", "slurm"]),
         ("run --su", ["--sustain"]),
         ("run cpu memory-l", ["memory-latency", "memory-loaded-latency"]),
-        ("run --quick di", ["disk", "disk-bandwidth", "disk-latency"]),
+        ("run --quick di", ["disk", "disk-bandwidth", "disk-latency", "disk-sweep"]),
         ("run -o c", []),
         ("show c", []),
         ("help s", ["show", "spec", "slurm"]),

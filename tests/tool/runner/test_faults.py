@@ -68,7 +68,9 @@ def test_a_disk_that_gives_out_during_its_test_fails_that_benchmark_alone(disk_f
     done = call("run", "cpu-clock", "disk", "--dir", disk_folder, "-o", "r.json", status=4, preexec_fn=small_files)
     assert "Core clock" in done.stdout
     assert "cannot make a scratch file" in done.stdout
-    assert Result("r.json").statuses() == {"cpu-clock": "ok", "disk-bandwidth": "failed", "disk-latency": "failed"}
+    assert Result("r.json").statuses() == {"cpu-clock": "ok"} | {
+        f"disk-{name}": "failed" for name in ("bandwidth", "latency", "sweep")
+    }
     assert list(disk_folder.iterdir()) == []
 
 
