@@ -58,6 +58,8 @@ void merge_slow_majority(std::vector<double>& costs, const PeerOptions& options)
   // The median of two would let one peer that is far ahead make a group with its neighbour.
   const double fast = std::max(median({costs.begin(), boundary}), costs[fewest - 1]);
   const double slow = median({boundary, costs.end()});
+  // With just under half slow, the boundary cuts through the fast group, and the middle cost is one of that.
+  if (costs[(count - 1) / 2] < std::midpoint(fast, slow)) return;
   std::vector<double> residuals;
   for (auto cost = costs.begin(); cost != costs.end(); ++cost)
     residuals.push_back(*cost - (cost < boundary ? fast : slow));

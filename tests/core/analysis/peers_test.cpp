@@ -147,5 +147,17 @@ TEST(Distributions, HaveTheValuesOfTheTables) {
   EXPECT_NEAR(sigma_by_median_deviation({-2, -1, 1, 1, 50}), 1.4826, 0.0001);
 }
 
+TEST(Peers, AboutHalfOfAllThatAreSlowAreSeenWhicheverSideHasTheMiddleOne) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(1, 0.005);
+  for (int trial = 0; trial < 600; ++trial) {
+    std::vector<double> values;
+    for (int node = 0; node < 200; ++node) values.push_back(noise(random) * (node < 80 + trial % 40 ? 0.5 : 1));
+    const Norm norm = norm_among(values, {Better::higher, 1000, 0.05});
+    ASSERT_NEAR(norm.typical, 1, 0.01) << trial;
+    ASSERT_LT(norm.threshold, 0.1) << trial;
+  }
+}
+
 }  // namespace
 }  // namespace hwlimits
