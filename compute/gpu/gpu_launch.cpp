@@ -154,8 +154,8 @@ void measure_callback(Lab& lab) {
   const Turn turn = gpu.take_turn();
   const Figure figure = lab.sample([&] {
     std::vector<double> delays;
-    for (double total = 0; delays.empty() || total < lab.sample_seconds(2e-3); total += delays.back())
-      delays.push_back(delay());
+    double total = 0;
+    while (delays.empty() || total < lab.sample_seconds(2e-3)) total += delays.emplace_back(delay());
     return median(delays);
   });
   require_count(gpu, *counter, launches);

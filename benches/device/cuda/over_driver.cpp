@@ -247,7 +247,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) { return DRIVER(cuStreamQuery, 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return DRIVER(cuStreamSynchronize, stream); }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
-  return DRIVER(cuStreamAddCallback, stream, std::bit_cast<CUstreamCallback>(callback), data, flags);
+  return DRIVER(cuStreamAddCallback, stream, reinterpret_cast<CUstreamCallback>(callback), data, flags);
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return DRIVER(cuEventCreate, event, CU_EVENT_DEFAULT); }
