@@ -11,16 +11,7 @@
 #include "support/error.hpp"
 
 namespace hwlimits {
-namespace {
-
-struct PairRate {
-  double bytes_per_second = 0;
-  bool intact = true;
-};
-
-/// All pairs stop at the same time. With equal work, the fast ones would leave the fabric to the slow.
-PairRate stream_for_a_while(Order order, Partner partner, const Messages& messages) {
-  constexpr double seconds = 0.05;
+PairRate stream_for_a_while(Order order, Partner partner, const Messages& messages, double seconds) {
   const double deadline = now_seconds() + seconds;
   PairRate rate;
   double bytes = 0;
@@ -29,6 +20,7 @@ PairRate stream_for_a_while(Order order, Partner partner, const Messages& messag
     const Timing timing = exchange(order, partner, messages);
     const auto count = static_cast<double>(order.repeats * order.window);
     bytes += count * static_cast<double>(order.size);
+    if (partner.leads) rate.all_bytes += (count + order.window) * static_cast<double>(order.size);
     spent += count * timing.seconds;
     rate.intact = rate.intact && timing.intact;
     // Long enough that the check between two calls, in which the pair is silent, hardly relieves the others.
@@ -38,8 +30,6 @@ PairRate stream_for_a_while(Order order, Partner partner, const Messages& messag
   rate.bytes_per_second = partner.leads ? bytes / spent : 0;
   return rate;
 }
-
-}  // namespace
 
 Figure measure_bisection(const std::vector<int>& order, Bytes message_size, int window) {
   int rank = 0;
@@ -57,7 +47,7 @@ Figure measure_bisection(const std::vector<int>& order, Bytes message_size, int 
       PairRate rate;
       if (takes_part) {
         const Partner partner{order[(position + pairs) % (2 * pairs)], (position < pairs) == first_half_sends};
-        rate = stream_for_a_while({Exchange::stream, message_size, 1, window}, partner, messages);
+        rate = stream_for_a_while({Exchange::stream, message_size, 1, window}, partner, messages, 0.05);
       }
       std::array sums{rate.bytes_per_second, rate.intact ? 0.0 : 1.0};
       MPI_Allreduce(MPI_IN_PLACE, sums.data(), 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);

@@ -11,8 +11,11 @@
 namespace hwlimits {
 namespace {
 
+constexpr int no_more_experiments = -1;
+
 struct SharedFault {
   bool is_skip = false;
+  bool is_wrong_output = false;
   std::array<char, 512> text{};
 };
 
@@ -52,6 +55,7 @@ double Group::together(const std::function<double()>& work) const {
   } catch (const std::exception& error) {
     failed_after.value = now_seconds() - started;
     fault.is_skip = dynamic_cast<const Skip*>(&error) != nullptr;
+    fault.is_wrong_output = dynamic_cast<const WrongOutput*>(&error) != nullptr;
     fmt::format("on {}: {}", machine_name(), error.what()).copy(fault.text.data(), fault.text.size() - 1);
   }
   // The least of the negated results is the largest result.
@@ -60,6 +64,7 @@ double Group::together(const std::function<double()>& work) const {
   if (least[0].value == never) return -least[1].value;
   fault = from(least[0].rank, fault);
   if (fault.is_skip) throw Skip("{}", fault.text.data());
+  if (fault.is_wrong_output) throw WrongOutput("{}", fault.text.data());
   throw Error("{}", fault.text.data());
 }
 
@@ -71,23 +76,27 @@ void Group::all_do(const std::function<void()>& work) const {
 }
 
 void Group::rest() const {
+  work_while_waiting([](bool have_all_called) {
+    if (!have_all_called) std::this_thread::sleep_for(std::chrono::microseconds(200));
+    return have_all_called;
+  });
+}
+
+void Group::work_while_waiting(const std::function<bool(bool)>& step) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(communicator_, &request);
-  for (int done = 0; done == 0;) {
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  }
+  for (int done = 0; !step(done != 0);) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
 Lockstep::~Lockstep() {
-  if (world.rank() == 0) world.from(0, false);
+  if (world.rank() == 0) lead(no_more_experiments);
 }
 
-bool Lockstep::follow(const std::function<void()>& experiment) const {
+bool Lockstep::follow(const std::vector<std::function<void()>>& experiments) const {
   if (world.rank() == 0) return false;
-  while (world.from(0, false)) {
+  for (int next = 0; (next = world.from(0, 0)) != no_more_experiments;) {
     try {
-      experiment();
+      experiments.at(next)();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): rank 0 has the same one
     }
   }

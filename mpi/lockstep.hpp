@@ -43,12 +43,17 @@ class Group {
 
   /// Returns once all have called it, and leaves the CPU idle until then.
   void rest() const;
+  /// It counts as a call of rest(), but repeats `step` until that returns true. Its argument says whether all have
+  /// called by now.
+  void work_while_waiting(const std::function<bool(bool)>& step) const;
+
+  MPI_Comm communicator() const { return communicator_; }
 
  private:
   MPI_Comm communicator_ = MPI_COMM_WORLD;
 };
 
-/// Only rank 0 reads the command line's filter, so it tells the others whether the experiment runs.
+/// Only rank 0 reads the command line's filter, so it tells the others which experiment runs.
 class Lockstep {
  public:
   Lockstep() = default;
@@ -56,10 +61,10 @@ class Lockstep {
   Lockstep& operator=(const Lockstep&) = delete;
   ~Lockstep();
 
-  /// Rank 0 calls it at the start of the experiment.
-  void lead() const { world.from(0, true); }
+  /// Rank 0 calls it at the start of the experiment with that index.
+  void lead(int experiment = 0) const { world.from(0, experiment); }
   /// For Benchmark::follow. Rank 0 reports the faults that all share.
-  bool follow(const std::function<void()>& experiment) const;
+  bool follow(const std::vector<std::function<void()>>& experiments) const;
 
   const Group world;
 };

@@ -231,7 +231,7 @@ Benchmark define_benchmark() {
           // The GPUs may be on other nodes than the one that plans.
           .plan = [](const Lab&) { return Plan{.seconds = 1.5}; },
           .experiments = {{"device_buffers", measure, {mpi_metric::gpu_latency, mpi_metric::gpu_bandwidth}}},
-          .follow = [](Lab& lab) { return lab.shared<Job>().lockstep.follow([&] { on_every_rank(lab); }); }};
+          .follow = [](Lab& lab) { return lab.shared<Job>().lockstep.follow({[&] { on_every_rank(lab); }}); }};
 }
 
 }  // namespace hwlimits

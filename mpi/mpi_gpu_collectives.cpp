@@ -215,7 +215,7 @@ Benchmark define_benchmark() {
                            measure,
                            {gpu_allreduce_bandwidth, gpu_allgather_bandwidth, gpu_alltoall_bandwidth,
                             gpu_allreduce_latency, gpu_allreduce_paired}}},
-          .follow = [](Lab& lab) { return lab.shared<Job>().lockstep.follow([&] { on_every_rank(lab); }); }};
+          .follow = [](Lab& lab) { return lab.shared<Job>().lockstep.follow({[&] { on_every_rank(lab); }}); }};
 }
 
 }  // namespace hwlimits

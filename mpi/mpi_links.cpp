@@ -157,7 +157,7 @@ void bisection(Lab& lab) {
 void measure_cut(Lab& lab, const std::string& file) {
   const auto nodes = split(read_user_file(file, 256 * MiB), '\n');
   const MpiSession session;
-  const Pin pin(lab.topology.cpus.front());
+  const Pin pin(nearest_to_adapter(lab.topology.cpus).front());
   // A launcher may number the nodes its own way.
   std::vector<int> order(nodes.size(), -1);
   const auto own = std::find(nodes.begin(), nodes.end(), machine_name());
@@ -169,17 +169,10 @@ void measure_cut(Lab& lab, const std::string& file) {
   if (session.rank == 0) std::cout << to_json(lab.take_records()) << std::flush;
 }
 
-/// Across the sockets a fast adapter falls far short.
-const Cpu& cpu_for(const std::optional<ChosenPort>& port, const Cpus& cpus) {
-  const auto near = port ? port->cpus() : std::vector<int>();
-  const auto found = std::find_if(cpus.begin(), cpus.end(), [&](const Cpu& cpu) { return contains(near, cpu.id); });
-  return found == cpus.end() ? cpus.front() : *found;
-}
-
 void follow_schedule(Lab& lab, const std::string& file, std::optional<ChosenPort> port) {
   std::istringstream schedule(read_user_file(file, 256 * MiB));
   const MpiSession session;
-  const Pin pin(cpu_for(port, lab.topology.cpus));
+  const Pin pin(nearest_to_adapter(lab.topology.cpus, port ? port->adapter() : 0).front());
   const Messages messages(window * message_size);
   // One write a line, so that the launcher cannot mix two ranks' lines.
   const auto report = [&](const char* event, const std::string& rest) {

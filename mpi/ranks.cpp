@@ -9,6 +9,7 @@
 #include "machine/inventory.hpp"
 #include "machine/network.hpp"
 #include "machine/process.hpp"
+#include "mpi/chosen_port.hpp"
 #include "support/hostlist.hpp"
 #include "support/text.hpp"
 
@@ -107,8 +108,9 @@ Seating::Seating(const Lab& lab) : seats_(session.size) {
   const auto earlier = std::count_if(seats_.begin(), seats_.begin() + session.rank, [&](const Seat& seat) {
     return seat.node == own.node && seat.cpu == own.cpu;
   });
-  auto cpus = ids_of(lab.topology.cores());
-  std::sort(cpus.begin(), cpus.end());
+  Cpus cores = lab.topology.cores();
+  std::ranges::sort(cores, {}, &Cpu::id);
+  auto cpus = ids_of(nodes().size() > 1 ? nearest_to_adapter(cores) : cores);
   for (const auto& cpu : lab.topology.cpus) {
     if (!contains(cpus, cpu.id)) cpus.push_back(cpu.id);
   }
@@ -253,11 +255,15 @@ std::string Ranks::find_transport() {
   auto before = bytes_sent_by_port();
   run(order);
   std::vector<std::string> used;
-  for (const auto& [port, sent] : bytes_sent_by_port()) {
-    if (sent >= before[port] + order.size) used.push_back(port);
-  }
-  if (!used.empty()) return join(used, " and ");
-  return seating.node_of(0) == seating.node_of(partner_) ? "shared memory" : "unknown: no port counted it";
+  const auto is_shown = [&] {
+    for (const auto& [port, sent] : bytes_sent_by_port()) {
+      if (sent >= before[port] + order.size) used.push_back(port);
+    }
+    return !used.empty();
+  };
+  const bool is_local = seating.node_of(0) == seating.node_of(partner_);
+  if (is_local ? is_shown() : once_counters_are_current(is_shown)) return join(used, " and ");
+  return is_local ? "shared memory" : "unknown: no port counted it";
 }
 
 /// The sweeps move about a hundred times the largest message, which would take minutes on gigabit Ethernet.

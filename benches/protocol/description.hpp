@@ -49,6 +49,8 @@ inline constexpr double stays_on_card = 0;
 
 /// Benchmarks of this topic run only when asked for, and for as long as asked.
 inline constexpr const char* sustain_topic = "sustain";
+/// These load a cluster's fabric or storage, so they too run only when asked for, or as stages of the Slurm job.
+inline constexpr const char* cluster_topic = "cluster";
 
 enum class Scope { whole_host, each_device, all_devices, ranks };
 

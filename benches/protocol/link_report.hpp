@@ -25,6 +25,10 @@ namespace hwlimits {
 
 inline constexpr const char* link_marker = "hwlimits-link";
 inline constexpr const char* link_benchmark = "mpi-links";
+inline constexpr const char* load_benchmark = "mpi-load";
+inline constexpr const char* shared_disk_benchmark = "mpi-shared-disk";
+/// In those two, the experiment that gives each node a figure of its own.
+inline constexpr const char* nodes_experiment = "nodes";
 /// What one round takes on a healthy fabric, with the wait for the partner.
 inline constexpr double link_round_seconds = 0.1;
 

@@ -120,7 +120,71 @@ MetricSpec across_nodes(const char* id, const char* label, std::vector<std::stri
           .remedy = slow_gpu_fabric};
 }
 
+MetricSpec of_whole_node(const char* id, const char* unit, const char* label, double least_difference) {
+  return {
+      .id = id,
+      .unit = unit,
+      .better = Better::higher,
+      .label = label,
+      .meaning = {"ranks_per_node"},
+      .least_difference = least_difference,
+      .remedy = {
+          "An adapter is down, runs below its rate, or has too few PCIe lanes. Check each one's link and slot."}};
+}
+
+/// Which flows meet on an uplink differs from run to run, and with it the queues.
+MetricSpec under_flood(const char* id, const char* unit, const char* label, double least_difference) {
+  return {
+      .id = id,
+      .unit = unit,
+      .better = Better::lower,
+      .label = label,
+      .meaning = {"nodes", "ranks_per_node"},
+      .least_difference = least_difference,
+      .remedy = {"Small messages queue behind large ones. Look at the fabric's congestion control, its adaptive "
+                 "routing and its classes of service."}};
+}
+
+/// Other people's jobs use the same servers, so only a large difference says anything.
+MetricSpec of_shared_disk(const char* id, const char* unit, const char* label) {
+  return {.id = id,
+          .unit = unit,
+          .better = Better::higher,
+          .label = label,
+          .meaning = {"nodes", "ranks_per_node"},
+          .least_difference = unit == std::string_view(unit::rate) ? 0.5 : 0.25,
+          .remedy = {"On a few nodes it is their mount options or their network to the storage. On all it is the "
+                     "servers, the folder's striping or other jobs."}};
+}
+
 }  // namespace
+
+const MetricSpec node_bandwidth =
+    of_whole_node("mpi.node_bandwidth", unit::bandwidth, "MPI bandwidth of a node", 0.15);
+const MetricSpec node_message_rate =
+    of_whole_node("mpi.node_message_rate", unit::rate, "MPI messages of a node", 0.25);
+const MetricSpec congested_latency =
+    under_flood("mpi.congested.latency", unit::seconds, "MPI latency in a flood", 0.5);
+const MetricSpec congested_latency_p99 =
+    under_flood("mpi.congested.latency_p99", unit::seconds, "MPI latency in a flood, 99th percentile", 0.9);
+const MetricSpec congested_factor =
+    under_flood("mpi.congested.factor", unit::number, "Latency in a flood over idle", 0.5);
+const MetricSpec congested_factor_p99 =
+    under_flood("mpi.congested.factor_p99", unit::number, "99th percentile in a flood over idle", 0.9);
+
+const MetricSpec shared_write = of_shared_disk("shared_disk.write", unit::bandwidth, "Shared disk write");
+const MetricSpec shared_read = of_shared_disk("shared_disk.read", unit::bandwidth, "Shared disk read");
+const MetricSpec one_file_write =
+    of_shared_disk("shared_disk.one_file.write", unit::bandwidth, "Shared disk write, one file");
+const MetricSpec one_file_read =
+    of_shared_disk("shared_disk.one_file.read", unit::bandwidth, "Shared disk read, one file");
+const MetricSpec shared_create = of_shared_disk("shared_disk.create", unit::rate, "Shared disk creates");
+const MetricSpec shared_stat = of_shared_disk("shared_disk.stat", unit::rate, "Shared disk stats");
+const MetricSpec shared_delete = of_shared_disk("shared_disk.delete", unit::rate, "Shared disk deletes");
+const MetricSpec shared_knee{.id = "shared_disk.knee",
+                             .unit = unit::number,
+                             .label = "Nodes that saturate the shared disk's writes",
+                             .remedy = {"It is the servers' rate over one node's, so it rises with more servers."}};
 
 const MetricSpec gpu_latency{.id = "mpi.gpu.latency",
                              .unit = unit::seconds,
@@ -171,7 +235,21 @@ std::vector<MetricSpec> all() {
           gpu_allreduce_bandwidth,
           gpu_allgather_bandwidth,
           gpu_alltoall_bandwidth,
-          gpu_allreduce_paired};
+          gpu_allreduce_paired,
+          node_bandwidth,
+          node_message_rate,
+          congested_latency,
+          congested_latency_p99,
+          congested_factor,
+          congested_factor_p99,
+          shared_write,
+          shared_read,
+          one_file_write,
+          one_file_read,
+          shared_create,
+          shared_stat,
+          shared_delete,
+          shared_knee};
 }
 
 }  // namespace hwlimits::mpi_metric

@@ -28,6 +28,20 @@ extern const MetricSpec gpu_allreduce_bandwidth;
 extern const MetricSpec gpu_allgather_bandwidth;
 extern const MetricSpec gpu_alltoall_bandwidth;
 extern const MetricSpec gpu_allreduce_paired;
+extern const MetricSpec node_bandwidth;
+extern const MetricSpec node_message_rate;
+extern const MetricSpec congested_latency;
+extern const MetricSpec congested_latency_p99;
+extern const MetricSpec congested_factor;
+extern const MetricSpec congested_factor_p99;
+extern const MetricSpec shared_write;
+extern const MetricSpec shared_read;
+extern const MetricSpec one_file_write;
+extern const MetricSpec one_file_read;
+extern const MetricSpec shared_create;
+extern const MetricSpec shared_stat;
+extern const MetricSpec shared_delete;
+extern const MetricSpec shared_knee;
 
 std::vector<MetricSpec> all();
 

@@ -14,6 +14,7 @@ std::vector<std::string> Options::flags() const {
   if (max_memory) words.push_back(fmt::format("--max-memory={}", *max_memory));
   for (const auto& device : devices) words.push_back("--device=" + device);
   if (gpu_memory_peak) words.push_back(fmt::format("--gpu-memory-peak={}B/s", *gpu_memory_peak));
+  if (shared_size) words.push_back(fmt::format("--shared-size={}", *shared_size));
   if (budget) words.push_back(fmt::format("--budget={}s", *budget));
   if (sustain) words.push_back(fmt::format("--sustain={}s", *sustain));
   if (pass > 0) words.push_back(fmt::format("--pass={}", pass));
@@ -45,6 +46,14 @@ std::pair<Flag, Flag> Options::declare_effort(CommandLine& line) {
           line.on_flag("--full", "More samples and finer sweeps", [this] { effort = Effort::full; })};
 }
 
+Flag Options::declare_shared_size(CommandLine& line) {
+  return line.on_value(
+      "--shared-size", "SIZE", "The most to keep on the shared file system; by default 4 GiB a node, up to 1 TiB",
+      [this](const std::string& text) {
+        shared_size = static_cast<Bytes>(std::min(parse_flag("--shared-size", text, unit::bytes, MiB), 1e18));
+      });
+}
+
 void Options::declare_binarys_flags(CommandLine& line) {
   const auto whole = [](const char* flag, const std::string& text) {
     return static_cast<int>(std::min(parse_flag(flag, text, unit::number, 1), 1e9));
@@ -53,6 +62,7 @@ void Options::declare_binarys_flags(CommandLine& line) {
                [this] { effort = Effort::verify; });
   declare_effort(line);
   declare_users_flags(line, "A folder on the disk to measure; by default this one");
+  declare_shared_size(line);
   line.quantity("--budget", "TIME", "Past this time, take only six samples a figure", unit::seconds, 0, budget);
   line.on_value("--pass", "N", "Which of a run's passes this is",
                 [=, this](const std::string& text) { pass = whole("--pass", text); });

@@ -29,6 +29,8 @@ struct Options {
   std::optional<double> budget{};
   /// How long to hold the machine at full load.
   std::optional<double> sustain{};
+  /// The most that all nodes together keep on a shared file system.
+  std::optional<Bytes> shared_size{};
   /// Which of several passes this is, from 1; 0 for a benchmark that gets only one.
   unsigned pass = 0;
   /// What earlier passes asked the runner to keep, such as the winners of their searches: "KEY=VALUE".
@@ -47,6 +49,7 @@ struct Options {
   std::pair<Flag, Flag> declare_effort(CommandLine& line);
   /// The other flags that people give to hwlimits.
   void declare_users_flags(CommandLine& line, const char* folder_help);
+  Flag declare_shared_size(CommandLine& line);
   /// All that flags() writes.
   void declare_binarys_flags(CommandLine& line);
 };

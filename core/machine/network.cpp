@@ -2,17 +2,33 @@
 
 #include <algorithm>
 
+#include "machine/clock.hpp"
+#include "machine/process.hpp"
+
 namespace hwlimits {
 
 std::string NetworkPort::name() const { return is_rdma() ? device + ":" + std::to_string(number) : device; }
 
-std::vector<NetworkPort> fabric_ports() {
-  auto ports = network_ports();
+bool once_counters_are_current(const std::function<bool()>& holds) {
+  // Broadcom's bnxt_re refreshes them once a second, and the kernel keeps any hw_counters for 10 ms.
+  for (const double until = now_seconds() + 1.2; !holds(); sleep_for(0.02)) {
+    if (now_seconds() > until) return false;
+  }
+  return true;
+}
+
+std::vector<NetworkPort> fabric_ports(std::vector<NetworkPort> ports) {
+  const auto keep_if_any = [&](const auto& is_better) {
+    if (std::ranges::any_of(ports, is_better)) std::erase_if(ports, std::not_fn(is_better));
+  };
   std::erase_if(ports, [](const NetworkPort& port) { return !port.is_up; });
-  const bool has_rdma = !ports.empty() && ports.front().is_rdma();
-  std::optional<double> fastest;
-  for (const auto& port : ports) fastest = std::max(fastest, port.rate);
-  std::erase_if(ports, [&](const NetworkPort& port) { return has_rdma ? !port.is_rdma() : port.rate != fastest; });
+  keep_if_any([](const NetworkPort& port) { return port.is_rdma(); });
+  // Ethernet adapters register as RDMA devices too, and Amazon's EFA has no link layer.
+  keep_if_any([](const NetworkPort& port) { return port.link_layer != "Ethernet"; });
+  double fastest = 0;
+  for (const auto& port : ports) fastest = std::max(fastest, port.rate.value_or(0));
+  // An RDMA port that has fallen to half its rate is still the fabric's, and must be measured.
+  keep_if_any([&](const NetworkPort& port) { return port.rate >= (port.is_rdma() ? fastest / 2 : fastest); });
   return ports;
 }
 

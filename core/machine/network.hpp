@@ -1,6 +1,7 @@
 // The machine's network ports, as the kernel shows them to every user.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@ namespace hwlimits {
 /// The bytes that each network port has sent since boot, under names such as "TCP over eth0" and
 /// "RDMA over mlx5_0". Two readings around a transfer show which way it went, whatever library sent it.
 std::map<std::string, Bytes> bytes_sent_by_port();
+/// Repeats a test of those counters until it holds, for as long as an RDMA driver may take to refresh them.
+bool once_counters_are_current(const std::function<bool()>& holds);
 
 struct NetworkPort {
   /// Such as "mlx5_0" or "eth0".
@@ -40,8 +43,9 @@ struct NetworkPort {
 
 /// RDMA ports, then Ethernet interfaces that have hardware behind them.
 std::vector<NetworkPort> network_ports();
-/// Those that MPI would use: the RDMA ports that are up, or where there are none the fastest Ethernet interfaces.
-std::vector<NetworkPort> fabric_ports();
+/// Those that MPI would use. Of the ports that are up, InfiniBand comes before other RDMA, and that before plain
+/// Ethernet. Far slower ones of the same kind are for management or storage.
+std::vector<NetworkPort> fabric_ports(std::vector<NetworkPort> ports = network_ports());
 /// net.up, net.rdma, net.link_layer, net.rate, net.firmware and net.pci_address, at each port's place.
 std::vector<Fact> network_facts();
 

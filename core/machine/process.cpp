@@ -12,6 +12,15 @@ namespace hwlimits {
 std::string Outcome::describe() const {
   const std::string end = timed_out ? "did not finish in time and was stopped" : ending();
   auto lines = split(errors, '\n');
+  // A crash report ends in a stack, and names the signal at its start.
+  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (lines[i].ends_with("*** Process received signal ***")) return end + ": " + lines[i + 1];
+  }
+  // Slurm only remarks on the end of what it started.
+  const auto is_slurms = [](const std::string& line) {
+    return line.starts_with("srun: ") || line.starts_with("slurmstepd");
+  };
+  if (!std::ranges::all_of(lines, is_slurms)) std::erase_if(lines, is_slurms);
   // MPI's launchers frame their complaints in rules, and follow them with remarks on the exit.
   const auto is_rule = [](const std::string& line) { return line.starts_with("--------"); };
   if (const auto rule = std::find_if(lines.begin(), lines.end(), is_rule); rule != lines.end()) {

@@ -31,7 +31,10 @@ class ScratchFile {
  public:
   /// Throws Skip where the file system refuses direct I/O.
   ScratchFile(Descriptor file, Bytes size);
+  /// Only on Linux: a named file through the system's cache, as programs use a shared file system.
+  ScratchFile(const Path& file, bool writes);
 
+  void drop_from_cache() const;
   int descriptor() const { return file_.get(); }
   void read(std::byte* into, Bytes size, Bytes offset) const;
   void write(const std::byte* from, Bytes size, Bytes offset) const;

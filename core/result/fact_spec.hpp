@@ -170,6 +170,7 @@ struct FactTable {
       {"mpi.binding", text},
       {"mpi.hosts", text, "", one, identity, Privacy::secret},
       {"mpi.library", text},
+      {"mpi.library_errors", text, "", one, run, Privacy::scrubbed},
       {"mpi.link.rounds", text},
       {"mpi.ranks", count},
       {"mpi.transport", text, "MPI's transport", one, lasting, Privacy::scrubbed},

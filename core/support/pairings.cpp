@@ -22,4 +22,14 @@ std::vector<Pairing> pairings_of_round(std::size_t players, std::size_t round) {
   return pairs;
 }
 
+std::vector<Pairing> near_pairings_of_round(std::size_t players, std::size_t round) {
+  std::vector<Pairing> pairs;
+  for (std::size_t first = 0, count = 0; first < players; first += count) {
+    count = players - first < 8 ? players - first : 4;
+    if (round >= pairing_rounds(count)) continue;
+    for (const auto& [a, b] : pairings_of_round(count, round)) pairs.emplace_back(first + a, first + b);
+  }
+  return pairs;
+}
+
 }  // namespace hwlimits

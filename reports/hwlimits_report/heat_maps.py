@@ -1,16 +1,40 @@
 """A metric over pairs of places, a cluster's links by pair, and its GPUs by node."""
 
 import math
+from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from .canvas import COLOURS, INK, Record, label_axis, name_ticks, natural_key, new_axes, scale_for, short
+from .canvas import INK, Record, label_axis, name_ticks, natural_key, new_axes, scale_for, short
 
 # More lines between switches than this would hide the map.
 _MOST_BORDERS = 40
+# From sound to slow. It darkens throughout, so it also reads in grey.
+_CALM, _SLOW = "#d5e3ef", ("#f0b67f", "#b33a0e", "#5c1500")
+
+
+def _name_rows(axis: Axis, drawing: Record, per_row: int, most: int, **options: Any) -> None:
+    """Names the nodes at fault in their colour, and then as many others as have room."""
+    names = drawing["nodes"]
+    rows = math.ceil(len(names) / per_row)
+    room = math.ceil(rows / most)
+    labels: dict[int, str] = {}
+    for node in sorted(drawing.get("at_fault", [])):
+        if all(abs(node // per_row - row) >= room for row in labels):
+            labels[node // per_row] = names[node]
+    faulty = set(labels)
+    for row in range(0, rows, 2 * room if room > 1 else 1):
+        if all(abs(row - other) >= room for other in faulty):
+            labels[row] = names[row * per_row]
+    axis.set_ticks(sorted(labels), [short(labels[row], 16) for row in sorted(labels)], **options)
+    axis.grid(visible=False)
+    for row, label in zip(sorted(labels), axis.get_ticklabels(), strict=True):
+        if row in faulty:
+            label.set(color=_SLOW[1], weight="bold")
 
 
 def matrix(drawing: Record) -> Figure:
@@ -48,16 +72,19 @@ def link_map(drawing: Record) -> Figure:
     low = min((0.9 if is_cost else 0.8) * typical, values.min())
     high = min(3 * typical, max(1.25 * typical, values.max())) if is_cost else max(1.1 * typical, values.max())
     figure, axes = new_axes(4.9)
-    colours = colormaps["cividis_r" if is_cost else "cividis"].with_extremes(bad="white")
+    # The scatter of sound links stays calm.
+    start, end = ((1.1 if is_cost else 0.95) * typical - low) / (high - low), float(is_cost)
+    stops = [(1 - end, _CALM), *zip(np.linspace(start, end, 4), (_CALM, *_SLOW), strict=True)]
+    colours = LinearSegmentedColormap.from_list("links", sorted(stops)).with_extremes(bad="white")
     image = axes.imshow(grid, cmap=colours, vmin=low, vmax=high, interpolation="none")
     bar = figure.colorbar(image, shrink=0.8, extend="max" if values.max() > high else "neither")
     label_axis(bar.ax.yaxis, drawing["bar"], (low, high))
 
     ends = np.array(drawing["ringed"], dtype=int).reshape(-1, 2) // per_cell
     xs, ys = np.vstack([ends, ends[:, ::-1]]).T
-    axes.scatter(xs, ys, s=90, facecolors="none", edgecolors=COLOURS[1], lw=1.5)
+    axes.scatter(xs, ys, s=90, facecolors="none", edgecolors=INK, lw=1.5)
     for axis, turn in ((axes.xaxis, 90), (axes.yaxis, 0)):
-        name_ticks(axis, [short(name, 16) for name in names[::per_cell]], 12, size=8.5, rotation=turn)
+        _name_rows(axis, drawing, per_cell, 20, size=8.5, rotation=turn)
     axes.set(xlabel="To", ylabel="From")
     borders = drawing["switch_ends"][:-1]
     for end in borders if len(borders) <= _MOST_BORDERS else ():
@@ -76,14 +103,15 @@ def card_grid(drawing: Record) -> Figure:
     # np.max keeps a gap, so that a lost card shows among its neighbours.
     grid = np.array([losses[start : start + per_row].max(axis=0) for start in range(0, len(names), per_row)])
     figure, axes = new_axes(min(7.5, 1.6 + 0.16 * len(grid)))
-    colours = colormaps["cividis_r"].with_extremes(bad="white")
+    colours = LinearSegmentedColormap.from_list("cards", (_CALM, *_SLOW)).with_extremes(bad="white")
     image = axes.imshow(grid, cmap=colours, vmin=0, vmax=0.5, aspect="auto", interpolation="none")
     figure.colorbar(image, label="Loss in its worst figure", shrink=0.8, extend="max", format=PercentFormatter(1, 0))
     for state, marker in (("fault", "X"), ("suspect", "o")):
         cells = [(cards.index(card), node // per_row) for node, card, its in drawing["marks"] if its == state]
         xs, ys = np.array(cells).reshape(-1, 2).T
-        axes.scatter(xs, ys, s=45, marker=marker, color=COLOURS[1], edgecolors="white")
-    name_ticks(axes.yaxis, [short(name, 16) for name in names[::per_row]], 32, size=8)
+        size = 45 if len(set(cells)) <= 40 else 10
+        axes.scatter(xs, ys, s=size, marker=marker, color=INK, edgecolors="white", lw=size / 45)
+    _name_rows(axes.yaxis, drawing, per_row, 42, size=8)
     name_ticks(axes.xaxis, [short(card, 12) for card in cards], len(cards), rotation=90 if len(cards) > 4 else 0)
     axes.set_xlabel("Card")
     for column in range(1, len(cards)):

@@ -21,11 +21,12 @@ from .canvas import INK, MUTED, Record, short
 from .curves import curves, shares
 from .dots import along_nodes, dots, strips
 from .heat_maps import card_grid, link_map, matrix
+from .history import history
 from .rooflines import roofline, rooflines
 
 _KINDS: dict[str, Callable[[Record], Figure]] = {
     draw.__name__: draw
-    for draw in (curves, shares, dots, strips, along_nodes, matrix, link_map, card_grid, roofline, rooflines)
+    for draw in (curves, shares, dots, strips, along_nodes, matrix, link_map, card_grid, roofline, rooflines, history)
 }
 # These would change a file's bytes from one run to the next.
 _UNWANTED = {"svg": ("Date", "Creator"), "pdf": ("CreationDate", "Creator", "Producer"), "png": ("Software",)}

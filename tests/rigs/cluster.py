@@ -118,6 +118,23 @@ class Namespaces:
             self.ip("head", f"link set dev {name}-{node} {'' if node in unplugged else f'master {name}'} up")
             self.ip(node, f"addr add {self.address(node, number)}/24 dev {name}", f"link set {name} up")
 
+    def add_tree(self, name, number, rate):
+        """One more port on each node. Each half of the nodes has a switch, and the uplink carries only `rate`."""
+        self.ip("head", "link add name up0 type veth peer name up1")
+        for side in (0, 1):
+            self.ip("head", f"link add name leaf{side} type bridge", f"link set leaf{side} up")
+            self.ip("head", f"link set dev up{side} master leaf{side} up")
+            self.limit("head", f"up{side}", rate)
+        for index, node in enumerate(self.nodes):
+            self.ip("head", f"link add name {name}-{node} type veth peer name {name} netns {self.prefix}{node}")
+            self.ip("head", f"link set dev {name}-{node} master leaf{2 * index // len(self.nodes)} up")
+            self.ip(node, f"addr add {self.address(node, number)}/24 dev {name}", f"link set {name} up")
+
+    def limit(self, node, interface, rate):
+        """`rate` is such as "400mbit". Packets queue for up to 50 ms."""
+        words = f"qdisc add dev {interface} root tbf rate {rate} burst 128k latency 50ms"
+        subprocess.run(["tc", "-n", self.prefix + node, *words.split()], check=True)
+
     def cut(self, a, b):
         """Packets vanish without an error, as on a dead cable behind a switch."""
         for here, there in ((a, b), (b, a)):
@@ -125,8 +142,12 @@ class Namespaces:
 
 
 class Cluster:
-    def __init__(self, stack, nodes, network=None, gpus=None, switches=None, settings=()):
-        """`gpus` counts each node's GRES, `switches` names each switch's nodes, and `settings` add to slurm.conf."""
+    def __init__(self, stack, nodes, network=None, gpus=None, switches=None, settings=(), mounts=None):
+        """`gpus` counts each node's GRES, `switches` names each switch's nodes, and `settings` add to slurm.conf.
+
+        `mounts` gives a node the folder that it sees in place of another.
+        """
+        self.mounts = mounts or {}
         self.stack, self.nodes, self.network = stack, nodes, network or Loopback()
         self.gpus, self.switches, self.settings = gpus or {}, switches or {}, list(settings)
         # Socket paths must be short, so this is not under pytest's folder.
@@ -209,7 +230,12 @@ class Cluster:
         cpus = sorted(os.sched_getaffinity(0))
         own_cpu = ["taskset", "-c", str(cpus[self.nodes.index(node) % len(cpus)])]
         own_name = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec slurmd -D -N "$0"', node]
-        self.daemons[node] = self.start(*self.network.inside(node), *own_cpu, *own_name)
+        own_view = (
+            ["sh", "-c", 'mount --bind "$0" "$1" && shift && exec "$@"', *self.mounts[node]]
+            if node in self.mounts
+            else []
+        )
+        self.daemons[node] = self.start(*own_view, *self.network.inside(node), *own_cpu, *own_name)
 
     def slurm(self, *command):
         return subprocess.run([*self.head, *command], env=os.environ | self.env, capture_output=True, text=True).stdout

@@ -19,17 +19,6 @@ struct FleetArguments {
   Format format = Format::text;
 };
 
-Baseline load_baseline(const Path& folder, const Path& judged, const Vocabulary& installed) {
-  if (std::error_code error; std::filesystem::equivalent(folder, judged, error))
-    throw BadInput("--baseline {}: that is the folder being judged; name an earlier one", folder.string());
-  Fleet fleet = FleetFolder{folder}.load(installed);
-  if (fleet.nodes.empty())
-    throw BadInput(
-        "--baseline {} holds no node's result{}", folder.string(),
-        fleet.damaged.empty() ? "; name a folder that `hwlimits slurm` filled" : ": " + fleet.damaged.front());
-  return baseline_of(std::move(fleet));
-}
-
 void print_hostlist(const Fleet& fleet, const FleetVerdict& verdict) {
   if (!verdict.bad_nodes.empty()) std::cout << printable(format_hostlist(verdict.nodes_at_fault())) << '\n';
   for (const auto& message : fleet.damaged) std::cerr << "hwlimits: " << printable(message) << '\n';
@@ -42,7 +31,7 @@ int judge_folder(const FleetArguments& given) {
   const Vocabulary installed = installed_vocabulary();
   // First, so that only one whole fleet is in memory at a time.
   std::optional<Baseline> baseline;
-  if (given.baseline) baseline = load_baseline(*given.baseline, given.folder, installed);
+  if (given.baseline) baseline = baseline_of(load_earlier_fleet(*given.baseline, given.folder, installed));
   const Fleet fleet = FleetFolder{given.folder, given.format == Format::csv}.load(installed);
   std::optional<Spec> spec;
   if (given.spec) spec = load_spec(*given.spec, fleet.vocabulary);

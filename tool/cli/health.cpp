@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "cli/commands.hpp"
 #include "cli/result_output.hpp"
 #include "cli/screen.hpp"
@@ -58,7 +60,13 @@ int judge_health(const HealthArguments& given) {
   const Screen screen({given.output, given.junit});
   std::vector<std::string> texts;
   for (const auto& document : health_documents(machines)) texts.push_back(as_text(document, screen.style()));
-  given.format == Format::json ? screen.print_json(health_json(machines)) : screen.print(join(texts, "\n"));
+  if (given.format == Format::text) screen.print(join(texts, "\n"));
+  if (given.format == Format::json) screen.print_json(health_json(machines));
+  if (given.format == Format::prometheus) {
+    std::ostringstream gauges;
+    write_prometheus(gauges, machines);
+    screen.print(gauges.str());
+  }
   if (junit) junit->write(as_junit("hwlimits health", health_suites(machines)));
   if (output) output->deliver();
   return exit_status_of(verdict_of(machines));
@@ -78,7 +86,10 @@ Action declare_health(CommandLine& line) {
   line.value("--name", "NAME", "The result's name; by default the node's", given->request.name);
   declare_measuring(line, given->request);
   line.value("--junit", "FILE", "Also write the checks as JUnit XML", given->junit);
-  declare_json(line, given->format);
+  declare_formats(
+      line, given->format,
+      {{Format::json, "Print JSON"},
+       {Format::prometheus, "Print the verdict and the figures for node_exporter's text-file collector"}});
   return [given](const Invocation& invocation) {
     given->request.tool = invocation.tool;
     return judge_health(*given);

@@ -3,9 +3,11 @@
 #include "cli/commands.hpp"
 #include "importers/kernel_table.hpp"
 #include "inputs/fleet_folder.hpp"
+#include "inputs/history_inputs.hpp"
 #include "inputs/machines.hpp"
 #include "inputs/profile_file.hpp"
 #include "inputs/user_files.hpp"
+#include "judge/fleet/baseline.hpp"
 #include "judge/pooling.hpp"
 #include "judge/roofline/roofline.hpp"
 #include "machine/streams.hpp"
@@ -24,6 +26,9 @@ struct ReportRequest {
   std::optional<Path> figures{};
   std::optional<Path> site{};
   std::optional<Path> kernels{};
+  std::optional<Path> spec{};
+  std::optional<Path> baseline{};
+  bool history = false;
   std::string figure_format = "svg";
   std::string title{};
   std::string version{};
@@ -44,9 +49,11 @@ std::string page_format(const Path& output) {
 
 Page page_of_profile(const ReportRequest& request, const Path& file) {
   const MachineChoice& choice = request.machines;
-  if (choice.inputs.size() > 1 || request.site || request.kernels || choice.pool || choice.labels.size() > 1)
-    throw BadInput("{} is a profile, which is drawn alone: without other files, --site, --kernels or --pool",
-                   file.string());
+  if (choice.inputs.size() > 1 || request.site || request.kernels || request.spec || choice.pool ||
+      choice.labels.size() > 1)
+    throw BadInput(
+        "{} is a profile, which is drawn alone: without other files, --site, --kernels, --spec or --pool",
+        file.string());
   profiling::Profile profile = load_profile(file);
   if (choice.anonymize) profile = anonymized(profile);
   if (!choice.labels.empty()) profile.machine.name = choice.labels.front();
@@ -61,17 +68,52 @@ Page page_of_fleet(const ReportRequest& request) {
     throw BadInput("{} holds no result; name a result, or a folder that `hwlimits slurm` filled",
                    folder.root.string());
   const Vocabulary installed = installed_vocabulary();
-  if (!request.machines.anonymize) {
-    const Fleet fleet = folder.load(installed);
-    return fleet_page(fleet, judge_fleet(fleet));
-  }
+  const bool anonymizes = request.machines.anonymize;
   Anonymizer anonymizer;
-  folder.load(installed, [&](Result& result) { anonymizer.learn(result); });
-  anonymizer.number_names("node");
-  Fleet fleet = folder.load(installed, [&](Result& result) { result = anonymizer.renamed(std::move(result)); });
-  fleet.forget_file_names();
-  Page page = fleet_page(fleet, judge_fleet(fleet));
-  page.document.reword([&](const std::string& text) { return anonymizer.without_names(text); });
+  std::function<void(Result&)> rename;
+  if (anonymizes) {
+    const auto learn = [&](Result& result) { anonymizer.learn(result); };
+    folder.load(installed, learn);
+    if (request.baseline) load_earlier_fleet(*request.baseline, folder.root, installed, learn);
+    anonymizer.number_names("node");
+    rename = [&](Result& result) { result = anonymizer.renamed(std::move(result)); };
+  }
+  const auto prepared = [&](Fleet fleet) {
+    if (anonymizes) fleet.forget_file_names();
+    return fleet;
+  };
+  std::optional<Baseline> baseline;
+  if (request.baseline)
+    baseline = baseline_of(prepared(load_earlier_fleet(*request.baseline, folder.root, installed, rename)));
+  const Fleet fleet = prepared(folder.load(installed, rename));
+  std::optional<Spec> spec;
+  if (request.spec) spec = load_spec(*request.spec, fleet.vocabulary);
+  Page page = fleet_page(fleet, judge_fleet(fleet, spec, baseline ? &*baseline : nullptr));
+  if (anonymizes) page.document.reword([&](const std::string& text) { return anonymizer.without_names(text); });
+  return page;
+}
+
+Page page_of_history(const ReportRequest& request) {
+  const Vocabulary installed = installed_vocabulary();
+  const auto machines = load_histories(request.machines, installed);
+  if (machines.size() > most_machines)
+    throw BadInput(
+        "one page holds the histories of {} machines, and there are {}; name a cluster's folders instead",
+        most_machines, machines.size());
+  return history_page(machines, extended(installed, machines));
+}
+
+/// Puts each line's verdict at the top of the page.
+Page with_spec(Page page, const Spec& spec, const std::vector<JudgedMachine>& machines) {
+  CheckedMachines checked;
+  for (const auto& machine : machines) checked.push_back(checked_machine(spec, machine.pooled, {}));
+  const Document verdicts = check_document(spec, checked, SIZE_MAX / 2);
+  std::vector<Document::Block> blocks{
+      Heading{spec.name.empty() ? "The spec" : "The spec: " + spec.name, 2, "Spec"}};
+  if (verdicts.answer) blocks.emplace_back(Paragraph{verdicts.answer->text, verdicts.answer->verdict});
+  append(blocks, verdicts.blocks);
+  append(blocks, page.document.blocks);
+  page.document.blocks = std::move(blocks);
   return page;
 }
 
@@ -166,8 +208,11 @@ void report_machines(const ReportRequest& request, const MachineChoice& choice, 
   ChartContext context{vocabulary};
   for (const auto& placed : kernels)
     context.kernels.push_back({&placed, &judged[placed.machine].pooled, context.kernels.size() + 1});
-  if (has_page)
-    files.draw(compares ? comparison_page(judged, comparison, context) : machine_page(judged.front(), context));
+  if (has_page) {
+    Page page = compares ? comparison_page(judged, comparison, context) : machine_page(judged.front(), context);
+    if (request.spec) page = with_spec(std::move(page), load_spec(*request.spec, vocabulary), judged);
+    files.draw(std::move(page));
+  }
   if (!request.site) return;
   write_site(
       {*request.site, request.title.empty() ? "Measured limits" : request.title, choice.anonymize, request.version},
@@ -192,16 +237,27 @@ int write_report(const ReportRequest& request, std::optional<OutputFile> page = 
   const MachineChoice choice = request.site ? with_folders_opened(request.machines) : request.machines;
   std::vector<Path> inputs;
   for (const auto& input : choice.inputs) append(inputs, files_behind(input));
-  if (request.kernels) inputs.push_back(*request.kernels);
+  const bool is_fleet = choice.inputs.size() == 1 && has_folder(choice.inputs.front()) && !choice.pool;
+  if (request.history && (request.site || request.kernels || request.spec || request.baseline))
+    throw BadInput("--history is a page of its own; leave out --site, --kernels, --spec and --baseline");
+  if (request.spec && request.site) throw BadInput("--spec is for one page, and not for --site");
+  if (request.baseline && !is_fleet)
+    throw BadInput("--baseline goes with a cluster's folder; to hold a result against another, name them both");
+  for (const auto& input : {request.kernels, request.spec, request.baseline}) {
+    if (input) append(inputs, files_behind(*input));
+  }
   OutputGuard guard(inputs);
   if (!page && request.output) {
     page_format(*request.output);
     page = guard.named("-o", *request.output, FileKind::page);
   }
   ReportFiles files(request, guard, page);
-  if (const auto profile = std::ranges::find_if(choice.inputs, is_profile_file); profile != choice.inputs.end()) {
+  if (request.history) {
+    files.draw(page_of_history(request));
+  } else if (const auto profile = std::ranges::find_if(choice.inputs, is_profile_file);
+             profile != choice.inputs.end()) {
     files.draw(page_of_profile(request, *profile));
-  } else if (choice.inputs.size() == 1 && has_folder(choice.inputs.front()) && !choice.pool) {
+  } else if (is_fleet) {
     files.draw(page_of_fleet(request));
   } else {
     report_machines(request, choice, guard, files);
@@ -218,6 +274,10 @@ Action declare_report(CommandLine& line) {
   line.value("--title", "TEXT", "The page's title", given->title);
   line.value("--kernels", "FILE", "Your kernels, as a CSV of name,flops,bytes,seconds or from Nsight Compute",
              given->kernels);
+  line.value("--spec", "SPEC", "Also give the verdict on each line of this spec", given->spec);
+  line.value("--baseline", "DIR", "An earlier folder of the same cluster: say what has become slower",
+             given->baseline);
+  line.flag("--history", "Draw the runs, or a cluster's folders, against their dates", given->history);
   line.value("--figures", "DIR", "Write each figure to this folder", given->figures);
   line.value("--figure-format,--format", "NAME", "For --figures and Markdown; svg by default", given->figure_format)
       .one_of({"svg", "png", "pdf"});

@@ -41,7 +41,7 @@ void print_result(const ShowArguments& given, Result loaded) {
     std::cout << "name," << metric_columns << '\n';
     for (const auto& metric : result.metrics) write_csv(std::cout, metric_record(result.name, metric));
   } else if (given.format == Format::prometheus) {
-    write_prometheus(std::cout, {&result});
+    write_prometheus(std::cout, {{result, judged.health}});
   } else if (given.format == Format::json) {
     std::cout << to_json(result);
   } else {

@@ -1,5 +1,7 @@
 #include "cluster/adapters.hpp"
 
+#include <cmath>
+
 #include "cluster/fabric_files.hpp"
 #include "cluster/links.hpp"
 #include "machine/clock.hpp"
@@ -73,14 +75,8 @@ std::map<std::vector<std::string>, std::vector<std::string>> like_nodes(const Po
 std::vector<NodePair> near_pairs(std::vector<std::string> nodes) {
   std::sort(nodes.begin(), nodes.end(), natural_less);
   std::vector<NodePair> pairs;
-  for (std::size_t first = 0; first < nodes.size();) {
-    // Four give each other three partners, and the last few join the four before them.
-    const std::size_t count = nodes.size() - first < 8 ? nodes.size() - first : 4;
-    for (std::size_t round = 0; round < pairing_rounds(count); ++round) {
-      for (const auto& [a, b] : pairings_of_round(count, round))
-        pairs.emplace_back(nodes[first + a], nodes[first + b]);
-    }
-    first += count;
+  for (std::size_t round = 0; round < pairing_rounds(std::min<std::size_t>(nodes.size(), 7)); ++round) {
+    for (const auto& [a, b] : near_pairings_of_round(nodes.size(), round)) pairs.emplace_back(nodes[a], nodes[b]);
   }
   return pairs;
 }
@@ -107,7 +103,9 @@ std::vector<std::string> measure_adapters(const SlurmRequest& request, const Fle
       };
       if (std::all_of(nodes.begin(), nodes.end(), is_done)) continue;
       PortListener listener;
-      test_links(request, {near_pairs(nodes), deadline, port}, listener);
+      // A port that hangs must leave the others their share of the time.
+      const auto ports_left = static_cast<double>(&names.back() - &port + 1);
+      test_links(request, {near_pairs(nodes), std::lerp(now_seconds(), deadline, 1 / ports_left), port}, listener);
       if (stop_signal() != 0) return gaps;
       if (const std::string gap = listener.write(port, ports, files); !gap.empty())
         gaps.push_back(

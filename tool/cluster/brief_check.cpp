@@ -87,7 +87,9 @@ class BriefCheck {
     if (request_.spec) yardsticks_.spec = load_spec(*request_.spec, yardsticks_.vocabulary);
     set_verdict(Verdict::inconclusive, "Time ran out while the hardware was listed; a GPU's driver may hang");
     // A node is checked alone.
-    std::erase_if(benchmarks, [](const Entry& entry) { return entry.description.topic == "mpi"; });
+    std::erase_if(benchmarks, [](const Entry& entry) {
+      return entry.description.topic == "mpi" || entry.description.topic == cluster_topic;
+    });
     RunPlan plan = plan_giving(metrics_to_measure(yardsticks_.spec), request_.run, benchmarks);
     if (const auto fault = plan.inventory.fact_text("gpu.probe_fault"); !fault.empty())
       return set_verdict(Verdict::fail, fault);

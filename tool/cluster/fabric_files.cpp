@@ -29,6 +29,11 @@ void FabricFiles::add(const Unmeasured& gap) {
   changed_ = true;
 }
 
+void FabricFiles::add(const Curve& curve) {
+  part_.curves.push_back(curve);
+  changed_ = true;
+}
+
 void FabricFiles::save() {
   if (!std::exchange(changed_, false)) return;
   if (path_) {
@@ -41,6 +46,7 @@ void FabricFiles::save() {
   path_.reset();
   part_.metrics.clear();
   part_.unmeasured.clear();
+  part_.curves.clear();
 }
 
 }  // namespace hwlimits

@@ -11,6 +11,7 @@ class FabricFiles {
 
   void add(const Metric& metric);
   void add(const Unmeasured& gap);
+  void add(const Curve& curve);
   /// Call it at the end.
   void save();
 

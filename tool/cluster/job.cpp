@@ -21,6 +21,12 @@ double node_timeout(const SlurmRequest& request) {
   return (options.effort == Effort::full ? 2700 : 720) + long_loads + request.run.timeout.value_or(0);
 }
 
+double load_timeout(const SlurmRequest& request) { return 60 + 2 * request.link_timeout; }
+
+double shared_disk_timeout(const SlurmRequest& request) {
+  return (request.run.options.effort == Effort::full ? 600 : 300) + 2 * request.link_timeout;
+}
+
 void log_stage(const std::string& text) { std::cerr << stage_lead + printable(text) + "\n"; }
 
 Command stage_options(const SlurmRequest& request) {
@@ -33,6 +39,9 @@ Command stage_options(const SlurmRequest& request) {
   for (const auto& name : run.what) words.push_back("--measure=" + name);
   if (run.launcher) words.push_back("--launcher=" + *run.launcher);
   if (run.timeout) words.push_back(fmt::format("--timeout={}s", *run.timeout));
+  if (request.shared_dir) words.push_back("--shared-dir=" + request.shared_dir->string());
+  if (request.spares_fabric) words.emplace_back("--no-flood");
+  if (request.spec) words.push_back("--spec=" + request.spec->string());
   return words;
 }
 
@@ -52,7 +61,10 @@ std::vector<Outcome> run_together(const std::vector<Command>& commands, double t
     for (std::size_t i = outcomes.size(); i < commands.size() && children.size() < most_children; ++i)
       children.push_back(std::make_unique<Child>(commands[i], "", Stop::gently));
     const double deadline = now_seconds() + timeout_seconds;
-    for (const auto& child : children) outcomes.push_back(child->finish(deadline - now_seconds()));
+    for (const auto& child : children) {
+      const Outcome& outcome = outcomes.emplace_back(child->finish(deadline - now_seconds()));
+      if (!outcome.succeeded()) std::cerr << outcome.errors << "The step " << outcome.describe() << '\n';
+    }
   }
   return outcomes;
 }

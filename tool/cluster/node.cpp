@@ -19,7 +19,8 @@ std::optional<std::string> local_scratch() {
                                     std::string("/tmp"), std::string("/var/tmp")}) {
     if (std::error_code error; !std::filesystem::is_directory(folder, error)) continue;
     const FileSystem system = FileSystem::at(folder);
-    if (system.writable && !system.in_memory && !system.on_network) return folder;
+    // A type that is not known to be local may be one more cluster file system.
+    if (system.writable && (system.counts_reads || system.always_caches)) return folder;
   }
   return {};
 }

@@ -7,7 +7,9 @@ namespace {
 
 /// Empty once the job has ended.
 std::string state_of(const SubmittedJob& job) {
-  Command command = job.command("squeue");
+  // These filter even the answer for one job.
+  Command command = without_variables("SQUEUE_.*");
+  append(command, job.command("squeue"));
   append(command, Command{"--noheader", "--jobs=" + job.id, "--format=%T (%r)"});
   for (int attempt = 0; stop_signal() == 0; ++attempt) {
     const Outcome outcome = Child(command).finish(120);
@@ -30,7 +32,16 @@ std::string state_of(const SubmittedJob& job) {
 }  // namespace
 
 SubmittedJob submit_job(const SlurmRequest& request, const Path& script) {
-  Command command{"sbatch", "--parsable"};
+  // The job that this runs in, such as a notebook's, would hand its memory, CPUs and GPUs on to every step.
+  Command command = without_variables(
+      "SLURM_(?!CONF|CLUSTERS$|JWT$|ACCOUNT$|MPI_TYPE$|NETWORK$|PMIX?_|ROOT$|HOME$).*|SRUN_CPUS_PER_TASK");
+  if (!environment("SLURM_JOB_ID").empty())
+    append(command, without_variables("(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|PMI_.*|PMIX_(?!MCA_).*"));
+  // A site's defaults outrank the script's lines. Those for the account, the partition and their like stay.
+  append(command,
+         without_variables("SBATCH_(MEM_PER_.*|TIMELIMIT|EXCLUSIVE|OVERCOMMIT|JOB_NAME|OUTPUT|ERROR|REQUEUE|"
+                           "NO_KILL|WAIT|ARRAY_INX|EXPORT|HINT|THREADS_PER_CORE)"));
+  append(command, Command{"sbatch", "--parsable"});
   append(command, request.sbatch_arguments);
   command.push_back(script);
   const Outcome outcome = Child(command).finish(600);

@@ -45,10 +45,15 @@ std::vector<Path> files_behind(const Path& input) {
 }
 
 Fleet FleetFolder::load(const Vocabulary& installed, const std::function<void(Result&)>& prepare) const {
-  const auto files = result_files();
   Fleet fleet;
   fleet.vocabulary = installed;
   fleet.keeps_all_pairs = keeps_all_pairs;
+  add_to(fleet, result_files(), prepare);
+  return fleet;
+}
+
+void FleetFolder::add_to(Fleet& fleet, const std::vector<Path>& files,
+                         const std::function<void(Result&)>& prepare) const {
   std::mutex guard;
   std::atomic<std::size_t> next = 0;
   const auto read_files = [&] {
@@ -76,6 +81,17 @@ Fleet FleetFolder::load(const Vocabulary& installed, const std::function<void(Re
   for (auto& reader : readers) reader.get();
   std::sort(fleet.ignored.begin(), fleet.ignored.end());
   fleet.finish();
+}
+
+Fleet load_earlier_fleet(const Path& folder, const Path& judged, const Vocabulary& installed,
+                         const std::function<void(Result&)>& prepare) {
+  if (std::error_code error; std::filesystem::equivalent(folder, judged, error))
+    throw BadInput("--baseline {}: that is the folder being judged; name an earlier one", folder.string());
+  Fleet fleet = FleetFolder{folder}.load(installed, prepare);
+  if (fleet.nodes.empty())
+    throw BadInput(
+        "--baseline {} holds no node's result{}", folder.string(),
+        fleet.damaged.empty() ? "; name a folder that `hwlimits slurm` filled" : ": " + fleet.damaged.front());
   return fleet;
 }
 

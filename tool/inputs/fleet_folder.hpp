@@ -27,7 +27,13 @@ struct FleetFolder {
   std::vector<Path> machine_files() const;
   /// A file that cannot be read is listed in the fleet, and the rest are kept. `prepare` sees each result first.
   Fleet load(const Vocabulary& installed, const std::function<void(Result&)>& prepare = {}) const;
+  /// The same for these files, into a fleet that has the folder's earlier ones.
+  void add_to(Fleet& fleet, const std::vector<Path>& files, const std::function<void(Result&)>& prepare = {}) const;
 };
+
+/// For --baseline. Throws BadInput unless it is another folder than the `judged` one, with nodes in it.
+Fleet load_earlier_fleet(const Path& folder, const Path& judged, const Vocabulary& installed,
+                         const std::function<void(Result&)>& prepare = {});
 
 /// Gives the file itself, or all that may be read of a folder.
 std::vector<Path> files_behind(const Path& input);

@@ -79,6 +79,13 @@ Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines) 
   return installed;
 }
 
+void anonymize_runs(std::vector<Machine>& machines, const std::vector<std::string>& labels) {
+  const Anonymizer anonymizer = give_stand_ins(machines, labels);
+  for (auto& machine : machines) {
+    for (auto& run : machine.runs) run = anonymizer.stripped(std::move(run));
+  }
+}
+
 Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& choice, const Vocabulary& vocabulary,
                          bool compares, std::optional<double> threshold) {
   const Anonymizer anonymizer = choice.anonymize ? give_stand_ins(machines, choice.labels) : Anonymizer();

@@ -20,6 +20,9 @@ std::vector<Machine> load_machines(const MachineChoice& choice);
 /// With what the machines' results add to it.
 Vocabulary extended(Vocabulary installed, const std::vector<Machine>& machines);
 
+/// For runs that get no verdict. Machines without one of the `labels` become "machine 1" and so on.
+void anonymize_runs(std::vector<Machine>& machines, const std::vector<std::string>& labels);
+
 struct Judgement {
   std::vector<JudgedMachine> machines;
   /// It is empty unless it was asked for.

@@ -98,15 +98,16 @@ std::vector<Place> missing_cards(const Result& result, const Result& other) {
   return missing;
 }
 
-std::vector<std::string> lost_parts(const Result& result, const Result& other, const std::string& whose) {
+std::vector<LostPart> lost_parts(const Result& result, const Result& other, const std::string& whose) {
   const Equipment own = equipment_of(result);
   const Equipment usual = equipment_of(other);
-  std::vector<std::string> sentences;
+  constexpr std::array ids{"cpu.cores", "ram.size", "gpu.count", "net.up", "net.rate"};
+  std::vector<LostPart> sentences;
   for (const auto part : all_parts) {
     if (!own.has_less(part, usual)) continue;
     const std::string missing = missing_pieces(part, result, other);
-    sentences.push_back(fmt::format("Has {}, where {} {}{}", own.text(part), whose, usual.text(part),
-                                    missing.empty() ? "" : "; missing: " + missing));
+    sentences.push_back({ids.at(part), fmt::format("Has {}, where {} {}{}", own.text(part), whose, usual.text(part),
+                                                   missing.empty() ? "" : "; missing: " + missing)});
   }
   return sentences;
 }

@@ -29,7 +29,13 @@ Equipment equipment_of(const Result& result);
 /// gap.
 std::vector<Place> missing_cards(const Result& result, const Result& other);
 
+struct LostPart {
+  /// Of the fact that counts it.
+  const char* id;
+  std::string text;
+};
+
 /// What `result` has less of than `other`, a sentence each. `whose` is such as "its peers have".
-std::vector<std::string> lost_parts(const Result& result, const Result& other, const std::string& whose);
+std::vector<LostPart> lost_parts(const Result& result, const Result& other, const std::string& whose);
 
 }  // namespace hwlimits

@@ -57,8 +57,4 @@ class GaugeFamily {
   std::string line_;
 };
 
-/// Each metric is a family with the labels `node` and `on`, and a few more families describe the machines and
-/// their runs; docs/exports.md lists them. Of results with one name, only the first is written.
-void write_prometheus(std::ostream& out, const std::vector<const Result*>& results);
-
 }  // namespace hwlimits

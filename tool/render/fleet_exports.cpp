@@ -4,6 +4,7 @@
 #include <set>
 
 #include "render/exports.hpp"
+#include "render/fleet_faults.hpp"
 #include "render/outputs.hpp"
 #include "support/text.hpp"
 
@@ -48,6 +49,24 @@ void write_link_rows(std::ostream& out, const Fleet& fleet, const std::map<std::
                 verdict);
     }
   }
+}
+
+void write_reason_families(std::ostream& out, const FleetVerdict& verdict) {
+  GaugeFamily nodes(out, "hwlimits_fleet_node_fault", "Each fault of a node, with its reason; always 1");
+  for (const auto& [node, fault] : verdict.bad_nodes) {
+    for (const auto& [named, loss] : fault_lines(fault))
+      nodes.add({{"node", node}, {"on", named.on.text()}, {"id", named.id}, {"reason", named.text}}, 1);
+  }
+  GaugeFamily links(out, "hwlimits_fleet_link_fault", "Each link at fault, with its reason; always 1");
+  for (const auto& link : verdict.bad_links) {
+    const std::string reason = link.slow.empty() ? link.reason : slow_text(link.slow.front(), against_peers, "");
+    links.add({{"node", link.nodes.first}, {"partner", link.nodes.second}, {"reason", reason}}, 1);
+  }
+  std::set reasons(verdict.bad_paths.begin(), verdict.bad_paths.end());
+  for (const auto& slow : verdict.baseline ? verdict.baseline->fleet_wide : std::vector<Slowness>())
+    reasons.insert("Slower all over the fleet: " + slow_text(slow, against_past, ""));
+  GaugeFamily shared(out, "hwlimits_fleet_shared_fault", "Each fault that is no one node's or link's; always 1");
+  for (const auto& reason : reasons) shared.add({{"reason", reason}}, 1);
 }
 
 void write_fabric_families(std::ostream& out, const Fleet& fleet, const FleetVerdict& verdict) {
@@ -106,15 +125,22 @@ void write_fleet_prometheus(std::ostream& out, const Fleet& fleet, const FleetVe
   write_nodes("hwlimits_fleet_node_in_doubt", "1 if the node is a suspect, or was not judged in full",
               Verdict::inconclusive);
   write_nodes("hwlimits_fleet_node_missing", "1 if the node has no result", Verdict::not_measured);
+  write_reason_families(out, verdict);
   write_fabric_families(out, fleet, verdict);
 
   std::deque<Result> merged;
-  std::vector<const Result*> results;
+  std::vector<ExaminedMachine> machines;
+  MoreMetrics more;
   for (const auto& [node, own] : fleet.nodes) {
-    const bool is_whole = own.size() == 1 && !fleet.extras.contains(node);
-    results.push_back(is_whole ? &own.front() : &merged.emplace_back(best_of(fleet, node)));
+    const Result* result = own.size() == 1 ? &own.front() : &merged.emplace_back(best_of(fleet, node));
+    if (own.size() == 1) more[result] = latest_extras(fleet, node);
+    Health health = health_of(*result);
+    // Only the failed checks are written, and all of a large fleet's would fill the memory.
+    std::erase_if(health.checks, [](const Assessment& check) { return check.verdict != Verdict::fail; });
+    health.checks.shrink_to_fit();
+    machines.push_back({*result, std::move(health)});
   }
-  write_prometheus(out, results);
+  write_prometheus(out, machines, more);
 }
 
 }  // namespace hwlimits

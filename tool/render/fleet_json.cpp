@@ -66,6 +66,14 @@ Json baseline_json(const BaselineChanges& changes) {
           {"changed", list_of(changes.facts, fact_difference_json)}};
 }
 
+Json contract_line_json(const ContractLine& one) {
+  Json nodes = Json::object();
+  for (const auto& [verdict, count] : one.nodes) nodes[name_of(verdict)] = count;
+  return {{"id", one.line.term.spec.id}, {"table", one.line.required ? "require" : "recommend"},
+          {"required", one.line.text()}, {"verdict", name_of(one.verdict)},
+          {"worst", one.evidence},       {"nodes", nodes}};
+}
+
 Json node_json(const std::string& name, const NodeFault& fault) {
   return {{"name", name},
           {"slow", slow_list(fault.slow)},
@@ -74,7 +82,7 @@ Json node_json(const std::string& name, const NodeFault& fault) {
                              [](const auto& run) {
                                return Json{{"id", run.id}, {"on", run.on}, {"reason", run.reason}};
                              })},
-          {"other_faults", fault.others},
+          {"other_faults", list_of(fault.others, [](const NamedFault& other) { return other.text; })},
           {"differs", list_of(fault.odd_facts, odd_fact_json)},
           {"warnings", fault.warnings}};
 }
@@ -126,6 +134,7 @@ Json fleet_json(const Fleet& fleet, const FleetVerdict& verdict) {
       {"notes", verdict.notes},
       {"metrics", list_of(verdict.spreads, spread_json)}};
   if (verdict.baseline) json["baseline"] = baseline_json(*verdict.baseline);
+  if (verdict.contract) json["spec"] = list_of(verdict.contract->lines, contract_line_json);
   return json;
 }
 

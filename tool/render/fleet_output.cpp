@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include "judge/facts.hpp"
+#include "render/fleet_faults.hpp"
 #include "render/outputs.hpp"
 #include "support/hostlist.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 #include "support/units.hpp"
 
 namespace hwlimits {
@@ -11,79 +13,13 @@ namespace {
 
 using TextLines = std::vector<std::string>;
 
-/// --json has them all.
-constexpr std::size_t most_slow_figures = 6;
-
-std::string times_text(std::size_t count) {
-  if (count == 1) return "once";
-  return count == 2 ? "twice" : fmt::format("{} times", count);
-}
-
-std::string slow_subject(const Slowness& slow) {
-  if (slow.on.ends().front().kind() == Place::Kind::node) {
-    TextLines names;
-    for (const auto& end : slow.on.ends()) names.push_back(end.name());
-    return slow.metric.id + " " + join(names, ">");
-  }
-  const std::string subject = subject_of(Unmeasured{slow.metric.id, slow.on, {}, {}});
-  return slow.pci_address.empty() ? subject : fmt::format("{} ({})", subject, slow.pci_address);
-}
-
-/// `yardstick` has a place for the value that it is held against.
-std::string slow_text(const Slowness& slow, const char* yardstick, const std::string& basis) {
-  const double typical = slow.norm.typical;
-  const double factor = slow.metric.better == Better::lower ? slow.value / typical : typical / slow.value;
-  const bool is_gross = factor > 2 && factor < 1e6;
-  const std::string loss =
-      is_gross ? fmt::format("{:.1f} times", factor) : format_percent(slow.norm.shortfall(slow.value));
-  const std::string shown_unit = display_unit(slow.metric);
-  return fmt::format("{}: {} against {} ({} worse{})", slow_subject(slow), format_quantity(slow.value, shown_unit),
-                     fmt::format(fmt::runtime(yardstick), format_quantity(typical, shown_unit)), loss, basis);
-}
-
-constexpr const char* against_peers = "a typical {}";
-constexpr const char* against_past = "{} in the baseline";
-
-void add_slow_lines(const std::vector<Slowness>& slow, const char* yardstick, TextLines& lines) {
-  for (std::size_t i = 0; i < std::min(most_slow_figures, slow.size()); ++i)
-    lines.push_back(slow_text(slow[i], yardstick, "; measured " + times_text(slow[i].measurements)));
-  if (slow.size() > most_slow_figures)
-    lines.push_back("and " + counted(slow.size() - most_slow_figures, "more slow figure"));
-}
-
-TextLines node_fault_lines(const NodeFault& fault) {
-  TextLines lines = fault.others;
-  for (const auto& run : fault.failed) lines.push_back(subject_of(run) + " failed: " + run.reason);
-  add_slow_lines(fault.slow, against_peers, lines);
-  add_slow_lines(fault.slower, against_past, lines);
-  for (const auto& fact : fault.odd_facts)
-    lines.push_back(
-        fmt::format("Differs: {} is {}, where its peers have {}", fact.subject, fact.value, fact.usual));
-  append(lines, fault.warnings);
-  return lines;
-}
-
-/// Nodes of which the same is said share an entry.
-List node_entries(const FleetVerdict& verdict) {
-  std::map<TextLines, std::vector<std::string>> nodes;
-  std::vector<TextLines> order;
-  for (const auto& name : verdict.nodes_at_fault()) {
-    const TextLines lines = node_fault_lines(verdict.bad_nodes.at(name));
-    if (nodes[lines].empty()) order.push_back(lines);
-    nodes[lines].push_back(name);
-  }
-  List entries;
-  for (const auto& lines : order) entries.push_back({"", Verdict::fail, format_hostlist(nodes[lines]), lines});
-  return entries;
-}
-
 List link_entries(const std::vector<LinkFault>& links, Verdict tone) {
   List entries;
   for (const auto& link : links) {
     TextLines& lines =
         entries.emplace_back(Item{.tone = tone, .name = link.nodes.first + " to " + link.nodes.second}).lines;
     if (!link.reason.empty()) lines.push_back(link.reason);
-    add_slow_lines(link.slow, against_peers, lines);
+    append(lines, slow_lines(link.slow, against_peers));
   }
   return entries;
 }
@@ -92,8 +28,8 @@ List suspect_entries(const FleetVerdict& verdict) {
   List entries;
   for (const auto& name : verdict.suspect_nodes()) {
     TextLines& lines = entries.emplace_back(Item{.name = name}).lines;
-    add_slow_lines(verdict.suspects.at(name).slow, against_peers, lines);
-    add_slow_lines(verdict.suspects.at(name).slower, against_past, lines);
+    append(lines, slow_lines(verdict.suspects.at(name).slow, against_peers));
+    append(lines, slow_lines(verdict.suspects.at(name).slower, against_past));
   }
   append(entries, link_entries(verdict.suspect_links, Verdict::note));
   return entries;
@@ -159,6 +95,23 @@ TextLines doubt_lines(const FleetVerdict& verdict) {
   return lines;
 }
 
+Table contract_table(const Contract& contract) {
+  Table table{{"Line", "Required", "Worst", "Nodes", "Verdict"}};
+  for (const auto& [line, verdict, evidence, nodes] : contract.lines) {
+    std::size_t all = 0;
+    for (const auto& count : nodes) all += count.second;
+    std::string counts = all == 0 ? "-" : fmt::format("all {}", all);
+    if (all > 0 && nodes.at(verdict) < all) counts = fmt::format("{} of {}", nodes.at(verdict), all);
+    // A recommendation never fails the cluster.
+    table.add({line.term.spec.id + (line.required ? "" : " (recommended)"),
+               shortened(line.text(), 30),
+               evidence.empty() ? "-" : shortened(evidence, 40),
+               counts,
+               {name_of(verdict), "", line.required ? verdict : std::min(verdict, Verdict::warn)}});
+  }
+  return table;
+}
+
 List standing_alone(const TextLines& lines, Verdict tone = Verdict::note) {
   List entries;
   for (const auto& line : lines) entries.push_back({line, tone});
@@ -212,10 +165,13 @@ Document fleet_document(const Fleet& fleet, const FleetVerdict& verdict, std::si
     document.add({heading}, items);
   };
   add("Measured", standing_alone(measured_lines(fleet, verdict)));
-  add("Nodes at fault", node_entries(verdict));
-  List links = standing_alone(verdict.bad_paths, Verdict::warn);
+  if (const auto& contract = verdict.contract)
+    document.add({contract->name.empty() ? "The spec" : "The spec: " + contract->name, 2, "Spec"},
+                 contract_table(*contract));
+  add("Nodes at fault", node_fault_entries(fleet, verdict));
+  List links = standing_alone(verdict.bad_paths, Verdict::fail);
   append(links, link_entries(verdict.bad_links, Verdict::fail));
-  add("Links at fault", links);
+  add(verdict.bad_paths.empty() ? "Links at fault" : "Links and paths at fault", links);
   if (verdict.baseline)
     add(trim("Since the baseline " + verdict.baseline->date.substr(0, 10)),
         standing_alone(baseline_lines(verdict)));

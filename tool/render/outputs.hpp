@@ -43,6 +43,12 @@ Document health_document(const ExaminedMachine& machine);
 std::vector<Document> health_documents(const std::vector<ExaminedMachine>& machines);
 Json health_json(const std::vector<ExaminedMachine>& machines);
 std::vector<JunitSuite> health_suites(const std::vector<ExaminedMachine>& machines);
+/// Figures that count as a result's own, without a copy of it.
+using MoreMetrics = std::map<const Result*, std::vector<const Metric*>>;
+/// Each metric is a family with the labels `node` and `on`, and a few more families describe the machines, their
+/// runs and their health; docs/exports.md lists them. Of results with one name, only the first is written.
+void write_prometheus(std::ostream& out, const std::vector<ExaminedMachine>& machines,
+                      const MoreMetrics& more = {});
 /// A page has each check's verdict last, and `health` has it first.
 void add_checks(Document& document, const Health& health, bool is_page);
 /// Gives a burn-in's curves in small, and nothing for any other result.

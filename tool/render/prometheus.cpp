@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "judge/facts.hpp"
+#include "render/outputs.hpp"
 #include "result/start_time.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -49,12 +50,15 @@ std::optional<std::string> family_name(const Metric& metric) {
   return "hwlimits_" + replaced(metric.id, ".", "_") + *ending;
 }
 
-void write_metric_families(std::ostream& out, const ExportedResults& results) {
+void write_metric_families(std::ostream& out, const ExportedResults& results, const MoreMetrics& more) {
   using Samples = std::vector<std::pair<const Result*, const Metric*>>;
   std::map<std::pair<std::string_view, std::string_view>, Samples> by_id_and_unit;
   for (const Result* result : results) {
     for (const auto& metric : result->metrics)
       by_id_and_unit[{metric.id, metric.unit}].emplace_back(result, &metric);
+    if (!more.contains(result)) continue;
+    for (const Metric* metric : more.at(result))
+      by_id_and_unit[{metric->id, metric->unit}].emplace_back(result, metric);
   }
   std::set<std::string> names;
   Samples others;
@@ -138,6 +142,23 @@ void write_run_families(std::ostream& out, const ExportedResults& results) {
   }
 }
 
+void write_health_families(std::ostream& out, const std::vector<const ExaminedMachine*>& machines) {
+  GaugeFamily statuses(out, "hwlimits_health_status",
+                       "The exit status of health: 0 no fault, 1 a fault, 3 no verdict");
+  for (const auto* machine : machines)
+    statuses.add({{"node", machine->result.name}}, exit_status_of(machine->health.verdict));
+  GaugeFamily faults(out, "hwlimits_health_fault", "Each check that failed, with its reason; always 1");
+  for (const auto* machine : machines) {
+    std::set<std::pair<Place, std::string>> written;
+    for (const auto& check : machine->health.checks) {
+      if (check.verdict != Verdict::fail || !written.emplace(check.on, check.id).second) continue;
+      faults.add(
+          {{"node", machine->result.name}, {"on", check.on.text()}, {"id", check.id}, {"reason", check.message()}},
+          1);
+    }
+  }
+}
+
 }  // namespace
 
 GaugeFamily::GaugeFamily(std::ostream& out, std::string name, std::string help)
@@ -155,16 +176,20 @@ void GaugeFamily::add(std::initializer_list<Label> labels, double value) {
   out_ << fmt::format("{}{} {}\n", line_, labels.size() > 0 ? "}" : "", value);
 }
 
-void write_prometheus(std::ostream& out, const std::vector<const Result*>& results) {
+void write_prometheus(std::ostream& out, const std::vector<ExaminedMachine>& machines, const MoreMetrics& more) {
   // One repeated sample makes the collector drop the file.
   std::set<std::string> nodes;
   ExportedResults distinct;
-  for (const Result* result : results) {
-    if (nodes.insert(label_value(result->name)).second) distinct.push_back(result);
+  std::vector<const ExaminedMachine*> examined;
+  for (const auto& machine : machines) {
+    if (!nodes.insert(label_value(machine.result.name)).second) continue;
+    distinct.push_back(&machine.result);
+    examined.push_back(&machine);
   }
-  write_metric_families(out, distinct);
+  write_metric_families(out, distinct, more);
   write_hardware_families(out, distinct);
   write_run_families(out, distinct);
+  write_health_families(out, examined);
 }
 
 }  // namespace hwlimits

@@ -33,10 +33,20 @@ Attachments link_maps(const Fleet& fleet, const FleetVerdict& verdict) {
     if (numbers.contains(link.nodes.first) && numbers.contains(link.nodes.second))
       ringed.push_back({numbers.at(link.nodes.first), numbers.at(link.nodes.second)});
   }
+  Json at_fault = Json::array();
+  for (const auto& [node, fault] : verdict.bad_nodes) {
+    const auto is_of_fabric = [](const NamedFault& one) {
+      return one.id.starts_with("mpi.") || one.id.starts_with("net.");
+    };
+    if (numbers.contains(node) && std::ranges::any_of(fault.others, is_of_fabric))
+      at_fault.push_back(numbers.at(node));
+  }
   const std::size_t per_cell = divided_up(names.size(), most_cells);
   std::string caption =
       switch_ends.size() > 1 ? "Nodes are in the order of their switches, each a square on the diagonal. " : "";
-  caption += "Dark is slow, and white was not measured. A bad node is a stripe; bad links are ringed.";
+  caption +=
+      "Pale blue is normal, red is slow, and white was not measured. A bad node is a labelled stripe; bad links "
+      "are ringed.";
   if (per_cell > 1)
     caption += fmt::format(" Each cell shows the worst link between {0} nodes and {0} others.", per_cell);
 
@@ -51,6 +61,7 @@ Attachments link_maps(const Fleet& fleet, const FleetVerdict& verdict) {
           {"per_cell", per_cell},
           {"switch_ends", switch_ends},
           {"ringed", ringed},
+          {"at_fault", at_fault},
           {"bar", axis_data(label_of(spec), link.spec.unit, AxisScale::linear)},
           {"lower_is_better", link.spec.better == Better::lower},
           {"is_round_trip", spec.is_round_trip},
@@ -59,6 +70,13 @@ Attachments link_maps(const Fleet& fleet, const FleetVerdict& verdict) {
           {"values", list_of(link.readings, [](const auto& one) { return one.second.best; })}}});
   }
   return maps;
+}
+
+Attachments shared_disk_charts(const Fleet& fleet) {
+  Result all;
+  for (const auto& metric : fleet.whole) all.metrics.push_back(metric.second);
+  for (const auto& curve : fleet.whole_curves) all.curves.push_back(curve.second);
+  return curve_charts({{&all, host}});
 }
 
 bool is_of_cards(const Spread& spread) { return spread.on.ends().front().is_gpu(); }
@@ -143,7 +161,7 @@ class GroupCharts {
 
   /// Draws the metrics that most nodes are at fault in, node by node.
   Attachments details() const {
-    std::multimap<std::size_t, Attachment, std::greater<>> by_faults;
+    std::multimap<std::size_t, std::pair<std::string, Attachment>, std::greater<>> by_faults;
     for (const Spread* spread : spreads_) {
       const Norm& norm = spread->norm;
       Json drawing{
@@ -161,12 +179,16 @@ class GroupCharts {
       std::ranges::sort(at_fault, natural_less);
       by_faults.emplace(
           at_fault.size(),
-          Attachment{name_of_spread(*spread) + " by node",
-                     "Past the dashed threshold and at fault: " + first_few(at_fault, 12) + ".", drawing});
+          std::pair{
+              spread->metric.id,
+              Attachment{name_of_spread(*spread) + " by node",
+                         "Past the dashed threshold and at fault: " + first_few(at_fault, 12) + ".", drawing}});
     }
     Attachments charts;
+    // A fault of all cards would otherwise fill every chart.
+    std::set<std::string> drawn;
     for (const auto& [faults, chart] : by_faults) {
-      if (charts.size() < most_details) charts.push_back(chart);
+      if (charts.size() < most_details && drawn.insert(chart.first).second) charts.push_back(chart.second);
     }
     return charts;
   }
@@ -188,15 +210,25 @@ class GroupCharts {
       }
     }
     if (losses.empty()) return {};
+    std::set<std::size_t> at_fault;
+    for (const auto& [node, fault] : verdict_.bad_nodes) {
+      const auto is_of_gpus = [](const NamedFault& one) { return one.id.starts_with("gpu.") || one.on.is_gpu(); };
+      if (ranks_.contains(node) && std::ranges::any_of(fault.others, is_of_gpus)) at_fault.insert(ranks_.at(node));
+    }
+    for (const auto& [rank, card, state] : marks) {
+      if (state == "fault") at_fault.insert(rank);
+    }
     const std::size_t per_row = divided_up(nodes_.size(), most_cells);
     const auto loss_data = [](const auto& cell) { return Json{cell.first.first, cell.first.second, cell.second}; };
     return {{"Nodes by GPUs",
-             "Each cell is a card, against the same card of the other nodes. Dark is slow, and white is missing. A "
+             "Each cell is a card, against the same card of the other nodes. Pale blue is normal, red is slow, and "
+             "white is missing. A "
              "cross is at fault, and a dot is a suspect." +
                  (per_row > 1 ? fmt::format(" Each row shows the worst of {} nodes.", per_row) : ""),
              {{"kind", "card_grid"},
               {"nodes", nodes_},
               {"per_row", per_row},
+              {"at_fault", at_fault},
               {"losses", list_of(losses, loss_data)},
               {"marks", marks}}}};
   }
@@ -216,6 +248,7 @@ Page fleet_page(const Fleet& fleet, const FleetVerdict& verdict) {
   document.title = "Cluster acceptance";
   document.about = {dotted({counted(fleet.nodes.size(), "node"), dates.empty() ? "" : "measured " + dates})};
   document.add({"Link maps"}, link_maps(fleet, verdict));
+  document.add({"All nodes at once"}, shared_disk_charts(fleet));
   for (std::size_t index = 0; index < verdict.groups.size(); ++index) {
     const Group& group = verdict.groups[index];
     const GroupCharts charts(verdict, index);

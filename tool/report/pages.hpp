@@ -22,6 +22,8 @@ Page machine_page(const JudgedMachine& machine, const ChartContext& context, boo
 Page comparison_page(const std::vector<JudgedMachine>& machines, const Comparison& comparison,
                      const ChartContext& context);
 Page fleet_page(const Fleet& fleet, const FleetVerdict& verdict);
+/// Each machine's runs are in the order of their dates.
+Page history_page(const std::vector<Machine>& machines, const Vocabulary& vocabulary);
 Page profile_page(const profiling::Profile& profile);
 
 /// Gives one line on the hardware and the measurement.

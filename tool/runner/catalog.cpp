@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view prefix = "hwlimits-";
 
 std::ptrdiff_t rank_of(const Entry& entry) {
-  static const std::vector<std::string> order{"cpu", "memory", "disk", "gpu", "mpi"};
+  static const std::vector<std::string> order{"cpu", "memory", "disk", "gpu", "mpi", cluster_topic};
   return std::find(order.begin(), order.end(), entry.description.topic) - order.begin();
 }
 
@@ -72,7 +72,7 @@ std::vector<Entry> all_benchmarks(const std::vector<std::string>& what, const Op
   std::vector<std::string> names;
   for (const auto& entry : entries) append(names, std::vector{entry.description.topic, entry.description.id});
   for (const auto& name : what) {
-    if (name == "mpi" && !contains(names, name))
+    if ((name == "mpi" || name == cluster_topic) && !contains(names, name))
       throw BadInput("this hwlimits was built without MPI; install or load an MPI library and build it again");
     if (!contains(names, name))
       throw BadInput(R"(unknown topic or benchmark "{}"{} (see hwlimits list))", name, suggestion(name, names));
@@ -105,6 +105,7 @@ std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const
   }
   std::erase_if(entries, [&](const Entry& entry) {
     if (is_named(entry, what)) return false;
+    if (entry.description.topic == cluster_topic) return true;
     if (entry.description.topic != sustain_topic) return !what.empty();
     return !options.sustain || !parts.contains(on_device(entry));
   });

@@ -27,7 +27,7 @@ std::vector<Entry> unplanned_benchmarks();
 /// Where a benchmark's program lies, if it is installed.
 Path benchmark_binary(std::string_view id);
 /// Those that `what` names by topic or id, or all. The long loads come only when named, or with --sustain for the
-/// parts that `what` covers. Throws BadInput for an unknown name.
+/// parts that `what` covers, and a cluster's only when named. Throws BadInput for an unknown name.
 std::vector<Entry> benchmarks_to_run(const std::vector<std::string>& what, const Options& options);
 
 /// What the benchmarks declare and the results hold.

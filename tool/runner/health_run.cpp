@@ -52,7 +52,9 @@ Result measure_for_health(RunRequest request) {
   // Only a network has a rating, and without either of these MPI would stay on this node.
   const bool may_span_nodes = request.launcher || leading_integer(environment("SLURM_JOB_NUM_NODES")) > 1;
   if (!may_span_nodes)
-    std::erase_if(benchmarks, [](const Entry& entry) { return entry.description.topic == "mpi"; });
+    std::erase_if(benchmarks, [](const Entry& entry) {
+      return entry.description.topic == "mpi" || entry.description.topic == cluster_topic;
+    });
   Result result = measure(plan_giving(health_metrics(), request, benchmarks));
 
   const auto doubtful = metrics_that_fall_short(result);

@@ -1,5 +1,7 @@
 #include "runner/launcher.hpp"
 
+#include <regex>
+
 #include "machine/inventory.hpp"
 #include "machine/process.hpp"
 #include "machine/programs.hpp"
@@ -36,10 +38,12 @@ bool inside_a_step() {
   return step && *step >= 0 && *step < 0x7FFFFFFF;
 }
 
-Command filled_in(const std::string& chosen, const std::vector<std::string>& nodes) {
+Command filled_in(const std::string& chosen, const std::vector<std::string>& nodes, std::size_t per_node = 1) {
   Command words = shell_words(chosen);
-  for (auto& word : words)
+  for (auto& word : words) {
     word = replaced(replaced(word, "{nodes}", join(nodes, ",")), "{count}", std::to_string(nodes.size()));
+    word = replaced(word, "{per_node}", std::to_string(per_node));
+  }
   return joined({"env"}, with_settings({}), words);
 }
 
@@ -50,12 +54,8 @@ Command local_launcher(const Topology& topology) {
     throw Skip(
         "mpirun is not on PATH; install or load the MPI that this was built with, or name a launcher with "
         "--launcher");
-  Command command{"env"};
   // It would otherwise spread the ranks over the allocation, or count only its tasks as slots.
-  for (const auto& name : environment_names()) {
-    if (name.starts_with("SLURM_") || name.starts_with("PMIX_") || name.starts_with("PMI_"))
-      append(command, Command{"-u", name});
-  }
+  const Command command = without_variables("(SLURM|PMIX|PMI)_.*");
   Command settings{"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
                    "OMPI_MCA_mpi_yield_when_idle=0",      "OMPI_MCA_plm=isolated",
                    "OMPI_MCA_oob_tcp_if_include=lo",      "HWLOC_COMPONENTS=-opencl,-gl"};
@@ -66,23 +66,39 @@ Command local_launcher(const Topology& topology) {
   return joined(command, with_settings(settings), {program, "-np", "2"});
 }
 
-Command mpi_plugin() {
-  if (!environment("SLURM_MPI_TYPE").empty()) return {};
-  static const std::string plugin = [] {
-    const Path binary = benchmark_binary(link_benchmark);
-    const std::string library =
-        program_exists(binary.string()) ? Child({binary.string(), "--helper=library"}).finish(30).output : "";
-    const Outcome listed = Child({"srun", "--mpi=list"}).finish(30);
-    return mpi_plugin_for(library, listed.output + listed.errors);
-  }();
-  return plugin.empty() ? Command{} : Command{"--mpi=" + plugin};
+/// Slurm's own, which lies with the srun on PATH. Empty where there is none.
+Path slurms_pmi2_library() {
+  for (const auto& folder : split(environment("PATH"), ':')) {
+    const Path prefix = behind_links(Path(folder) / "srun").parent_path().parent_path();
+    if (prefix.empty()) continue;
+    for (const char* libraries : {"lib64", "lib", "lib/x86_64-linux-gnu"}) {
+      if (const Path file = prefix / libraries / "libpmi2.so.0"; !behind_links(file).empty()) return file;
+    }
+  }
+  return {};
+}
+
+/// What srun needs to start this build's MPI: its variables, and then its flags.
+std::pair<Command, Command> words_for_mpi() {
+  const Path binary = benchmark_binary(link_benchmark);
+  const std::string library =
+      program_exists(binary.string()) ? Child({binary.string(), "--helper=library"}).finish(30).output : "";
+  Command variables;
+  // Slurm's MPI guide: without this, Intel's library starts each task as a job of its own.
+  if (library.find("Intel(R) MPI") != std::string::npos && environment("I_MPI_PMI_LIBRARY").empty()) {
+    if (const Path pmi = slurms_pmi2_library(); !pmi.empty())
+      variables = {"env", "I_MPI_PMI_LIBRARY=" + pmi.string()};
+  }
+  if (!environment("SLURM_MPI_TYPE").empty()) return {variables, {}};
+  const Outcome listed = Child({"srun", "--mpi=list"}).finish(30);
+  const std::string plugin = mpi_plugin_for(library, listed.output + listed.errors);
+  return {variables, plugin.empty() ? Command{} : Command{"--mpi=" + plugin}};
 }
 
 /// A step does not inherit the GPUs that --exclusive gave its job, so it must ask for them by number.
 Command gpu_request(const std::vector<std::string>& nodes) {
   // It does inherit these, and refuses --gres beside them.
-  for (const char* variable :
-       {"SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_SOCKET", "SLURM_GPUS_PER_TASK"}) {
+  for (const char* variable : {"SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_SOCKET", "SLURM_GPUS_PER_TASK"}) {
     if (!environment(variable).empty()) return {};
   }
   const std::int64_t each = gpus_allocated_on(nodes.front());
@@ -102,18 +118,33 @@ Launcher launcher_for(const std::optional<std::string>& chosen, const Topology& 
   return {local_launcher(topology), true};
 }
 
-Command srun_on(const std::vector<std::string>& nodes, StepGpus gpus) {
-  const std::string count = std::to_string(nodes.size());
-  return joined({"srun", "--nodes=" + count, "--ntasks=" + count, "--ntasks-per-node=1",
-                 "--nodelist=" + format_hostlist(nodes), "--overlap", "--whole", "--cpu-bind=none", "--input=none"},
-                gpus == StepGpus::all ? gpu_request(nodes) : Command());
+Command srun_on(const std::vector<std::string>& nodes, StepGpus gpus, std::size_t per_node) {
+  // sbatch's -G is the whole job's total, which a step on fewer nodes would ask for too. A step of several tasks
+  // would ask for each task's share so many times.
+  return joined(
+      without_variables(per_node == 1 ? "SLURM_GPUS"
+                                      : "SLURM_GPUS(_PER_TASK)?|SLURM_TRES_PER_TASK|(SLURM|SRUN)_CPUS_PER_TASK"),
+      {"srun", fmt::format("--nodes={}", nodes.size()), fmt::format("--ntasks={}", nodes.size() * per_node),
+       fmt::format("--ntasks-per-node={}", per_node), "--nodelist=" + format_hostlist(nodes), "--overlap",
+       "--whole", "--cpu-bind=none", "--input=none"},
+      gpus == StepGpus::all ? gpu_request(nodes) : Command());
 }
 
-Command launcher_on(const std::vector<std::string>& nodes, const std::optional<std::string>& chosen,
-                    StepGpus gpus) {
-  if (chosen) return filled_in(*chosen, nodes);
+Command launcher_on(const std::vector<std::string>& nodes, const std::optional<std::string>& chosen, StepGpus gpus,
+                    std::size_t per_node) {
+  if (chosen) return filled_in(*chosen, nodes, per_node);
   if (!program_exists("srun")) throw Skip("srun is not on PATH; name a launcher with --launcher");
-  return joined(srun_on(nodes, gpus), {"--kill-on-bad-exit=1"}, mpi_plugin());
+  static const auto for_mpi = words_for_mpi();
+  return joined(joined(for_mpi.first, srun_on(nodes, gpus, per_node)), {"--kill-on-bad-exit=1"}, for_mpi.second);
+}
+
+Command without_variables(const char* pattern) {
+  const std::regex unwanted(pattern);
+  Command command{"env"};
+  for (const auto& name : environment_names()) {
+    if (std::regex_match(name, unwanted)) append(command, Command{"-u", name});
+  }
+  return command;
 }
 
 void check_launcher(const std::string& chosen) {

@@ -26,10 +26,15 @@ Launcher launcher_for(const std::optional<std::string>& chosen, const Topology& 
 /// Whether a step asks Slurm for its nodes' GPUs.
 enum class StepGpus { none, all };
 
-/// A task on each of these nodes of the current allocation, with all of the node's share.
-Command srun_on(const std::vector<std::string>& nodes, StepGpus gpus);
-/// A rank on each. In `chosen`, {nodes} becomes their names with commas, and {count} their number.
-Command launcher_on(const std::vector<std::string>& nodes, const std::optional<std::string>& chosen, StepGpus gpus);
+/// So many tasks on each of these nodes of the current allocation, with all of the node's share.
+Command srun_on(const std::vector<std::string>& nodes, StepGpus gpus, std::size_t per_node = 1);
+/// The same for ranks. In `chosen`, {nodes} becomes the nodes' names with commas, {count} their number, and
+/// {per_node} the ranks on each.
+Command launcher_on(const std::vector<std::string>& nodes, const std::optional<std::string>& chosen, StepGpus gpus,
+                    std::size_t per_node = 1);
+
+/// The words that start a command without the variables whose whole names match a regular expression.
+Command without_variables(const char* pattern);
 
 /// Throws BadInput unless it names a program that exists.
 void check_launcher(const std::string& chosen);

@@ -6,9 +6,13 @@
 #include "runner/inventory.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
+
+/// More lines than a launcher's banner or a warning at the start has.
+constexpr std::size_t many_complaints = 100;
 
 /// Throws unless the child reported a status of its own.
 Result part_in(const Outcome& outcome, const std::string& benchmark) {
@@ -139,7 +143,12 @@ void Measurement::end_pass(const PassOutcome& outcome, SharedState& shared) {
   if (outcome.child.timed_out && is_out_of_time()) return record_lack_of_time();
   std::optional<double> load;
   try {
-    take(part_in(outcome.child, run_.id), shared);
+    Result part = part_in(outcome.child, run_.id);
+    // A library that falls back to a slower way says so only there, and may do it for every message.
+    if (const auto lines = split(outcome.child.errors, '\n');
+        step.entry.description.scope == Scope::ranks && lines.size() >= many_complaints)
+      part.set({"mpi.library_errors", host, printable(shortened(lines.back(), 200))});
+    take(std::move(part), shared);
     load = passes_.back().benchmarks.at(0).other_load;
   } catch (const Error& error) {
     if (stop_signal() != 0) return;

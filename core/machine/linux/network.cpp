@@ -79,10 +79,11 @@ std::map<std::string, Bytes> bytes_sent_by_port() {
   }
   for (const auto& adapter : list_folder(system_path("/sys/class/infiniband"))) {
     for (const auto& port : list_folder(adapter / "ports")) {
-      // InfiniBand counts four-byte words.
+      const auto count = [&](const char* file) { return leading_integer(read_setting(port / file)).value_or(0); };
+      // InfiniBand counts four-byte words. Intel's irdma has only the last two.
       sent["RDMA over " + adapter.filename().string()] +=
-          4 * leading_integer(read_setting(port / "counters/port_xmit_data")).value_or(0) +
-          leading_integer(read_setting(port / "hw_counters/tx_bytes")).value_or(0);
+          4 * count("counters/port_xmit_data") + count("hw_counters/tx_bytes") + count("hw_counters/ip4OutOctets") +
+          count("hw_counters/ip6OutOctets");
     }
   }
   return sent;

@@ -33,6 +33,8 @@ WRITERS = {
 }
 # The other options that take a path. Those that fill a folder have tests of their own.
 READ_ONLY = {"--gpu-from", "--machine", "--profile", "--kernels", "--spec", "--baseline", "--replay", "--dir", "--bad"}
+# It gets a new folder of ours, which is removed again.
+READ_ONLY |= {"--shared-dir"}
 FOLDERS = {("report", "--figures"), ("report", "--site"), ("slurm", "--output"), ("info", "--capture")}
 
 

@@ -8,6 +8,8 @@
 #include "cluster/port_readings.hpp"
 #include "cluster/stages.hpp"
 #include "cluster/transcript.hpp"
+#include "machine/network.hpp"
+#include "machine/quota.hpp"
 
 namespace hwlimits {
 namespace {
@@ -23,6 +25,39 @@ TEST(JobScript, AsksForWholeNodesUnlessTheUserSaysOtherwise) {
   EXPECT_TRUE(has_line("hwlimits='/a b/hwlimits'"));
   request.sbatch_arguments = {"--oversubscribe", "--mem-per-cpu=1G"};
   EXPECT_FALSE(has_line("#SBATCH --exclusive") || has_line("#SBATCH --mem=0"));
+}
+
+Lines of_fabric(const std::vector<NetworkPort>& ports) {
+  Lines names;
+  for (const auto& port : fabric_ports(ports)) names.push_back(port.device);
+  return names;
+}
+
+TEST(FabricPorts, LeaveOutManagementButNotAPortThatFellToHalfItsRate) {
+  const NetworkPort management{"bnxt_re0", 1, true, "Ethernet", 25e9 / 8};
+  const NetworkPort plain{"eth0", 0, true, "Ethernet", 100e9};
+  EXPECT_EQ(of_fabric({{"mlx5_0", 1, true, "Ethernet", 25e9}, {"mlx5_1", 1, true, "InfiniBand", 25e9}, plain}),
+            Lines{"mlx5_1"});
+  EXPECT_EQ(of_fabric({management, {"mlx5_0", 1, true, "Ethernet", 25e9}, {"mlx5_1", 1, true, "Ethernet", 12.5e9}}),
+            (Lines{"mlx5_0", "mlx5_1"}));
+  EXPECT_EQ(of_fabric({{"efa_0", 1, true, "Unspecified"}, {"efa_1", 1, true, "Unspecified"}, plain}),
+            (Lines{"efa_0", "efa_1"}));
+  EXPECT_EQ(of_fabric({{"mlx5_0", 1, false, "InfiniBand"}, plain, {"eth1", 0, true, "Ethernet", 50e9}}),
+            Lines{"eth0"});
+}
+
+TEST(FabricPorts, CountersThatComeLateAreWaitedFor) {
+  int readings = 0;
+  EXPECT_TRUE(once_counters_are_current([&] { return ++readings == 3; }));
+}
+
+TEST(Quota, LustresSoftLimitCountsAndNoLimitIsNone) {
+  const Room room = room_in_lustre_quota("/scratch/a very/long path\n    1000*  4000  8000  6d  30  0  100  -\n");
+  EXPECT_EQ(std::pair(room.bytes, room.files), std::pair(3000 * KiB, std::uint64_t{70}));
+  EXPECT_EQ(room_in_lustre_quota("/fs 9 0 0 - 1 0 0 -\nuid 7 is using default block quota setting\n").bytes,
+            UINT64_MAX);
+  EXPECT_EQ(room_in_lustre_quota("/fs 9000 4000 0 - 1 0 0 -").bytes, 0U);
+  EXPECT_EQ(room_in_lustre_quota("").bytes, UINT64_MAX);
 }
 
 std::int64_t minutes_asked(const SlurmRequest& request) {
@@ -124,10 +159,10 @@ TEST(Links, OnlyTheMissingOnesAreMeasuredAndEachRoundTakesEveryNode) {
   EXPECT_FALSE(contains(pairs, NodePair("a", "c")));
 
   std::array<FleetVerdict, 4> faults;
-  faults[0].blame("c", "Its links are slow.");
+  faults[0].blame("c", {"mpi.link.latency", "Its links are slow."});
   faults[1].bad_links.push_back({{"c", "a"}});
   faults[2].bad_paths.emplace_back("The uplinks are slow.");
-  faults[3].blame("b", "It is no end of that link.");
+  faults[3].blame("b", {"mpi.link.latency", "It is no end of that link."});
   for (const auto& verdict : faults)
     EXPECT_EQ(pairs_to_measure(fleet, verdict, nodes, 9).size(), &verdict == &faults.back() ? 5 : 6);
 }

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from cluster import Cluster, wait_for, wired_cluster
-from fleets import write_links
+from fleets import write_fabric, write_links
 from jobs import BRIEF, accept, need_slurm
-from simulated import machine, save
-from support import HWLIMITS, Result, call, refusal
+from simulated import figure, machine, save
+from support import BUILD, HWLIMITS, Result, call, refusal
 
 ODD_NAME = 'it\'s a "folder" $(touch x) `y` 100%j'
 
@@ -34,7 +34,51 @@ def test_mistakes_are_caught_before_a_job_is_queued():
     assert "sbatch is not on PATH" in call("slurm", "-o", "d", env={"PATH": "/nowhere"}, status=4).stderr
     assert "put sbatch's options after --" in refusal("slurm", "-o", "d", "-N", "4")
     assert 'did you mean "memory"' in refusal("slurm", "-o", "d", "--measure", "memroy")
+    assert "goes with --shared-dir" in refusal("slurm", "-o", "d", "--shared-size", "1GiB")
     assert list(Path().iterdir()) == []
+
+
+def test_a_spec_is_read_before_the_job_is_queued_and_decides_what_is_measured():
+    def script(line, *words):
+        Path("s.toml").write_text(f"[require]\n{line}\n")
+        return call("slurm", "-o", "d", "--dry-run", "--spec", "s.toml", *words, status=None)
+
+    assert "did you mean" in script('ram.bandwith.read = "1 GB/s"').stderr
+    assert "with --shared-dir" in script('shared_disk.read = "1 GB/s"').stderr
+    assert "--no-flood leaves out" in script("mpi.congested.factor = 5", "--no-flood").stderr
+    text = script('ram.latency = "200 ns"', "--measure", "cpu-clock").stdout
+    assert "--measure=memory-latency" in text
+    assert f'fleet "$folder" --spec {Path.cwd()}/s.toml' in text
+
+
+def test_sbatch_gets_a_sites_account_but_neither_its_limits_nor_the_callers_job():
+    Path("sbatch").write_text("#!/bin/sh\nenv > seen\necho 41\n")
+    Path("sbatch").chmod(0o755)
+    kept = {"SBATCH_ACCOUNT", "SBATCH_PARTITION", "SLURM_CONF", "SLURM_MPI_TYPE", "PMIX_MCA_gds"}
+    dropped = {"SBATCH_MEM_PER_NODE", "SBATCH_TIMELIMIT", "SLURM_JOB_ID", "SLURM_MEM_PER_CPU", "SLURM_CPU_BIND"}
+    dropped |= {"SLURM_GPUS", "CUDA_VISIBLE_DEVICES", "PMIX_RANK"}
+    call("slurm", "-o", "d", env=dict.fromkeys(kept | dropped, 1) | {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"})
+    assert {line.split("=")[0] for line in Path("seen").read_text().splitlines()} & (kept | dropped) == kept
+
+
+def test_intel_mpi_is_told_where_slurms_pmi_library_is(suite):
+    program = suite()
+    for file, body in {
+        program.with_name(
+            "hwlimits-mpi-links"
+        ): f'[ "$1" = --helper=library ] || exec {BUILD}/bin/hwlimits-mpi-links "$@"\n'
+        "echo 'Intel(R) MPI Library 2021.11 for Linux* OS'",
+        Path("slurm/bin/srun"): 'echo "$I_MPI_PMI_LIBRARY $*" >> asked; echo pmi2; exit 1',
+        Path("slurm/bin/scontrol"): "",
+        Path("slurm/lib64/libpmi2.so.0"): "",
+    }.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"#!/bin/sh\n{body}\n")
+        file.chmod(0o755)
+    env = {"PATH": f"{Path.cwd()}/slurm/bin:{os.environ['PATH']}", "SLURM_JOB_ID": 1, "SLURM_JOB_NODELIST": "n[1-2]"}
+    call("run", "mpi-links", "-o", "r.json", program=program, env=env, status=4)
+    library, *flags = Path("asked").read_text().splitlines()[-1].split()
+    assert (library, "--mpi=pmi2" in flags) == (f"{Path.cwd()}/slurm/lib64/libpmi2.so.0", True)
 
 
 def test_a_job_on_another_cluster_is_followed_there():
@@ -78,7 +122,9 @@ def test_a_job_goes_from_submission_to_the_verdict_and_the_report(cluster):
         assert set(result.statuses()) == {"cpu-clock", "disk-latency"}
         assert "slurm.partial" not in result.values("facts")
     between = {metric["id"] for path in Path(ODD_NAME, "links").iterdir() for metric in Result(path).data["metrics"]}
-    assert between - {"net.errors"} == {"mpi.link.latency", "mpi.link.bandwidth", "mpi.bisection"}
+    of_nodes = {"mpi.node_bandwidth", "mpi.node_message_rate"}
+    assert between - {"net.errors"} == {"mpi.link.latency", "mpi.link.bandwidth", "mpi.bisection", *of_nodes}
+    assert "The shared file system was not measured; name a folder on it with --shared-dir." in done.stdout
     call("report", ODD_NAME, "-o", "r.html")
     assert "Link bandwidth, by pair" in Path("r.html").read_text()
 
@@ -128,6 +174,17 @@ def test_a_launcher_that_never_works_blames_no_node(cluster):
 
 
 @pytest.mark.alone
+def test_a_librarys_crash_reaches_the_log_and_the_verdict(cluster):
+    report = "[n1:7] *** Process received signal ***\n[n1:7] Signal: Bus error (7)\n[n1:7] *** End of error message ***"
+    crash = f"""case "$*" in *cut=*) echo '{report}' >&2; exit 143;; esac"""
+    Path("launch").write_text(f'#!/bin/sh\n{crash}\nexec srun --overlap --mpi=pmix "$@"\n')
+    Path("launch").chmod(0o755)
+    answer = accept(cluster, 3, "--launcher", f"{Path.cwd()}/launch -n {{count}} -w {{nodes}}")
+    assert any("Signal: Bus error (7)" in doubt["reason"] for doubt in answer["not_judged"])
+    assert report in next(Path("d/jobs").glob("*.log")).read_text()
+
+
+@pytest.mark.alone
 def test_run_mpi_uses_the_allocation_that_it_is_in(cluster):
     inner = [HWLIMITS, "run", "mpi-collectives", "mpi-links", "--quick", "-o", "r.json"]
     call("-N", 2, *inner, program="salloc", env=cluster.env)
@@ -173,10 +230,11 @@ def test_a_repaired_link_is_measured_again_and_no_file_is_lost():
         save(f"d/{node}.json", machine(node, noise=0.001))
     # Far worse than any real link, so that a new measurement must clear the slow one.
     write_links("d", 4, lambda *pair: (10, 1e2) if set(pair) == {1, 3} else (1, 1e3), name=nodes.__getitem__)
+    write_fabric("d", [figure("mpi.node_bandwidth", 1e9, "B/s", f"node:{node}") for node in nodes])
     call("fleet", "d", status=1)
     earlier = {path: path.read_bytes() for path in Path("d/links").iterdir()}
     with contextlib.ExitStack() as stack:
-        assert accept(Cluster(stack, nodes), 0)["links"] == []
+        assert accept(Cluster(stack, nodes), 0, "--no-flood")["links"] == []
     assert {path: path.read_bytes() for path in earlier} == earlier
     metrics = [one for path in Path("d/links").glob("job-*") for one in Result(path).data["metrics"]]
     assert {one["on"] for one in metrics if ">" in one["on"]} == {"node:n2>node:n4", "node:n4>node:n2"}

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from cluster import Cluster, Namespaces, OwnLoopback
-from jobs import accept, need_slurm
+from jobs import accept, between_nodes, need_slurm
+from simulated import machine, save
 from standins import standins
 from support import BUILD, Result, call, require
 
@@ -23,14 +24,6 @@ def stack():
         yield stack
 
 
-def between_nodes():
-    return {
-        (metric["id"], metric["on"]): metric
-        for path in Path("d/links").iterdir()
-        for metric in Result(path).data["metrics"]
-    }
-
-
 def test_each_step_gets_all_its_nodes_gpus_and_slurms_topology_is_used(stack):
     nodes = ["n1", "n2", "n3", "n4"]
     cluster = Cluster(
@@ -41,6 +34,17 @@ def test_each_step_gets_all_its_nodes_gpus_and_slurms_topology_is_used(stack):
     assert [own.get("slurm.partial") for own in facts] == [None] * 4
     assert [own["slurm.configured"] for own in facts] == [f"2 CPUs, 3.9 GiB, {count} GPUs" for count in (2, 2, 1, 1)]
     assert (answer["fabric"]["source"], answer["fabric"]["switches"]) == ("slurm", ["n[1,3]", "n[2,4]"])
+
+
+def test_gpus_asked_for_as_a_total_and_the_callers_own_job_do_not_reach_the_steps(stack):
+    nodes = ["n1", "n2", "n3"]
+    cluster = Cluster(stack, nodes, gpus=dict.fromkeys(nodes, 2))
+    cluster.env |= {"SLURM_MEM_PER_NODE": "1000", "SBATCH_MEM_PER_NODE": "200M", "SQUEUE_PARTITION": "other"}
+    # So the job starts a step on two of its nodes.
+    save("d/n1.json", machine("n1"))
+    answer = accept(cluster, None, sbatch=["-G", 6])
+    assert [Result(f"d/{node}.json").values("facts").get("slurm.partial") for node in nodes] == [None] * 3
+    assert (answer["measured_nodes"], answer["measured_links"]) == (3, 3)
 
 
 def test_a_job_that_mixes_gpu_nodes_with_others_measures_all_and_hides_no_gap(stack):

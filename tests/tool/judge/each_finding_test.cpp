@@ -309,6 +309,10 @@ std::vector<Case> cases_of_mpi() {
                         {{16 * MiB, 2e-3}, {32 * MiB, 36e-3}},
                         {{"unconfirmed", true}, {"size", 32 * MiB}, {"ratio", 9}});
            }},
+          {"mpi.library_errors", "Read -1, expected 8, errno = 1",
+           [](Made& made, bool hit) {
+             if (hit) made.fact("mpi.library_errors", "Read -1, expected 8, errno = 1");
+           }},
           {"mpi.tcp", "travel by TCP over eth0", [](Made& made, bool hit) {
              made.figure("mpi.latency", 2e-5, unit::seconds,
                          {{"placement", hit ? "cross-node" : "same-node"}, {"transport", "TCP over eth0"}});

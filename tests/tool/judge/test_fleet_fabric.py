@@ -269,3 +269,26 @@ def test_a_spec_holds_for_the_worst_link_and_for_the_whole():
         Path("s.toml").write_text(f"[require]\n{line}\n")
         answer = verdict(status, "--spec", "s.toml")
         assert (answer["nodes"], len(answer["paths"]), reasons(answer)) == ([], status, {})
+
+
+@pytest.mark.parametrize(("partner", "blamed"), [(6, ["n007"]), (8, [])], ids=["on its switch", "across the tree"])
+def test_a_node_that_is_slow_with_all_its_ranks_is_blamed_unless_the_tree_explains_it(partner, blamed):
+    write_nodes("f", 16)
+    write_links("f", 16, tree(8, across=0.4))
+    rates = [(node, 8e9 if node == 7 else 24e9, partner if node == 7 else node ^ 1) for node in range(16)]
+    write_fabric(
+        "f",
+        [
+            figure("mpi.node_bandwidth", rate, "B/s", f"node:{name_of(node)}", conditions={"partner": name_of(other)})
+            for node, rate, other in rates
+        ],
+    )
+    assert drained(verdict(1 if blamed else 0)) == blamed
+
+
+@pytest.mark.parametrize(("is_wrong", "status"), [(False, 3), (True, 1)])
+def test_a_failed_run_between_nodes_is_no_pass(is_wrong, status):
+    write_nodes("f", 4)
+    run = {"id": "mpi-shared-disk", "on": "host", "status": "failed", "reason": "why", "wrong_output": is_wrong}
+    write_fabric("f", [], benchmarks=[run], facts=[{"id": "cpu.model", "on": "host", "value": "a login node's"}])
+    assert verdict(status)["measured_nodes"] == 4

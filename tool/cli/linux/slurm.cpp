@@ -6,7 +6,10 @@
 #include "cluster/port_readings.hpp"
 #include "cluster/stages.hpp"
 #include "cluster/submit.hpp"
+#include "inputs/user_files.hpp"
 #include "machine/programs.hpp"
+#include "protocol/link_report.hpp"
+#include "runner/catalog.hpp"
 
 namespace hwlimits {
 namespace {
@@ -17,11 +20,34 @@ struct SlurmArguments {
   Format format = Format::text;
 };
 
+/// Adds what the spec needs to what the nodes measure. Throws BadInput for a line that this job could not decide.
+void provide_for(const Spec& spec, SlurmRequest& request) {
+  for (const auto& line : spec.lines) {
+    const auto& [id, benchmark] = std::tie(line.term.spec.id, line.term.benchmark);
+    if (!line.required) continue;
+    if (benchmark == shared_disk_benchmark && !request.shared_dir)
+      throw BadInput("--spec asks for {}; name a folder on the shared file system with --shared-dir", id);
+    if (id.starts_with("mpi.congested.") && request.spares_fabric)
+      throw BadInput("--spec asks for {}, which --no-flood leaves out; drop one of them", id);
+    const bool is_nodes_own = !benchmark.empty() && !benchmark.starts_with("mpi-");
+    if (is_nodes_own && !request.run.what.empty() && !contains(request.run.what, benchmark))
+      request.run.what.push_back(benchmark);
+  }
+}
+
 int submit_and_follow(const SlurmArguments& given) {
   if (given.job.folder.empty()) throw BadInput("-o: the folder's name is empty");
   SlurmRequest request = given.job;
   request.folder = std::filesystem::absolute(given.job.folder).lexically_normal();
   benchmarks_to_run(request.run.what, request.run.options);
+  for (auto* path : {&request.shared_dir, &request.spec}) {
+    if (*path && path->value().empty()) throw BadInput("--shared-dir and --spec need a name, and one is empty");
+    if (*path) *path = std::filesystem::absolute(**path).lexically_normal();
+  }
+  if (request.run.options.shared_size && !request.shared_dir)
+    throw BadInput("--shared-size goes with --shared-dir");
+  std::optional<Spec> spec;
+  if (given.job.spec) provide_for(spec.emplace(load_spec(*given.job.spec, installed_vocabulary())), request);
   if (request.run.launcher) shell_words(*request.run.launcher);
   if (request.run.dry_run) {
     std::cout << job_script(request, own_executable());
@@ -29,9 +55,17 @@ int submit_and_follow(const SlurmArguments& given) {
   }
   if (!program_exists("sbatch"))
     throw Error("sbatch is not on PATH; run this on a login node of the cluster, or see the script with --dry-run");
+  // Some sites mount their scratch space only on the compute nodes.
+  if (request.shared_dir && !has_folder(*request.shared_dir))
+    std::cerr << printable(fmt::format(
+                     "--shared-dir: this node has no folder {}, so check its name; the job's nodes must have it",
+                     request.shared_dir->string()))
+              << '\n';
   catch_stop_signals();
   const FleetFolder folder{request.folder};
   make_folder(folder.jobs());
+  // The job may wait for days, and the nodes may not see the user's file.
+  if (spec) request.spec = create_new_file(folder.jobs() / "spec", ".toml", spec_as_toml(*spec));
   const Path script = create_new_file(folder.jobs() / "script", ".sh", job_script(request, own_executable()));
   const SubmittedJob submitted = submit_job(request, script);
   const std::string& job = submitted.id;
@@ -41,7 +75,9 @@ int submit_and_follow(const SlurmArguments& given) {
   std::cerr << printable(fmt::format("Script: {}", script.string())) << '\n'
             << printable(fmt::format("Log: {}", log.string())) << '\n';
   if (!given.wait) {
-    std::cerr << printable("When it has run: " + shell_line({"hwlimits", "fleet", given.job.folder})) << '\n';
+    Command later{"hwlimits", "fleet", given.job.folder};
+    if (given.job.spec) append(later, Command{"--spec", *given.job.spec});
+    std::cerr << printable("When it has run: " + shell_line(later)) << '\n';
     return exit_status::done;
   }
   follow_job(submitted, log);
@@ -55,7 +91,7 @@ int submit_and_follow(const SlurmArguments& given) {
     throw Error(
         "job {} ended before it measured anything; see {}, and check that the nodes can reach this folder and {}",
         job, log.string(), own_executable().string());
-  return print_fleet_verdict(given.job.folder, {}, given.format);
+  return print_fleet_verdict(given.job.folder, request.spec, given.format);
 }
 
 void declare_job(CommandLine& line, SlurmRequest& job) {
@@ -71,6 +107,11 @@ void declare_job(CommandLine& line, SlurmRequest& job) {
                 unit::seconds, 0, job.link_budget);
   line.quantity("--link-timeout", "TIME", "How long a link may be silent before it counts as hung (default 60s)",
                 unit::seconds, 1, job.link_timeout);
+  line.value("--shared-dir", "DIR", "Measure the shared file system, in a new folder within this one",
+             job.shared_dir);
+  job.run.options.declare_shared_size(line);
+  line.flag("--no-flood", "Do not flood the fabric, since other jobs are using it", job.spares_fabric);
+  line.value("--spec", "SPEC", "The verdict also holds every node and link to this spec", job.spec);
 }
 
 Action declare_slurm_stage(CommandLine& line) {
@@ -78,16 +119,19 @@ Action declare_slurm_stage(CommandLine& line) {
   const auto job = std::make_shared<SlurmRequest>();
   line.value("STAGE", "", "", *stage)
       .required()
-      .one_of({"nodes", "links", "collectives", "suspects", "node", "node-again", "ports"});
+      .one_of({"nodes", "links", "collectives", "load", "shared-disk", "suspects", "node", "node-again", "ports"});
   declare_job(line, *job);
   return [=](const Invocation& invocation) {
     catch_stop_signals();
     job->run.tool = invocation.tool;
-    if (*stage == "nodes") measure_nodes(*job);
-    if (*stage == "links") measure_all_links(*job);
-    if (*stage == "collectives") measure_gpu_collectives(*job);
+    const std::map<std::string, void (*)(RunningJob&)> on_first_node{
+        {"nodes", measure_nodes}, {"links", measure_all_links},         {"collectives", measure_gpu_collectives},
+        {"load", measure_load},   {"shared-disk", measure_shared_disk}, {"suspects", measure_suspects}};
+    if (on_first_node.contains(*stage)) {
+      RunningJob running(*job);
+      on_first_node.at (*stage)(running);
+    }
     if (*stage == "ports") std::cout << port_readings_here();
-    if (*stage == "suspects") measure_suspects(*job);
     if (*stage == "node" || *stage == "node-again") measure_node(*job, *stage == "node-again");
     return exit_status::done;
   };

@@ -135,7 +135,7 @@ void judge_adapters(const Fabric& fabric, Explained& explained, FleetVerdict& ve
       const std::string fault = judge.fault_of(node);
       if (fault.empty()) continue;
       explained.adapters[node] = true;
-      verdict.blame(fabric.names[node], fault);
+      verdict.blame(fabric.names[node], {set.metric.id, fault});
       for (const auto* figure : judge.figures_of(node)) {
         if (figure->readings->count == 1) verdict.links_to_repeat.insert(fabric.names_of(*figure));
       }

@@ -217,16 +217,18 @@ void compare_machines(const Baseline& baseline, const Fleet& fleet, FleetVerdict
     }
     ++verdict.baseline->nodes;
     const Result& now = results.front();
+    if (!was_shared(now) && now.fact("slurm.partial") == nullptr) {
+      for (const auto& loss : lost_parts(now, then->second, "the baseline has"))
+        verdict.blame(node, {loss.id, loss.text, NamedFault::Kind::part});
+    }
     std::vector<std::pair<const Fact*, const Fact*>> changed;
     for (const auto& fact : now.facts) {
       const Fact* earlier = then->second.fact(fact.id, fact.on);
-      if (earlier != nullptr && is_lasting_fact(fact) && !same_value(fact, *earlier))
+      if (earlier != nullptr && is_lasting_fact(fact) && !same_value(fact, *earlier) &&
+          !verdict.has_said(node, fact))
         changed.emplace_back(&fact, earlier);
     }
     changes.add(now, changed);
-    const bool was_partial = was_shared(now) || now.fact("slurm.partial") != nullptr;
-    if (was_partial) continue;
-    for (const auto& loss : lost_parts(now, then->second, "the baseline has")) verdict.blame(node, loss);
   }
   verdict.baseline->facts = changes.list();
 

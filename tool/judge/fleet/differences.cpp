@@ -53,7 +53,7 @@ void add_absent_facts(const Result& result, const std::map<FactKey, Tally>& usua
 void add_warnings(const Result& result, NodeFault& fault) {
   for (const auto& finding : result.findings) {
     // A check that failed has been said as a fault already.
-    const auto says_it = [&](const std::string& text) { return text.ends_with(finding.message); };
+    const auto says_it = [&](const NamedFault& other) { return other.text.ends_with(finding.message); };
     if (finding.is_warning() && std::ranges::none_of(fault.others, says_it))
       fault.warnings.push_back(said_of(finding.on, finding.message));
   }
@@ -101,7 +101,7 @@ void list_differences(const Fleet& fleet, FleetVerdict& verdict) {
       std::vector<std::pair<const Fact*, const Fact*>> odd;
       for (const auto& fact : result.facts) {
         const auto found = usual.find({fact.on.text(), fact.id});
-        if (found != usual.end() && !same_value(fact, *found->second.example))
+        if (found != usual.end() && !same_value(fact, *found->second.example) && !verdict.has_said(node, fact))
           odd.emplace_back(&fact, found->second.example);
       }
       differences.add(result, odd);

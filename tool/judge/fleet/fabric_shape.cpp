@@ -103,6 +103,50 @@ std::optional<double> typical_extra(const Fleet& fleet, const std::string& id) {
   return values.empty() ? std::nullopt : std::optional(median(values));
 }
 
+void describe_whole_nodes(const Fleet& fleet, std::vector<std::string>& sentences) {
+  const auto bandwidth = typical_extra(fleet, "mpi.node_bandwidth");
+  const auto messages = typical_extra(fleet, "mpi.node_message_rate");
+  if (bandwidth && messages)
+    sentences.push_back(fmt::format("A typical node sends {} with all its ranks, or small messages at {}",
+                                    format_quantity(*bandwidth, unit::bandwidth),
+                                    format_quantity(*messages, unit::rate)));
+}
+
+/// Puts each figure into its phrase, and leaves out those that the fleet lacks.
+std::string phrases_of(const Fleet& fleet, std::initializer_list<std::pair<const char*, const char*>> phrases) {
+  std::string text;
+  for (const auto& [id, phrase] : phrases) {
+    const auto found = fleet.whole.find(id);
+    if (found != fleet.whole.end())
+      text += fmt::format(fmt::runtime(phrase), format_quantity(found->second.figure.value, found->second.unit));
+  }
+  return text;
+}
+
+void describe_flood(const Fleet& fleet, std::vector<std::string>& sentences) {
+  if (!fleet.whole.contains("mpi.congested.latency")) return;
+  sentences.push_back(phrases_of(fleet, {{"mpi.congested.latency", "In a flood a small message takes {}"},
+                                         {"mpi.congested.factor", ", {} times its idle time"},
+                                         {"mpi.congested.latency_p99", "; the 99th percentile is {}"},
+                                         {"mpi.congested.factor_p99", ", {} times the idle one"}}));
+}
+
+void describe_shared_disk(const Fleet& fleet, std::vector<std::string>& sentences) {
+  const auto write = fleet.whole.find("shared_disk.write");
+  if (write == fleet.whole.end()) return;
+  sentences.push_back(
+      fmt::format("The shared file system, from {:g} nodes at once: {}",
+                  number_in(write->second.conditions, "nodes").value_or(0),
+                  phrases_of(fleet, {{"shared_disk.write", "writes {}"},
+                                     {"shared_disk.read", " and reads {}"},
+                                     {"shared_disk.one_file.write", "; in one file {}"},
+                                     {"shared_disk.one_file.read", " and {}"},
+                                     {"shared_disk.create", "; creates {}"},
+                                     {"shared_disk.stat", ", stats {}"},
+                                     {"shared_disk.delete", " and deletes {}"},
+                                     {"shared_disk.knee", "; the writes level off at {} of the nodes"}})));
+}
+
 }  // namespace
 
 FabricShape describe_fabric(const Fabric& fabric, const Explained& explained) {
@@ -113,6 +157,8 @@ FabricShape describe_fabric(const Fabric& fabric, const Explained& explained) {
 
 void judge_load(const Fleet& fleet, FleetVerdict& verdict) {
   for (const auto& [id, metric] : fleet.whole) {
+    // No figure is normal for these, so only a spec or a baseline judges them.
+    if (id.starts_with("shared_disk.") || id.starts_with("mpi.congested.")) continue;
     std::optional<double> alone;
     const auto pairs = number_in(metric.conditions, "pairs");
     if (id == "mpi.bisection" && pairs && !verdict.fabric.tiers.empty())
@@ -120,6 +166,9 @@ void judge_load(const Fleet& fleet, FleetVerdict& verdict) {
     if (id == "mpi.gpu.allreduce.bandwidth") alone = typical_extra(fleet, "mpi.gpu.allreduce.paired");
     judge_loaded_figure(metric, alone, verdict);
   }
+  describe_whole_nodes(fleet, verdict.fabric.loaded);
+  describe_flood(fleet, verdict.fabric.loaded);
+  describe_shared_disk(fleet, verdict.fabric.loaded);
 }
 
 }  // namespace hwlimits

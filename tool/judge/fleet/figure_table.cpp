@@ -15,7 +15,7 @@ bool is_steady(const Metric& metric, const MetricSpec& spec, bool is_virtual) {
 }
 
 void enter_figures(const std::vector<Metric>& metrics, const Result& result, const std::string& node,
-                   const Vocabulary& vocabulary, FigureTable& table) {
+                   const Vocabulary& vocabulary, std::size_t peers, FigureTable& table) {
   const bool is_virtual = result.is_virtual();
   for (const auto& metric : metrics) {
     const MetricSpec& spec = vocabulary.spec_of(metric.id);
@@ -24,6 +24,7 @@ void enter_figures(const std::vector<Metric>& metrics, const Result& result, con
     if (column.nodes.empty())
       column = {{metric.id, metric.unit, metric.better, metric.label.empty() ? spec.label : metric.label},
                 metric.benchmark};
+    column.nodes.reserve(peers);
     if (column.nodes.empty() || column.nodes.back().node != &node) column.nodes.push_back({&node});
     NodeReadings& own = column.nodes.back();
     const Better better = column.metric.better;
@@ -44,9 +45,10 @@ FigureTable figure_table(const Fleet& fleet, const std::vector<std::string>& nod
   FigureTable table;
   for (const auto& name : nodes) {
     const auto& [node, results] = *fleet.nodes.find(name);
-    for (const auto& result : results) enter_figures(result.metrics, result, node, fleet.vocabulary, table);
+    for (const auto& result : results)
+      enter_figures(result.metrics, result, node, fleet.vocabulary, nodes.size(), table);
     if (const auto extras = fleet.extras.find(node); extras != fleet.extras.end())
-      enter_figures(extras->second.metrics, results.front(), node, fleet.vocabulary, table);
+      enter_figures(extras->second.metrics, results.front(), node, fleet.vocabulary, nodes.size(), table);
   }
   return table;
 }

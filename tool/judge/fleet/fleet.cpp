@@ -57,13 +57,17 @@ void Fleet::add(Result result, const std::string& file, bool is_repeat, std::opt
   if (!result.fact_text("slurm.nodes").empty()) return add_job(std::move(result));
   vocabulary.add(result);
   for (auto& metric : result.metrics) metric.figure.samples = std::vector<double>();
+  // No rule reads these, and every node of a large fleet has them several times.
+  for (auto& metric : result.metrics) {
+    for (const char* key : {"at_once", "file_system", "kernel"}) metric.conditions.erase(key);
+  }
   const bool has_links = take_links(result);
   const bool has_extras = take_extras(result);
   std::erase_if(result.metrics, [&](const Metric& metric) {
     return is_of_node(metric.on) || (!keeps_all_pairs && is_host_pair(metric.on));
   });
-  const bool is_between_nodes = has_links || has_extras || result.name == fabric_result_name;
-  if (!is_between_nodes || (!result.metrics.empty() && result.fact("cpu.model") != nullptr)) {
+  const bool has_own_figures = !result.metrics.empty() && result.fact("cpu.model") != nullptr;
+  if (result.name != fabric_result_name && (has_own_figures || (!has_links && !has_extras))) {
     std::string name = std::move(real_name).value_or(result.name);
     if (!is_repeat) origins[result.name].push_back({file, result.started, file.find(name) != std::string::npos});
     std::erase_if(name, is_digit);
@@ -74,6 +78,17 @@ void Fleet::add(Result result, const std::string& file, bool is_repeat, std::opt
     if (result.started < whole_dates_[metric.id]) continue;
     whole_dates_[metric.id] = result.started;
     whole.insert_or_assign(metric.id, metric);
+  }
+  std::ranges::copy_if(result.benchmarks, std::back_inserter(failed_between_nodes),
+                       [](const BenchmarkRun& run) { return run.status == Status::failed; });
+  for (const auto& curve : result.curves) {
+    if (result.started >= whole_dates_[curve.id.text()]) whole_curves.insert_or_assign(curve.id.text(), curve);
+  }
+  // What the latest run could not resolve outdates an earlier figure.
+  for (const auto& gap : result.unmeasured) {
+    if (gap.on != host || result.started <= whole_dates_[gap.id]) continue;
+    whole_dates_[gap.id] = result.started;
+    whole.erase(gap.id);
   }
 }
 
@@ -142,11 +157,15 @@ void Fleet::finish() {
     if (dated == dated_extras_.end()) continue;
     // A node that was measured afresh, as after a repair, leaves these behind. Nodes' clocks may differ a little.
     constexpr double ten_minutes = 1.0 / 144;
-    for (const auto& [date, part] : dated->second) {
+    for (auto& [date, part] : dated->second) {
       if (is_older(date, started, ten_minutes)) continue;
-      append(extras[node].metrics, part.metrics);
-      append(extras[node].unmeasured, part.unmeasured);
+      Extras& own = extras[node];
+      own.metrics.reserve(own.metrics.size() + part.metrics.size());
+      std::ranges::move(part.metrics, std::back_inserter(own.metrics));
+      append(own.unmeasured, part.unmeasured);
     }
+    // A large fleet has no room for both.
+    dated_extras_.erase(dated);
   }
   dated_extras_.clear();
 }
@@ -157,6 +176,11 @@ void Fleet::forget_file_names() {
   for (auto& [node, files] : origins) {
     for (auto& origin : files) origin.file.clear();
   }
+}
+
+bool Fleet::has_extra(const std::string& node, const std::string& id) const {
+  if (!extras.contains(node)) return false;
+  return std::ranges::find(extras.at(node).metrics, id, &Metric::id) != extras.at(node).metrics.end();
 }
 
 std::vector<NumberPair> Fleet::measured_pairs() const {

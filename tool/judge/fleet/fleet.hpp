@@ -26,6 +26,8 @@ inline bool holds_pair(const std::vector<NumberPair>& sorted, std::uint32_t a, s
 inline constexpr const char* fabric_result_name = "links";
 /// How much a port's error counters rose during the link test. Its conditions name the counters.
 inline constexpr const char* port_errors_id = "net.errors";
+/// A job's record has this finding where data between nodes arrived changed.
+inline constexpr const char* wrong_output_id = "slurm.wrong_output";
 /// Whether it is a pair of anything but two GPUs.
 bool is_host_pair(const Place& place);
 
@@ -63,6 +65,8 @@ struct Fleet {
   std::map<std::string, Extras> extras;
   /// The latest figures of the fabric as a whole, such as mpi.bisection.
   std::map<std::string, Metric> whole;
+  /// The curves that came with them.
+  std::map<std::string, Curve> whole_curves;
 
   std::vector<std::string> link_nodes;
   std::map<std::string, LinkMetric> links;
@@ -70,6 +74,8 @@ struct Fleet {
   std::map<std::string, double> link_limits;
   /// Why a link gave no figure, even when tried alone.
   std::map<NodePair, std::string> broken_links;
+  /// Of results that were measured between nodes by hand.
+  std::vector<BenchmarkRun> failed_between_nodes;
 
   /// The nodes that jobs were given, and the record of the last job.
   std::set<std::string> expected;
@@ -81,12 +87,13 @@ struct Fleet {
   /// `real_name` is for a result that has a stand-in for its name, since the rules read names too.
   void add(Result result, const std::string& file = {}, bool is_repeat = false,
            std::optional<std::string> real_name = {});
-  /// After the last result. Drops what a node's newer result has outdated.
+  /// After each batch of results. Drops what a node's newer result has outdated.
   void finish();
   /// Files are often named after their nodes.
   void forget_file_names();
 
   const Result& result_of(const std::string& node) const { return nodes.at(node).front(); }
+  bool has_extra(const std::string& node, const std::string& id) const;
   /// The unordered pairs that have a figure, sorted.
   std::vector<NumberPair> measured_pairs() const;
   std::uint32_t number_of(const std::string& node);

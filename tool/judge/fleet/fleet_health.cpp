@@ -53,7 +53,10 @@ void judge_check(const std::vector<FailedCheck>& failures, const Fleet& fleet, c
     const bool may_be_dip = metric != nullptr && measurements < 2 && is_weak;
     if (metric != nullptr && measurements < 2) verdict.nodes_to_repeat[node].insert(metric->benchmark);
     if (!may_be_dip || verdict.bad_nodes.contains(node)) {
-      verdict.blame(node, fault_text(check, fleet.result_of(node)));
+      const auto kind = metric != nullptr ? NamedFault::Kind::figure : NamedFault::Kind::part;
+      // The driver's word and a comparison with peers tell of the same loss.
+      const std::string id = check.id == "gpu.lost_cards" ? "gpu.count" : check.id;
+      verdict.blame(node, {id, fault_text(check, fleet.result_of(node)), kind, check.on});
     } else if (!verdict.suspects.contains(node)) {
       verdict.doubt(fmt::format("its {} was below the normal range once; measure it again", check.id), node);
     }

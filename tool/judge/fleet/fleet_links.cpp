@@ -42,7 +42,7 @@ class BadLinkPattern {
                       [&](const std::string* other) { return suspects.contains(*other); })) {
         island.push_back(node);
       } else {
-        verdict.blame(node, describe_links(node));
+        verdict.blame(node, {"mpi.link.latency", describe_links(node)});
       }
     }
     if (!island.empty())

@@ -84,6 +84,7 @@ void judge_figures(const Fleet& fleet, std::size_t index, std::size_t comparison
       if (column.nodes.size() < min_peers) continue;
       column.metric.harmless_below = spec.harmless_below;
       Spread spread{index, column.metric, key.on, {}, {}};
+      spread.values.reserve(column.nodes.size());
       std::vector<double> values;
       for (const auto& own : column.nodes) {
         values.push_back(own.readings.best);

@@ -11,10 +11,10 @@ namespace hwlimits {
 void judge_records(const Fleet& fleet, FleetVerdict& verdict);
 /// Forms the groups, and blames the nodes that have lost a part.
 void group_nodes(const Fleet& fleet, FleetVerdict& verdict);
+void judge_links(const Fleet& fleet, FleetVerdict& verdict);
 void judge_nodes(const Fleet& fleet, const std::function<bool(const std::string&)>& needs_peers,
                  FleetVerdict& verdict);
 void judge_health(const Fleet& fleet, FleetVerdict& verdict);
-void judge_links(const Fleet& fleet, FleetVerdict& verdict);
 /// By their own figures, rates and error counters.
 void judge_ports(const Fleet& fleet, FleetVerdict& verdict);
 void judge_by_spec(const Spec& spec, const Fleet& fleet, FleetVerdict& verdict);

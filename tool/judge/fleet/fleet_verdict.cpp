@@ -38,17 +38,35 @@ std::vector<std::string> names_in(const ByNode& by_node) {
 
 }  // namespace
 
+std::vector<const Metric*> latest_extras(const Fleet& fleet, const std::string& node) {
+  std::vector<const Metric*> latest;
+  const auto extras = fleet.extras.find(node);
+  if (extras == fleet.extras.end()) return latest;
+  // The latest of each comes last.
+  for (auto metric = extras->second.metrics.rbegin(); metric != extras->second.metrics.rend(); ++metric) {
+    const auto is_its_like = [&](const Metric* other) {
+      return other->id == metric->id && other->on == metric->on;
+    };
+    const auto has_it = [&](const Result& result) { return result.metric(metric->id, metric->on) != nullptr; };
+    if (std::ranges::none_of(latest, is_its_like) && std::ranges::none_of(fleet.nodes.at(node), has_it))
+      latest.push_back(&*metric);
+  }
+  return latest;
+}
+
 Result best_of(const Fleet& fleet, const std::string& node) {
   const auto& results = fleet.nodes.at(node);
   Result best = results.front();
   for (std::size_t i = 1; i < results.size(); ++i) keep_better(best, results[i]);
-  const auto extras = fleet.extras.find(node);
-  if (extras == fleet.extras.end()) return best;
-  // The latest of each comes last.
-  for (auto metric = extras->second.metrics.rbegin(); metric != extras->second.metrics.rend(); ++metric) {
-    if (best.metric(metric->id, metric->on) == nullptr) best.metrics.push_back(*metric);
-  }
+  for (const Metric* metric : latest_extras(fleet, node)) best.metrics.push_back(*metric);
   return best;
+}
+
+bool FleetVerdict::has_said(const std::string& node, const Fact& fact) const {
+  const auto is_of_fact = [&](const NamedFault& fault) {
+    return fault.kind == NamedFault::Kind::part && fact.id == fault.id && fact.on == fault.on;
+  };
+  return bad_nodes.contains(node) && std::ranges::any_of(bad_nodes.at(node).others, is_of_fact);
 }
 
 std::vector<std::string> FleetVerdict::nodes_at_fault() const { return names_in(bad_nodes); }
@@ -67,9 +85,9 @@ FleetVerdict judge_fleet(const Fleet& fleet, const std::optional<Spec>& spec, co
   FleetVerdict verdict;
   judge_records(fleet, verdict);
   group_nodes(fleet, verdict);
+  judge_links(fleet, verdict);
   judge_nodes(fleet, needs_peers, verdict);
   judge_health(fleet, verdict);
-  judge_links(fleet, verdict);
   judge_ports(fleet, verdict);
   if (spec) judge_by_spec(*spec, fleet, verdict);
   if (baseline != nullptr) judge_against(*baseline, fleet, verdict);

@@ -30,6 +30,23 @@ struct FactDifference {
   std::vector<std::string> nodes;
 };
 
+struct NamedFault {
+  enum class Kind {
+    /// Something is lost, broken or counts errors, and the text names the piece.
+    part,
+    /// The text has a measured value, which differs a little between nodes that share the fault.
+    figure,
+    /// It is a line of the spec, which may only repeat what another fault says.
+    line
+  };
+
+  /// Of the metric or the fact that shows it.
+  std::string id;
+  std::string text;
+  Kind kind = Kind::figure;
+  Place on = host;
+};
+
 struct NodeFault {
   std::vector<Slowness> slow;
   /// Against its own figures in the baseline, which are their norms' typical values.
@@ -37,7 +54,7 @@ struct NodeFault {
   /// Benchmarks that failed here and ran on its peers.
   std::vector<BenchmarkRun> failed;
   /// What it has lost, what is wrong with its links, and which health checks or lines of a spec it fails.
-  std::vector<std::string> others;
+  std::vector<NamedFault> others;
   std::vector<OddFact> odd_facts;
   std::vector<std::string> warnings;
 };
@@ -99,6 +116,21 @@ struct BaselineChanges {
   std::vector<FactDifference> facts;
 };
 
+/// One line of a spec, over the whole fleet.
+struct ContractLine {
+  Requirement line;
+  Verdict verdict = Verdict::not_measured;
+  /// The worst that was measured, with where.
+  std::string evidence{};
+  /// How many nodes got each verdict. A line on the fabric or the storage as a whole has none.
+  std::map<Verdict, std::size_t> nodes{};
+};
+
+struct Contract {
+  std::string name;
+  std::vector<ContractLine> lines{};
+};
+
 struct FleetVerdict {
   /// When the first and the last node was measured.
   std::string earliest;
@@ -116,6 +148,7 @@ struct FleetVerdict {
   std::vector<LinkFault> suspect_links;
   std::vector<FactDifference> differences;
   std::optional<BaselineChanges> baseline;
+  std::optional<Contract> contract;
 
   std::vector<std::string> missing;
   /// The nodes that could not be judged in full, by the reason; the list is empty for a reason that names none.
@@ -131,12 +164,16 @@ struct FleetVerdict {
   /// A reason for no verdict, with the node that it concerns, if any.
   void doubt(const std::string& reason) { doubts.try_emplace(reason); }
   void doubt(const std::string& reason, const std::string& node) { doubts[reason].push_back(node); }
-  void blame(const std::string& node, const std::string& fault) { bad_nodes[node].others.push_back(fault); }
+  void blame(const std::string& node, NamedFault fault) { bad_nodes[node].others.push_back(std::move(fault)); }
+  /// Whether a fault of the node already says that this fact is amiss.
+  bool has_said(const std::string& node, const Fact& fact) const;
   std::vector<std::string> nodes_at_fault() const;
   std::vector<std::string> suspect_nodes() const;
   Verdict verdict() const;
 };
 
+/// What a node has measured together with others, and not by itself.
+std::vector<const Metric*> latest_extras(const Fleet& fleet, const std::string& node);
 /// All that was measured of a node, with the best of each figure's measurements.
 Result best_of(const Fleet& fleet, const std::string& node);
 

@@ -152,13 +152,14 @@ void find_lost_parts(std::vector<SameParts>& sets, FleetVerdict& verdict) {
       set.whole = richer;
       for (const Result* result : set.results) {
         if (verdict.stale.contains(result->name)) continue;
-        for (const auto& loss : lost_parts(*result, peer, "its peers have")) verdict.blame(result->name, loss);
+        for (const auto& loss : lost_parts(*result, peer, "its peers have"))
+          verdict.blame(result->name, {loss.id, loss.text, NamedFault::Kind::part});
       }
     } else if (richer->size() >= set.size()) {
       verdict.notes.push_back(fmt::format(
           "{} count as a partition of their own. {}. If that is not so by design, check them with --spec.",
           format_hostlist(set.names()),
-          lost_parts(*set.results.front(), peer, format_hostlist(richer->names()) + " have").front()));
+          lost_parts(*set.results.front(), peer, format_hostlist(richer->names()) + " have").front().text));
     }
   }
 }

@@ -58,7 +58,7 @@ std::set<std::string> judge_shares(std::vector<PortShare> shares, FleetVerdict& 
   std::set<std::string> nodes;
   for (const auto& share : shares) nodes.insert(share.node);
   if (2 * shares.size() <= all) {
-    for (const auto& share : shares) verdict.blame(share.node, share.text());
+    for (const auto& share : shares) verdict.blame(share.node, {"net.rate", share.text()});
     return nodes;
   }
   verdict.bad_paths.push_back(
@@ -79,7 +79,7 @@ void judge_error_counters(const std::string& node, const Metric& errors, FleetVe
   if (rises.empty()) return;
   const std::string text = fmt::format("{} counted errors during the link test: {}", errors.on, join(rises, ", "));
   if (is_fault) {
-    verdict.blame(node, text + ". Reseat or replace its cable.");
+    verdict.blame(node, {errors.id, text + ". Reseat or replace its cable.", NamedFault::Kind::part, errors.on});
   } else {
     verdict.notes.push_back(fmt::format("{}: {}. So few are no fault.", node, text));
   }
@@ -91,17 +91,17 @@ void judge_dead_ports(const Fleet& fleet, FleetVerdict& verdict) {
   for (const auto& [node, extras] : fleet.extras) {
     for (const auto& metric : extras.metrics) working[subject_of(metric)].insert(node);
   }
-  std::map<std::string, std::map<std::string, std::string>> dead;
+  std::map<std::string, std::map<std::string, Unmeasured>> dead;
   for (const auto& [node, extras] : fleet.extras) {
     for (const auto& gap : extras.unmeasured) {
-      if (!working[subject_of(gap)].contains(node)) dead[subject_of(gap)][node] = gap.reason;
+      if (!working[subject_of(gap)].contains(node)) dead[subject_of(gap)][node] = gap;
     }
   }
   for (const auto& [subject, nodes] : dead) {
     const bool are_few = working[subject].size() > 2 * nodes.size();
-    for (const auto& [node, reason] : nodes) {
-      const std::string text = fmt::format("{} was not measured: {}", subject, reason);
-      are_few ? verdict.blame(node, text) : verdict.doubt(text, node);
+    for (const auto& [node, gap] : nodes) {
+      const std::string text = fmt::format("{} was not measured: {}", subject, gap.reason);
+      are_few ? verdict.blame(node, {gap.id, text, NamedFault::Kind::part, gap.on}) : verdict.doubt(text, node);
     }
   }
 }

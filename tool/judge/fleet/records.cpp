@@ -62,13 +62,18 @@ void judge_files(const Fleet& fleet, FleetVerdict& verdict) {
   if (fleet.nodes.empty()) verdict.doubt("there is no node's result");
   for (const auto& message : fleet.damaged) verdict.doubt("damaged file: " + message);
   for (const auto& message : fleet.ignored) verdict.notes.push_back("Ignored " + message);
+  for (const auto& run : fleet.failed_between_nodes) {
+    const std::string text = fmt::format("{} failed: {}", run.id, run.reason);
+    run.wrong_output ? verdict.bad_paths.push_back(text) : verdict.doubt(text);
+  }
   if (!fleet.last_job) return;
   if (!fleet.last_job->complete)
     verdict.doubt(
         fleet.last_job->name +
         " has not run to its end; if it was stopped, submit again to this folder to measure what is missing");
   for (const auto& gap : fleet.last_job->unmeasured) verdict.doubt(gap.reason);
-  for (const auto& finding : fleet.last_job->findings) verdict.notes.push_back(finding.message);
+  for (const auto& finding : fleet.last_job->findings)
+    (finding.id == wrong_output_id ? verdict.bad_paths : verdict.notes).push_back(finding.message);
 }
 
 /// Each file is named after the node, and no two began at once.

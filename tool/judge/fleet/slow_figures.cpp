@@ -49,6 +49,22 @@ bool repeats_beyond_chance(const SlowFigure& figure, double chance, std::size_t 
   return expected < 5 * chance_blames * (figure.is_repeatable ? 10 : 1);
 }
 
+/// Whether a figure with a partner was taken across switches that give less than one does. It is then the tree's.
+bool is_held_back_by_tree(const std::string& node, const std::string& id, const Fleet& fleet,
+                          const FabricShape& fabric) {
+  const auto is_thin = [&](const Tier& tier) {
+    return tier.bandwidth && fabric.tiers.front().bandwidth > 1.25 * *tier.bandwidth;
+  };
+  if (!fleet.has_extra(node, id) || std::ranges::none_of(fabric.tiers, is_thin)) return false;
+  const auto neighbours =
+      std::ranges::find_if(fabric.switches, [&](const auto& nodes) { return contains(nodes, node); });
+  return std::ranges::all_of(fleet.extras.at(node).metrics, [&](const Metric& metric) {
+    const std::string partner = text_in(metric.conditions, "partner");
+    return metric.id != id ||
+           (!partner.empty() && neighbours != fabric.switches.end() && !contains(*neighbours, partner));
+  });
+}
+
 using Families = std::map<std::pair<const std::string*, std::string>, std::vector<SlowFigure*>>;
 
 /// Those that are no known fault, and that no closely related figure joins.
@@ -93,6 +109,7 @@ void SlowFigures::examine(const Place& on, const FigureColumn& column, const Nor
     const Readings& readings = own.readings;
     measurements_ += readings.count;
     if (norm.shortfall(readings.worst) <= norm.threshold || readings.best < column.metric.harmless_below) continue;
+    if (is_held_back_by_tree(*own.node, column.metric.id, fleet_, verdict_.fabric)) continue;
     if (!norm.is_slow(readings)) {
       if (readings.best == readings.worst) continue;
       verdict_.cleared.insert(*own.node);

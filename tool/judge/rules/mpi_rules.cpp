@@ -110,6 +110,12 @@ void judge_mpi_latency(Examination& exam, const Metric& latency, const char* lab
 }  // namespace
 
 void judge_mpi(Examination& exam) {
+  if (const std::string errors = exam.host.text("mpi.library_errors"); !errors.empty()) {
+    exam.warn(host, "mpi.library_errors",
+              fmt::format("The MPI library kept printing errors, and may have taken a slower way: \"{}\". In a "
+                          "container, copies between processes need the right to trace (SYS_PTRACE).",
+                          errors));
+  }
   bool has_judged_transport = false;
   for (const auto& [id, label, rule] : {std::tuple{"mpi.bandwidth", "MPI bandwidth", &judge_mpi_bandwidth},
                                         std::tuple{"mpi.latency", "MPI latency", &judge_mpi_latency}}) {

@@ -33,7 +33,7 @@ void judge_against_baseline(Examination& exam, const Result& now, const Yardstic
   if (yardsticks.hides_gpus)
     std::erase_if(baseline.facts, [](const Fact& fact) { return fact.on.is_gpu() || fact.id == "gpu.count"; });
   for (const auto& loss : lost_parts(now, baseline, "the baseline has"))
-    add_problem(exam, "parts", Verdict::fail, loss, false, Risk::lost_part);
+    add_problem(exam, "parts", Verdict::fail, loss.text, false, Risk::lost_part);
 
   const auto is_known = [](const std::optional<double>& amount) { return amount.has_value(); };
   bool has_compared = std::ranges::any_of(equipment_of(baseline).amounts, is_known);
