@@ -110,6 +110,21 @@ def fio(file: Path, metric: Metric) -> Ways:
     return ways
 
 
+def fio_shared(scratch: Path, metric: Metric) -> Ways:
+    """The same two writers or readers with a file each, through the cache, on the same folder."""
+    way = metric["id"].removeprefix("shared_disk.")
+    if way not in ("read", "write"):
+        return {}
+
+    def run() -> float:
+        flags = ["--name=peer", f"--directory={scratch}", "--numjobs=2", "--group_reporting", "--size=1g", "--bs=1m"]
+        flags += [f"--rw={way}", "--end_fsync=1", "--fallocate=none", "--unlink=1", "--output-format=json"]
+        printed = output("fio", *flags)
+        return float(json.loads(printed[printed.index("{") :])["jobs"][0][way]["bw_bytes"])
+
+    return {"psync, buffered": run}
+
+
 def perf_run(operations: int, *words: object) -> float:
     printed = output("perf", "bench", *words)
     return 1e-6 * float(re.findall(r"([\d.]+) usecs/op", printed)[0]) / operations
