@@ -112,9 +112,11 @@ std::vector<std::string> texts_of_fault(SharedFault fault) {
 
 std::vector<std::string> hints_of(const NodeFault& fault) {
   std::vector<std::string> hints;
-  for (const auto& fact : fault.odd_facts)
-    hints.push_back(
-        fmt::format("Differs: {} is {}, where its peers have {}", fact.subject, fact.value, fact.usual));
+  for (const auto& fact : fault.odd_facts) {
+    if (!is_said_by(fault, fact))
+      hints.push_back(
+          fmt::format("Differs: {} is {}, where its peers have {}", fact.subject, fact.value, fact.usual));
+  }
   append(hints, fault.warnings);
   return hints;
 }
@@ -166,6 +168,12 @@ std::vector<FaultLine> fault_lines(const NodeFault& fault) {
   }
   add_others(true);
   return lines;
+}
+
+bool is_said_by(const NodeFault& fault, const OddFact& fact) {
+  return std::ranges::any_of(fault.others, [&](const NamedFault& one) {
+    return one.kind == NamedFault::Kind::part && one.id == fact.subject;
+  });
 }
 
 List node_fault_entries(const Fleet& fleet, const FleetVerdict& verdict) {

@@ -23,6 +23,9 @@ struct FaultLine {
 /// What is wrong with a node. Where several rules have seen the same, only the most telling one's words are given.
 std::vector<FaultLine> fault_lines(const NodeFault& fault);
 
+/// Whether the node's fault is that of this fact, which then needs no line of its own.
+bool is_said_by(const NodeFault& fault, const OddFact& fact);
+
 /// An entry for each fault, with the nodes that share it and its likely cause.
 List node_fault_entries(const Fleet& fleet, const FleetVerdict& verdict);
 

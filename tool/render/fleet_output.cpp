@@ -64,11 +64,18 @@ TextLines measured_lines(const Fleet& fleet, const FleetVerdict& verdict) {
   return lines;
 }
 
-TextLines difference_lines(const std::vector<FactDifference>& differences, const char* contrast) {
+TextLines difference_lines(const std::vector<FactDifference>& differences, const char* contrast,
+                           const FleetVerdict& verdict) {
   TextLines lines;
-  for (const auto& [fact, nodes] : differences)
-    lines.push_back(
-        fmt::format("{}: {} is {}, {} {}", format_hostlist(nodes), fact.subject, fact.value, contrast, fact.usual));
+  for (FactDifference difference : differences) {
+    const OddFact& fact = difference.fact;
+    std::erase_if(difference.nodes, [&](const std::string& node) {
+      return verdict.bad_nodes.contains(node) && is_said_by(verdict.bad_nodes.at(node), fact);
+    });
+    if (!difference.nodes.empty())
+      lines.push_back(fmt::format("{}: {} is {}, {} {}", format_hostlist(difference.nodes), fact.subject,
+                                  fact.value, contrast, fact.usual));
+  }
   return lines;
 }
 
@@ -84,7 +91,7 @@ TextLines baseline_lines(const FleetVerdict& verdict) {
     if (!fault.slower.empty()) slower.push_back(name);
   }
   if (!slower.empty()) lines.push_back("Slower than they were: " + format_hostlist(slower));
-  append(lines, difference_lines(changes.facts, "and was"));
+  append(lines, difference_lines(changes.facts, "and was", verdict));
   return lines;
 }
 
@@ -176,7 +183,7 @@ Document fleet_document(const Fleet& fleet, const FleetVerdict& verdict, std::si
     add(trim("Since the baseline " + verdict.baseline->date.substr(0, 10)),
         standing_alone(baseline_lines(verdict)));
   add("Suspects, to measure again", suspect_entries(verdict));
-  add("Differences", standing_alone(difference_lines(verdict.differences, "where others have")));
+  add("Differences", standing_alone(difference_lines(verdict.differences, "where others have", verdict)));
   if (!verdict.missing.empty()) add("Missing", standing_alone({format_hostlist(verdict.missing) + ": no result"}));
   add("Not judged", standing_alone(doubt_lines(verdict)));
   add("Notes", standing_alone(verdict.notes));

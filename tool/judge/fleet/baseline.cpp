@@ -224,8 +224,7 @@ void compare_machines(const Baseline& baseline, const Fleet& fleet, FleetVerdict
     std::vector<std::pair<const Fact*, const Fact*>> changed;
     for (const auto& fact : now.facts) {
       const Fact* earlier = then->second.fact(fact.id, fact.on);
-      if (earlier != nullptr && is_lasting_fact(fact) && !same_value(fact, *earlier) &&
-          !verdict.has_said(node, fact))
+      if (earlier != nullptr && is_lasting_fact(fact) && !same_value(fact, *earlier))
         changed.emplace_back(&fact, earlier);
     }
     changes.add(now, changed);

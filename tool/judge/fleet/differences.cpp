@@ -101,7 +101,7 @@ void list_differences(const Fleet& fleet, FleetVerdict& verdict) {
       std::vector<std::pair<const Fact*, const Fact*>> odd;
       for (const auto& fact : result.facts) {
         const auto found = usual.find({fact.on.text(), fact.id});
-        if (found != usual.end() && !same_value(fact, *found->second.example) && !verdict.has_said(node, fact))
+        if (found != usual.end() && !same_value(fact, *found->second.example))
           odd.emplace_back(&fact, found->second.example);
       }
       differences.add(result, odd);

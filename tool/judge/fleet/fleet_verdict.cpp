@@ -62,13 +62,6 @@ Result best_of(const Fleet& fleet, const std::string& node) {
   return best;
 }
 
-bool FleetVerdict::has_said(const std::string& node, const Fact& fact) const {
-  const auto is_of_fact = [&](const NamedFault& fault) {
-    return fault.kind == NamedFault::Kind::part && fact.id == fault.id && fact.on == fault.on;
-  };
-  return bad_nodes.contains(node) && std::ranges::any_of(bad_nodes.at(node).others, is_of_fact);
-}
-
 std::vector<std::string> FleetVerdict::nodes_at_fault() const { return names_in(bad_nodes); }
 std::vector<std::string> FleetVerdict::suspect_nodes() const { return names_in(suspects); }
 

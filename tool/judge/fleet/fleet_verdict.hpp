@@ -165,8 +165,6 @@ struct FleetVerdict {
   void doubt(const std::string& reason) { doubts.try_emplace(reason); }
   void doubt(const std::string& reason, const std::string& node) { doubts[reason].push_back(node); }
   void blame(const std::string& node, NamedFault fault) { bad_nodes[node].others.push_back(std::move(fault)); }
-  /// Whether a fault of the node already says that this fact is amiss.
-  bool has_said(const std::string& node, const Fact& fact) const;
   std::vector<std::string> nodes_at_fault() const;
   std::vector<std::string> suspect_nodes() const;
   Verdict verdict() const;
