@@ -201,6 +201,7 @@ function(hwlimits_add_opencl)
   hwlimits_embed(${sources} device/opencl/opencl.hpp kernel_sources ${HWLIMITS_DIALECT} ${files})
   hwlimits_backend(opencl benches/device/opencl/opencl_backend.cpp benches/device/opencl/opencl_device.cpp ${sources})
   target_link_libraries(hwlimits-opencl PRIVATE OpenCL::OpenCL)
+  target_compile_definitions(hwlimits-opencl PRIVATE $<$<BOOL:${HWLIMITS_PORTABLE}>:HWLIMITS_PORTABLE>)
 endfunction()
 
 function(hwlimits_add_backends)

@@ -1,8 +1,21 @@
 # What an install holds beside the programs, and the Debian package.
-install(DIRECTORY reports/hwlimits_report DESTINATION share/hwlimits PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY reports/hwlimits DESTINATION share/hwlimits PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/hwlimits)
-install(DIRECTORY examples DESTINATION share/doc/hwlimits USE_SOURCE_PERMISSIONS OPTIONAL)
+install(DIRECTORY examples DESTINATION share/doc/hwlimits USE_SOURCE_PERMISSIONS OPTIONAL PATTERN __pycache__ EXCLUDE)
 install(FILES README.md LICENSE DESTINATION share/doc/hwlimits)
+
+install(FILES cmake/modulefile DESTINATION share/modulefiles/hwlimits RENAME ${PROJECT_VERSION})
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(hwlimitsConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES cmake/hwlimitsConfig.cmake ${PROJECT_BINARY_DIR}/hwlimitsConfigVersion.cmake DESTINATION lib/cmake/hwlimits)
+# A bundle's harness is built against libraries whose headers the user does not have.
+if(NOT HWLIMITS_PORTABLE)
+  install(FILES cmake/hwlimitsHarness.cmake DESTINATION lib/cmake/hwlimits)
+  install(TARGETS hwlimits_main DESTINATION ${HWLIMITS_LIBRARIES})
+  install(DIRECTORY core/support core/result core/analysis core/machine benches/protocol benches/device benches/harness
+          DESTINATION include/hwlimits FILES_MATCHING PATTERN *.hpp REGEX "/(cuda|hip|opencl|runtime|windows)$" EXCLUDE)
+endif()
 
 # The program writes these itself, so a cross build goes without.
 function(hwlimits_manual kind file)

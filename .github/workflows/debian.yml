@@ -12,6 +12,10 @@ on:
         description: The command to run in the checkout
         type: string
         required: true
+      keep:
+        description: The files to keep, as an artifact with the job's name
+        type: string
+        default: ""
 
 permissions:
   contents: read
@@ -63,3 +67,10 @@ jobs:
         env:
           COMMAND: ${{ inputs.command }}
         run: bash -c "$COMMAND"
+
+      - if: inputs.keep != ''
+        uses: actions/upload-artifact@v4
+        with:
+          name: ${{ inputs.name }}
+          path: ${{ inputs.keep }}
+          if-no-files-found: error

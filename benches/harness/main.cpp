@@ -159,6 +159,7 @@ struct Task {
   bool describes = false;
   bool omits_plan = false;
   bool prints_result = false;
+  bool prints_headlines = false;
   std::optional<std::string> helper_role;
 };
 
@@ -168,6 +169,7 @@ CommandLine command_line_for(Options& options, Task& task) {
   line.flag("--describe", "Print the topic, the metrics and the plan as JSON", task.describes);
   line.flag("--no-plan", "With --describe: do not look at this machine, which is quicker", task.omits_plan);
   line.flag("--result", "Print a result file in place of Google Benchmark's output", task.prints_result);
+  line.flag("--headlines", "Print only the headline figures, for people", task.prints_headlines);
   line.value("--helper", "ROLE", "For a process that the benchmark itself starts", task.helper_role);
   return line;
 }
@@ -179,7 +181,20 @@ void print_help() {
   std::cout << command_line_for(options, task).help() << std::flush;
 }
 
-int run_cases(const Benchmark& definition, Lab& lab, bool as_result, std::vector<std::string> words) {
+void print_headlines(const Benchmark& definition, const Result& result) {
+  const auto specs = metrics_of(definition);
+  for (const auto& metric : result.metrics) {
+    const auto spec = std::ranges::find(specs, metric.id, &MetricSpec::id);
+    if (spec == specs.end() || spec->headline == Headline::no || metric.on.is_pair()) continue;
+    std::cout << fmt::format("  {:<26}{}\n", said_of(metric.on, spec->label),
+                             format_quantity(metric.figure.value, display_unit(metric)));
+  }
+  const BenchmarkRun& run = result.benchmarks.front();
+  if (run.status != Status::ok) std::cout << fmt::format("  {} {}: {}\n", run.id, name_of(run.status), run.reason);
+}
+
+int run_cases(const Benchmark& definition, Lab& lab, const Task& task, std::vector<std::string> words) {
+  const bool as_result = task.prints_result || task.prints_headlines;
   std::vector<char*> arguments;
   arguments.reserve(words.size());
   for (auto& word : words) arguments.push_back(word.data());
@@ -213,7 +228,8 @@ int run_cases(const Benchmark& definition, Lab& lab, bool as_result, std::vector
     reporter.SetOutputStream(&unwanted);
     reporter.SetErrorStream(&unwanted);
     benchmark::RunSpecifiedBenchmarks(&reporter);
-    std::cout << to_json(session.result()) << std::flush;
+    if (task.prints_result) std::cout << to_json(session.result()) << std::flush;
+    if (task.prints_headlines) print_headlines(definition, session.result());
   } else {
     benchmark::RunSpecifiedBenchmarks();
   }
@@ -241,7 +257,7 @@ int run(const std::vector<std::string>& words) {
     return 0;
   }
   if (definition.follow && definition.follow(lab)) return 0;
-  return run_cases(definition, lab, task.prints_result, other_words);
+  return run_cases(definition, lab, task, other_words);
 }
 
 }  // namespace

@@ -38,25 +38,27 @@ std::string to_json(const Description& description) {
 Description parse_description(std::string_view text) {
   try {
     const Json json = Json::parse(text);
-    const Json& plan = json.at("plan");
-    Description description{.id = json.at("id"),
-                            .topic = json.at("topic"),
-                            .scope = json.at("scope"),
-                            .method_version = json.at("method_version"),
-                            .summary = json.at("summary"),
-                            .method = json.at("method"),
+    // A script need give only its id and its metrics.
+    const Json plan = json.value("plan", Json::object());
+    const std::string id = json.at("id");
+    Description description{.id = id,
+                            .topic = json.value("topic", id.substr(0, id.find('-'))),
+                            .scope = json.value("scope", Scope::whole_host),
+                            .method_version = json.value("method_version", 1),
+                            .summary = json.value("summary", ""),
+                            .method = json.value("method", ""),
                             .metrics = {},
-                            .plan = {plan.at("seconds"),
-                                     plan.at("repeat_seconds"),
-                                     plan.at("memory"),
-                                     plan.at("scratch"),
-                                     plan.at("skip"),
+                            .plan = {plan.value("seconds", 1.0),
+                                     plan.value("repeat_seconds", 0.0),
+                                     plan.value("memory", Bytes{0}),
+                                     plan.value("scratch", Bytes{0}),
+                                     plan.value("skip", ""),
                                      {},
-                                     plan.at("passes"),
+                                     plan.value("passes", 1U),
                                      plan.value("solo_share", 1.0)}};
     for (const auto& metric : json.at("metrics")) description.metrics.push_back(metric_spec_in(metric));
-    for (const auto& fact : plan.at("facts").items())
-      description.plan.facts[FactId::stored(fact.key())] = fact.value();
+    const Json facts = plan.value("facts", Json::object());
+    for (const auto& fact : facts.items()) description.plan.facts[FactId::stored(fact.key())] = fact.value();
     return description;
   } catch (const Json::exception&) {
     throw Error("its answer to --describe is not a benchmark's description");

@@ -15,6 +15,8 @@ Path program_beside(const std::string& name);
 std::optional<std::string> program_name(const Path& file);
 /// Whether a command of this name can be started, by its path or from PATH.
 bool program_exists(const std::string& name);
+/// What stands between the folders of a variable such as PATH.
+char path_separator();
 /// The usual commands for Python 3, the likeliest first.
 std::vector<std::string> python_commands();
 

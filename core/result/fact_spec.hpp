@@ -94,6 +94,7 @@ struct FactTable {
       {"disk.backing", text},
       {"disk.best_link_bandwidth", quantity, "", unit::bandwidth},
       {"disk.file_system", text},
+      {"disk.free", quantity, "Free disk space", unit::bytes, run},
       {"disk.kind", text},
       {"disk.link_bandwidth", quantity, "Disk's link", unit::bandwidth},
 

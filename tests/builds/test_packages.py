@@ -31,7 +31,7 @@ def new_environment():
 def assert_pip_install_works(programs):
     """The environment is not active, and its own Python must draw."""
     assert_it_works(programs / "hwlimits", env={"PATH": ""})
-    call("-c", "import hwlimits_report.main", program=programs / "python")
+    call("-c", "import hwlimits.drawing.main", program=programs / "python")
 
 
 def test_a_wheel_installs_and_uninstalls():

@@ -154,7 +154,7 @@ def test_a_killed_disk_benchmark_leaves_no_file(disk_folder):
 @pytest.mark.xdist_group("bundle")
 def test_the_bundle_is_small_and_runs_from_anywhere():
     require(shutil.which("patchelf") and BUILD == ROOT / "build", "patchelf, and the build in build/")
-    call("-o", Path("dist").resolve(), program=ROOT / "scripts/bundle")
+    call("--this-build", "-o", Path("dist").resolve(), program=ROOT / "scripts/bundle")
     assert Path("dist/hwlimits.tar.gz").stat().st_size < 40e6
     shutil.unpack_archive("dist/hwlimits.tar.gz", "a place")
     shutil.rmtree("dist")

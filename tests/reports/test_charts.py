@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from hwlimits_report.main import figure_of
+from hwlimits.drawing.main import figure_of
 from pages import CARD, HOSTILE, assert_labels_are_clear, picture_named, pictures_of
 from simulated import figure, machine, save, workstation
 from support import ROOT, call, measure
@@ -108,7 +108,7 @@ def dots_of(picture):
 
 def test_the_headlines_chart_has_the_ratios_of_the_table():
     files = save("a.json", workstation("a")), save("b.json", workstation("b", ram__latency=(50e-9, "s")))
-    assert set(dots_of(picture_named("Headline figures", pictures_of(*files)))) == {0.5, 1}
+    assert set(dots_of(picture_named("Headline ratios", pictures_of(*files)))) == {0.5, 1}
 
 
 def test_a_rooflines_band_keeps_its_width_along_the_slope_and_the_roof():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fleets import name_of, slowed, tree, write_links, write_nodes
-from hwlimits_report.main import figure_of
+from hwlimits.drawing.main import figure_of
 from pages import assert_labels_are_clear, picture_named, pictures_of
 from support import call
 

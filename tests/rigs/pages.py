@@ -10,7 +10,7 @@ from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from hwlimits_report.main import figure_of
+from hwlimits.drawing.main import figure_of
 from simulated import machine
 from support import ROOT, call
 

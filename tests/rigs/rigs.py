@@ -119,13 +119,16 @@ def topology_xml(l2_sizes, nodes, host_name="elsewhere", system="Linux"):
     return {"HWLOC_XMLFILE": Path("topology.xml").resolve(), "HWLOC_THISSYSTEM": 1}
 
 
-def minimal_debian(folder):
-    """This machine's release, from its own mirror."""
-    require(shutil.which("debootstrap"), "debootstrap")
+def debian_mirror():
+    """This machine's release, and its own mirror of that."""
     sources = call("indextargets", "--format", "$(RELEASE) $(REPO_URI)", program="apt-get").stdout.splitlines()
-    release, mirror = next(
-        line.split() for line in sources if line.split()[0] == platform.freedesktop_os_release()["VERSION_CODENAME"]
-    )
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    return next(line.split() for line in sources if line.split()[0] == release)
+
+
+def minimal_debian(folder, *packages):
+    require(shutil.which("debootstrap"), "debootstrap")
+    release, mirror = debian_mirror()
     root = Path(folder).resolve()
-    call("--variant=minbase", release, root, mirror, program="debootstrap")
+    call("--variant=minbase", *(f"--include={name}" for name in packages), release, root, mirror, program="debootstrap")
     return root

@@ -1,11 +1,12 @@
 """Which back ends scripts/build asks for, with a script in CMake's place."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, call
+from support import BUILD, ROOT, call
 
 CMAKE = """#!/bin/sh
 mkdir -p build
@@ -59,3 +60,15 @@ def test_a_log_gets_one_line_and_every_error(build):
     assert len(build("--local").stderr.splitlines()) == 1
     Path("errors").write_text("a.cpp:1: error: no\n")
     assert build("--local", status=1).stderr == "a.cpp:1: error: no\n"
+
+
+def test_a_first_run_shows_figures_before_the_rest_is_built(build):
+    shutil.copy(ROOT / "scripts/run", "scripts")
+    Path("scripts/build").write_text(f"""#!/bin/sh
+        mkdir -p build/bin; echo "build $*" >&2
+        for flag; do [ "$flag" = --local ] || ln -s '{BUILD}'/bin/"${{flag#*=}}" build/bin; done
+        [ $# -gt 1 ] || ln -sf /bin/true build/bin/hwlimits""")
+    early, _, late = call(program="scripts/run").stderr.partition("build --local\n")
+    assert re.search(r"FP32 peak, all cores +[\d.]+ .FLOP/s\n.*RAM triad, all cores +[\d.]+ .B/s", early, re.DOTALL)
+    assert late == ""
+    assert call(program="scripts/run").stderr == "build --local\n"

@@ -67,7 +67,8 @@ Document document_for(Format format, const Spec& spec, const CheckedMachines& ma
   if (format == Format::plain)
     return customer_document(spec, machines.front().check, inputs.results.front(), width);
   if (inputs.has_folder) return shares_document(spec, machines);
-  return format == Format::markdown ? requirements_document(spec, machines) : check_document(spec, machines, width);
+  return format == Format::markdown ? requirements_document(spec, machines, inputs.results)
+                                    : check_document(spec, machines, width);
 }
 
 void remark_on_inputs(const CheckInputs& inputs, const CheckedMachines& machines) {

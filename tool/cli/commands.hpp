@@ -35,7 +35,7 @@ struct Subcommand {
 extern const Subcommand run_command, list_command, info_command, show_command, spec_command, check_command,
     health_command, profile_command, offload_command, slurm_command, fleet_command, node_check_command,
     compare_command, import_command, report_command, help_command, slurm_stage_command, write_manual_command,
-    probe_devices_command, watch_cards_command;
+    probe_devices_command, watch_cards_command, roofline_data_command;
 
 /// Reads the command line, runs its subcommand and returns the exit status.
 int dispatch(std::vector<std::string> words);

@@ -1,7 +1,9 @@
 #include <iostream>
+#include <sstream>
 
 #include "cli/commands.hpp"
 #include "cli/screen.hpp"
+#include "inputs/fleet_folder.hpp"
 #include "inputs/profile_file.hpp"
 #include "privacy/anonymize.hpp"
 #include "render/outputs.hpp"
@@ -13,9 +15,9 @@ namespace {
 
 struct CompareArguments {
   MachineChoice machines;
-  std::optional<double> threshold;
   bool fail_on_regression = false;
   std::optional<Path> profile;
+  std::optional<Path> junit;
   Format format = Format::text;
 };
 
@@ -40,23 +42,34 @@ int compare_machines(const CompareArguments& given) {
     throw BadInput(
         "there is only one machine; name two or more results, and with --pool give each side its own --label");
   const Vocabulary vocabulary = extended(installed_vocabulary(), machines);
-  const Comparison comparison =
-      judge_machines(machines, given.machines, vocabulary, true, given.threshold).comparison;
+  const Comparison comparison = judge_machines(machines, given.machines, vocabulary, true).comparison;
   const auto forecasts = forecasts_on(machines, vocabulary, given, comparison.names);
-  Document document = comparison_document(comparison);
+  std::vector<Path> inputs;
+  for (const auto& input : given.machines.inputs) append(inputs, files_behind(input));
+  if (given.profile) inputs.push_back(*given.profile);
+  auto junit = OutputGuard(inputs).named("--junit", given.junit, FileKind::other);
+
+  Document document = comparison_document(comparison, given.format != Format::latex);
   if (forecasts) add_forecasts(document, *forecasts);
   if (given.fail_on_regression) document.answer = {comparison.verdict(), regression_line(comparison)};
-  if (given.format == Format::text) Screen().print(document);
-  if (given.format == Format::markdown) Screen().print(as_markdown(document));
+  const Screen screen({given.junit});
+  if (given.format == Format::text) screen.print(document);
+  if (given.format == Format::markdown) screen.print(as_markdown(document));
+  if (given.format == Format::latex) screen.print(as_latex(document));
   if (given.format == Format::json) {
     Json json = comparison_json(comparison);
     if (forecasts) json["profile"] = forecasts_json(*forecasts);
-    Screen().print_json(json);
+    screen.print_json(json);
   }
-  if (given.format == Format::csv) write_comparison_csv(std::cout, comparison);
-  for (const auto& warning : comparison.warnings) {
-    if (given.format == Format::csv) std::cerr << printable(warning) << '\n';
+  if (given.format == Format::csv) {
+    std::ostringstream table;
+    write_comparison_csv(table, comparison);
+    screen.print(table.str());
   }
+  for (const auto& warning : comparison.all_warnings()) {
+    if (given.format == Format::csv || given.format == Format::latex) std::cerr << printable(warning) << '\n';
+  }
+  if (junit) junit->write(as_junit("hwlimits compare", comparison_suites(comparison)));
   if (!given.fail_on_regression || comparison.verdict() == Verdict::pass) return exit_status::done;
   std::cerr << printable(regression_line(comparison)) << '\n';
   return exit_status_of(comparison.verdict());
@@ -64,22 +77,27 @@ int compare_machines(const CompareArguments& given) {
 
 Action declare_compare(CommandLine& line) {
   const auto given = std::make_shared<CompareArguments>();
-  declare_machines(line, given->machines, "Two or more results; a folder is the runs of one machine");
+  declare_machines(line, given->machines, "Two or more results, or profiles; a folder is the runs of one machine");
   line.flag("--fail-on-regression",
             "End with status 1 if any figure is worse than the first's, or 3 if that is not known",
             given->fail_on_regression);
   line.value("--profile", "FILE", "Say which difference matters to this program, and bound its time on each",
              given->profile);
   line.on_value("--threshold", "SHARE", "The smallest change that counts (default 5%)",
-                [given](const std::string& text) { given->threshold = parse_share("--threshold", text); });
+                [given](const std::string& text) { given->machines.threshold = parse_share("--threshold", text); });
+  line.value("--junit", "FILE", "Also write each figure's verdict as JUnit XML", given->junit);
   declare_formats(line, given->format,
-                  {{Format::json, "Print JSON"}, {Format::csv, "Print CSV"}, {Format::markdown, "Print Markdown"}});
+                  {{Format::json, "Print JSON"},
+                   {Format::csv, "Print CSV"},
+                   {Format::markdown, "Print Markdown"},
+                   {Format::latex, "Print the tables as LaTeX"}});
   return [given](const Invocation&) { return compare_machines(*given); };
 }
 
 }  // namespace
 
-const Subcommand compare_command{"compare", declare_compare, "Give each figure's ratio to the first result's",
+const Subcommand compare_command{"compare", declare_compare,
+                                 "Say which machine, or which build of a program, is better",
                                  "before.json after.json --fail-on-regression"};
 
 }  // namespace hwlimits

@@ -10,10 +10,12 @@ namespace hwlimits {
 namespace {
 
 const std::vector<const Subcommand*> all_subcommands{
-    &run_command,   &list_command,        &info_command,         &show_command,          &spec_command,
-    &check_command, &health_command,      &profile_command,      &offload_command,       &slurm_command,
-    &fleet_command, &node_check_command,  &compare_command,      &import_command,        &report_command,
-    &help_command,  &slurm_stage_command, &write_manual_command, &probe_devices_command, &watch_cards_command};
+    &run_command,          &list_command,         &info_command,          &show_command,
+    &spec_command,         &check_command,        &health_command,        &profile_command,
+    &offload_command,      &slurm_command,        &fleet_command,         &node_check_command,
+    &compare_command,      &import_command,       &report_command,        &help_command,
+    &slurm_stage_command,  &write_manual_command, &probe_devices_command, &watch_cards_command,
+    &roofline_data_command};
 
 const Subcommand* find_subcommand(const std::string& name) {
   for (const Subcommand* command : all_subcommands) {

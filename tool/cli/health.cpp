@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/result_output.hpp"
 #include "cli/screen.hpp"
+#include "inputs/fleet_folder.hpp"
 #include "inputs/user_files.hpp"
 #include "machine/process.hpp"
 #include "render/outputs.hpp"
@@ -46,11 +47,12 @@ Result examine_this_machine(const HealthArguments& given, std::optional<ResultOu
 
 int judge_health(const HealthArguments& given) {
   refuse_bad_health_flags(given);
-  OutputGuard guard(given.results);
+  const auto files = with_folders_opened(given.results);
+  OutputGuard guard(files);
   std::optional<ResultOutput> output;
   if (given.saves()) output.emplace(guard, given.output, given.html, given.burn_seconds.has_value());
   auto junit = guard.named("--junit", given.junit, FileKind::other);
-  auto results = load_results(given.results);
+  auto results = load_results(files);
   if (results.empty()) results.push_back(examine_this_machine(given, output));
   if (output) output->file.finish(results.front());
 
@@ -74,7 +76,7 @@ int judge_health(const HealthArguments& given) {
 
 Action declare_health(CommandLine& line) {
   const auto given = std::make_shared<HealthArguments>();
-  line.list("RESULT", "", "Results to judge; with none, this machine is measured", given->results);
+  line.list("RESULT", "", "Results, or folders of them; with none, this machine is measured", given->results);
   line.on_value("--burn", "TIME", "Load the CPUs, the RAM and every GPU for this long, such as 10m",
                 [given](const std::string& text) {
                   given->burn_seconds = parse_flag("--burn", text, unit::seconds, 1);

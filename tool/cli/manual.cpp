@@ -35,6 +35,7 @@ constexpr const char* manual_tail = R"(
 
 *Environment*
 
+  HWLIMITS_PATH    Further folders with benchmarks.
   HWLIMITS_PYTHON  The Python that draws reports.
   NO_COLOR         Turns colour off.
 

@@ -29,7 +29,7 @@ struct ReportRequest {
   std::optional<Path> spec{};
   std::optional<Path> baseline{};
   bool history = false;
-  std::string figure_format = "svg";
+  FigureStyle style{};
   std::string title{};
   std::string version{};
 };
@@ -42,9 +42,9 @@ std::string page_format(const Path& output) {
   if (extension == ".html" || extension == ".htm") return "html";
   if (extension == ".md" && is_stream(output))
     throw BadInput("-o {}: Markdown has its figures beside it, and that is a stream; name a file", output.string());
-  if (extension == ".md") return "md";
+  if (extension == ".md" || extension == ".tex") return extension.substr(1);
   if (is_stream(output)) return "html";
-  throw BadInput("-o {}: a report's name must end in .html or .md", output.string());
+  throw BadInput("-o {}: a report's name must end in .html or .md, or in .tex for its tables", output.string());
 }
 
 Page page_of_profile(const ReportRequest& request, const Path& file) {
@@ -88,7 +88,16 @@ Page page_of_fleet(const ReportRequest& request) {
   const Fleet fleet = prepared(folder.load(installed, rename));
   std::optional<Spec> spec;
   if (request.spec) spec = load_spec(*request.spec, fleet.vocabulary);
-  Page page = fleet_page(fleet, judge_fleet(fleet, spec, baseline ? &*baseline : nullptr));
+  const FleetVerdict verdict = judge_fleet(fleet, spec, baseline ? &*baseline : nullptr);
+  Page page = fleet_page(fleet, verdict);
+  const auto& answer = page.document.answer;
+  if (answer && answer->verdict == Verdict::inconclusive && !has_folder(folder.jobs())) {
+    const std::string hint =
+        "A folder is judged as a cluster, whose nodes are held against their like. To compare different machines, "
+        "name their files, as in FOLDER/*.json, or add --site.";
+    page.document.blocks.insert(page.document.blocks.begin(), Paragraph{hint});
+    std::cerr << hint << '\n';
+  }
   if (anonymizes) page.document.reword([&](const std::string& text) { return anonymizer.without_names(text); });
   return page;
 }
@@ -140,11 +149,12 @@ class ReportFiles {
     if (!request_.title.empty()) page.document.title = request_.title;
     page.document.is_anonymized = request_.machines.anonymize;
     if (request_.figures) {
-      for (const auto& file : figure_files(page, request_.figure_format))
+      for (const auto& file : figure_files(page, request_.style))
         add("--figures", *request_.figures / file.name, file, true);
     }
     if (page_ && page_format(page_->path()) == "html") page_text_ = html_page(page.document);
     if (page_ && page_format(page_->path()) == "md") draw_markdown(page);
+    if (page_ && page_format(page_->path()) == "tex") page_text_ = as_latex(page.document);
   }
 
   /// Call it after every claim that lies in those folders.
@@ -164,7 +174,7 @@ class ReportFiles {
   void draw_markdown(const Page& page) {
     const Path& output = page_->path();
     const std::string earlier_page = read_up_to(output, max_result_bytes).value_or("");
-    for (const auto& file : markdown_files(page, output.stem().string(), request_.figure_format)) {
+    for (const auto& file : markdown_files(page, output.stem().string(), request_.style)) {
       const Path path = output.parent_path() / file.name;
       // A result there is the report's own only if the earlier page links to it.
       const bool was_part = file.kind == FileKind::figure || read_up_to(path, max_result_bytes) == file.content ||
@@ -204,7 +214,7 @@ void report_machines(const ReportRequest& request, const MachineChoice& choice, 
   const auto kernels =
       request.kernels ? users_kernels(*request.kernels, machines, vocabulary) : std::vector<PlacedKernel>();
   const bool compares = has_page && machines.size() > 1;
-  const auto [judged, comparison] = judge_machines(machines, choice, vocabulary, compares);
+  const auto [judged, comparison, basis] = judge_machines(machines, choice, vocabulary, compares);
   ChartContext context{vocabulary};
   for (const auto& placed : kernels)
     context.kernels.push_back({&placed, &judged[placed.machine].pooled, context.kernels.size() + 1});
@@ -214,33 +224,26 @@ void report_machines(const ReportRequest& request, const MachineChoice& choice, 
     files.draw(std::move(page));
   }
   if (!request.site) return;
-  write_site(
-      {*request.site, request.title.empty() ? "Measured limits" : request.title, choice.anonymize, request.version},
-      judged, context, guard);
+  write_site({*request.site, request.title.empty() ? "Measured limits" : request.title, choice.anonymize,
+              request.version, basis},
+             judged, context, guard);
   std::cerr << "Site: " << printable((*request.site / "index.html").string()) << '\n';
-}
-
-/// For a catalogue, a folder stands for each result in it.
-MachineChoice with_folders_opened(MachineChoice choice) {
-  std::vector<Path> files;
-  for (const auto& input : choice.inputs)
-    append(files, has_folder(input) ? FleetFolder{input}.machine_files() : std::vector{input});
-  if (files.empty())
-    throw BadInput("{} holds no result; put one *.json there for each machine", choice.inputs.front().string());
-  choice.inputs = files;
-  return choice;
 }
 
 int write_report(const ReportRequest& request, std::optional<OutputFile> page = {}) {
   if (!request.output && !request.figures && !request.site)
     throw BadInput("say where the report goes: -o PAGE.html, -o PAGE.md, --figures DIR or --site DIR");
-  const MachineChoice choice = request.site ? with_folders_opened(request.machines) : request.machines;
+  MachineChoice choice = request.machines;
+  if (request.site) choice.inputs = with_folders_opened(choice.inputs);
   std::vector<Path> inputs;
   for (const auto& input : choice.inputs) append(inputs, files_behind(input));
   const bool is_fleet = choice.inputs.size() == 1 && has_folder(choice.inputs.front()) && !choice.pool;
   if (request.history && (request.site || request.kernels || request.spec || request.baseline))
     throw BadInput("--history is a page of its own; leave out --site, --kernels, --spec and --baseline");
   if (request.spec && request.site) throw BadInput("--spec is for one page, and not for --site");
+  const bool sets_basis = !choice.metrics.empty() || !choice.prices.empty() || !choice.per.empty();
+  if (sets_basis && !request.site && (request.history || choice.inputs.size() == 1))
+    throw BadInput("--metrics, --price and --per are for a comparison; name two or more results, or add --site");
   if (request.baseline && !is_fleet)
     throw BadInput("--baseline goes with a cluster's folder; to hold a result against another, name them both");
   for (const auto& input : {request.kernels, request.spec, request.baseline}) {
@@ -270,7 +273,7 @@ int write_report(const ReportRequest& request, std::optional<OutputFile> page = 
 Action declare_report(CommandLine& line) {
   const auto given = std::make_shared<ReportRequest>();
   declare_machines(line, given->machines, "One to twelve results, or a cluster's folder");
-  line.value("-o,--output", "PAGE", "The page to write: .html, or .md with figures beside it", given->output);
+  line.value("-o,--output", "PAGE", "The page to write: .html, .md with figures beside it, or .tex", given->output);
   line.value("--title", "TEXT", "The page's title", given->title);
   line.value("--kernels", "FILE", "Your kernels, as a CSV of name,flops,bytes,seconds or from Nsight Compute",
              given->kernels);
@@ -279,8 +282,15 @@ Action declare_report(CommandLine& line) {
              given->baseline);
   line.flag("--history", "Draw the runs, or a cluster's folders, against their dates", given->history);
   line.value("--figures", "DIR", "Write each figure to this folder", given->figures);
-  line.value("--figure-format,--format", "NAME", "For --figures and Markdown; svg by default", given->figure_format)
+  line.value("--figure-format,--format", "NAME", "For --figures and Markdown; svg by default", given->style.format)
       .one_of({"svg", "png", "pdf"});
+  line.on_value("--figure-size", "SIZE", "Such as 3.5in, 8.5cm or 120x80mm; by default 5.4in wide",
+                [given](const std::string& text) { given->style.set_size(text); });
+  line.on_value("--dpi", "N", "Dots per inch of a PNG; 160 by default", [given](const std::string& text) {
+    given->style.dots_per_inch = parse_flag("--dpi", text, unit::number, 30);
+    if (given->style.dots_per_inch > 1200) throw BadInput("--dpi: {} is too fine; give at most 1200", text);
+  });
+  line.flag("--no-figure-titles", "Leave the title and the caption out of each figure", given->style.is_bare);
   line.value("--site", "DIR", "Write a catalogue: an index to filter and compare, and a page for each machine",
              given->site);
   return [given](const Invocation& invocation) {

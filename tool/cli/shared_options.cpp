@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "runner/launcher.hpp"
 #include "support/exit_status.hpp"
 #include "support/text.hpp"
 
@@ -11,7 +12,8 @@ std::vector<Flag> declare_formats(CommandLine& line, Format& format,
                                   const std::vector<std::pair<Format, const char*>>& choices) {
   static const std::map<Format, const char*> names{
       {Format::json, "--json"},         {Format::plain, "--plain"},       {Format::csv, "--csv"},
-      {Format::markdown, "--markdown"}, {Format::hostlist, "--hostlist"}, {Format::prometheus, "--prometheus"}};
+      {Format::markdown, "--markdown"}, {Format::hostlist, "--hostlist"}, {Format::prometheus, "--prometheus"},
+      {Format::latex, "--latex"}};
   std::vector<Flag> flags;
   for (const auto& choice : choices) {
     Flag flag = line.on_flag(names.at(choice.first), choice.second, [&format, choice] { format = choice.first; });
@@ -31,14 +33,20 @@ void declare_measuring(CommandLine& line, RunRequest& request, const char* folde
   request.options.declare_users_flags(line, folder_help);
   line.quantity("--timeout", "TIME", "Stop any one benchmark after this long, such as 90s", unit::seconds, 1e-3,
                 request.timeout);
-  line.value("--launcher", "COMMAND", R"(What starts MPI ranks, such as "mpirun -np 2 --host a,b")",
-             request.launcher);
+  line.on_value("--launcher", "COMMAND", R"(What starts MPI ranks, such as "mpirun -np 2 --host a,b")",
+                [&request](const std::string& text) { request.launcher = announced_launcher(text); });
 }
 
 void declare_machines(CommandLine& line, MachineChoice& machines, const char* help) {
   line.list("RESULT", "", help, machines.inputs).required();
   line.repeated("--label", "NAME", "A name for each result, in their order", machines.labels);
   line.flag("--pool", "Take results of one name or label as runs of one machine", machines.pool);
+  line.repeated("--metrics", "NAMES", "Compare only these metrics, or those that start so", machines.metrics)
+      .comma_separated();
+  line.repeated("--price", "PRICE", "A price for each machine, in their order or as NAME=PRICE", machines.prices);
+  line.on_value("--per", "WHAT", "Divide the rates by each machine's core count or price",
+                [&machines](const std::string& text) { machines.per = lower_case(text); })
+      .one_of({"core", "price"});
   declare_anonymize(line, machines.anonymize);
 }
 

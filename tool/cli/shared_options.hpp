@@ -8,7 +8,7 @@
 
 namespace hwlimits {
 
-enum class Format { text, plain, json, csv, markdown, hostlist, prometheus };
+enum class Format { text, plain, json, csv, markdown, latex, hostlist, prometheus };
 
 /// Each with its help. They exclude each other.
 std::vector<Flag> declare_formats(CommandLine& line, Format& format,

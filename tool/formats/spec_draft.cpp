@@ -42,6 +42,25 @@ std::vector<Place> places_of_line(const Term& term, const Result& result, GpuRul
   return {strongest_gpu(result, gpus)};
 }
 
+/// Those that every good machine has and this one lacks, the oldest first. They are the sets that compilers use:
+/// the x86-64 psABI's levels 2 to 4, and the later vector and matrix extensions of both architectures, by Linux's
+/// names. The other features are a kernel's or a hypervisor's affair.
+std::vector<std::string> instruction_sets_lacked_by(const Result& bad, const std::vector<Result>& good) {
+  const auto has = [](const Result& result, const std::string& name) {
+    return contains(split(result.fact_text("cpu.features"), ','), name);
+  };
+  if (bad.fact_text("cpu.features").empty()) return {};
+  auto sets = split(
+      "ssse3 sse4_1 sse4_2 popcnt avx avx2 fma f16c bmi2 avx512f avx512bw avx512dq avx512vl avx512_vnni avx512vbmi "
+      "avx512_bf16 avx512_fp16 avx_vnni amx_tile amx_bf16 amx_int8 asimd atomics asimdhp asimddp i8mm bf16 sve "
+      "sve2 sme",
+      ' ');
+  std::erase_if(sets, [&](const std::string& name) {
+    return has(bad, name) || !std::ranges::all_of(good, [&](const Result& result) { return has(result, name); });
+  });
+  return sets;
+}
+
 /// The ends of one machine's interval.
 struct Reach {
   const Result* machine;
@@ -169,10 +188,12 @@ class Drafter {
       if (result.finding("machine.noisy") != nullptr)
         remarks_.push_back(result.name + " was disturbed while it was measured, so the bounds may be too lax.");
     }
-    const Spec spec = parse_spec(text(), "the new spec", vocabulary_);
+    Spec spec = parse_spec(text(), "the new spec", vocabulary_);
     for (const auto& result : request_.good) require_pass(spec, result);
     if (!request_.bad.empty()) mark_lines(spec);
-    return {text(), remarks_};
+    for (const auto& result : request_.good) add_examples(spec, result);
+    const std::string examples = valid_utf8(examples_as_toml(spec));
+    return {examples.empty() ? text() : text() + "\n" + examples, remarks_};
   }
 
  private:
@@ -228,9 +249,8 @@ class Drafter {
     std::vector<std::string> ids;
     for (const auto& wish : request_.metrics) {
       const std::size_t before = ids.size();
-      const std::string stem = (wish.ends_with(".*") ? wish.substr(0, wish.size() - 2) : wish) + ".";
-      for (const auto& [id, term] : vocabulary_.terms()) {
-        if (id.starts_with(stem) && line_for(term)) ids.push_back(id);
+      for (const Term* term : vocabulary_.terms_under(wish)) {
+        if (line_for(*term)) ids.push_back(term->spec.id);
       }
       if (ids.size() == before) ids.push_back(wish);
     }
@@ -322,6 +342,11 @@ class Drafter {
     return "[" + join(values, values.size() > 8 ? ",\n  " : ", ") + "]";
   }
 
+  void require_instruction_set(const std::string& name) {
+    if (!contains(instruction_sets_, toml_text(name))) instruction_sets_.push_back(toml_text(name));
+    named_["cpu.features"] = "[" + join(instruction_sets_, ", ") + "]";
+  }
+
   void separate(const Result& bad) {
     const auto beats = [&](const Line& line) {
       return std::find_if(line.beaten.begin(), line.beaten.end(),
@@ -330,6 +355,8 @@ class Drafter {
     const auto separates = [&](const Line& line) { return beats(line) != line.beaten.end(); };
     std::vector<Line> found;
     for (const auto& [id, term] : vocabulary_.terms()) {
+      // Free space and the like tell nothing of the hardware.
+      if (!term.is_metric() && term.fact->lifespan >= Lifespan::run) continue;
       if (const auto line = line_for(term); line && separates(*line)) found.push_back(*line);
     }
     std::stable_sort(found.begin(), found.end(), [&](const Line& a, const Line& b) {
@@ -343,11 +370,16 @@ class Drafter {
         bad.fact_number("gpu.count") == 0 &&
         std::any_of(lines_.begin(), lines_.end(), [](const Line& line) { return line.term->is_of_device(); });
     if (lacks_gpu) texts.insert(texts.begin(), "its lack of a GPU");
+    const auto lacked = instruction_sets_lacked_by(bad, request_.good);
+    if (!lacked.empty()) texts.insert(texts.begin(), "its lack of " + listed(lacked));
+    // The others mostly come with the oldest, and to ask for them all would turn away CPUs that may do.
+    const bool adds_set = !lacked.empty() && request_.metrics.empty();
+    if (adds_set) require_instruction_set(lacked.front());
     if (texts.empty())
       return remarks_.push_back(fmt::format("No metric separates {} from the good machines by over {}.", bad.name,
                                             format_percent(least_gap)));
     remarks_.push_back(fmt::format("What separates {} from the good machines: {}.", bad.name, first_few(texts, 8)));
-    if (lacks_gpu || std::any_of(lines_.begin(), lines_.end(), separates)) return;
+    if (lacks_gpu || adds_set || std::any_of(lines_.begin(), lines_.end(), separates)) return;
     if (request_.metrics.empty()) lines_.push_back(found.front());
   }
 
@@ -392,6 +424,7 @@ class Drafter {
   const Vocabulary& vocabulary_;
   std::vector<Line> lines_;
   std::map<std::string, std::string> named_;
+  std::vector<std::string> instruction_sets_;
   /// By line: which bad machines it keeps out.
   std::map<std::string, std::string> marks_;
   std::vector<std::string> remarks_;

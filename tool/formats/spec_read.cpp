@@ -15,6 +15,8 @@ namespace {
 
 /// Each dot of a key is a level of recursion in the parser.
 constexpr std::size_t max_line = 2000;
+/// That leaves room for its key.
+constexpr std::size_t max_prose = 1800;
 
 /// toml++ 3.3 and 3.4 take some letters for unreachable, such as é and µ. So each byte outside ASCII passes through
 /// it as a letter of Unicode's private use area.
@@ -63,6 +65,7 @@ class SpecReader {
     for (const auto& [key, node] : root) read_top(undisguised(key.str()), node, spec);
     for (auto& line : found_) spec.lines.push_back(std::move(line.second));
     for (auto& line : spec.lines) line.expects_huge_pages = expects_huge_pages_;
+    if (const toml::node* remedies = root.get("remedy")) read_remedies(*remedies->as_table(), "", spec);
     if (std::none_of(spec.lines.begin(), spec.lines.end(), [](const Requirement& line) { return line.required; }))
       fail(std::max<std::size_t>(1, lines_.size()),
            R"(the spec has no requirement; add a [require] table with a line such as "cpu.cores" = ">= 4")");
@@ -148,28 +151,77 @@ class SpecReader {
     return pages == "huge";
   }
 
+  /// It may run over several lines, but a support file holds it on one.
+  std::string prose_in(const std::string& key, const toml::node& node) const {
+    if (!node.is_string()) fail(node, fmt::format("{} must be text in quotes", key));
+    std::string text = join(split(printable(text_of(node)), ' '), " ");
+    if (toml_text(text).size() > max_prose)
+      fail(node, fmt::format("{} is longer than the limit of {} bytes", key, max_prose));
+    return text;
+  }
+
+  void read_examples(const toml::table& table, Spec& spec) const {
+    for (const auto& [key, node] : table) {
+      if (key != "cpus" && key != "gpus")
+        fail(node, R"([examples] has only cpus and gpus, as in cpus = ["Core i5-8400"])");
+      auto& names = key == "cpus" ? spec.example_cpus : spec.example_gpus;
+      if (!node.is_array()) {
+        names.push_back(prose_in("an example", node));
+        continue;
+      }
+      for (const auto& item : *node.as_array()) names.push_back(prose_in("an example", item));
+    }
+  }
+
+  void read_remedies(const toml::table& table, const std::string& stem, Spec& spec) const {
+    for (const auto& [key, node] : table) {
+      const std::string id = stem + trim(undisguised(key.str()));
+      if (const auto* inner = node.as_table()) {
+        read_remedies(*inner, id + ".", spec);
+        continue;
+      }
+      if (id == "contact") fail(node, "contact holds for the whole spec; move it to the top, above [require]");
+      std::vector<std::string> ids;
+      for (auto& line : spec.lines) {
+        ids.push_back(line.term.spec.id);
+        if (ids.back() == id) line.remedy = prose_in("a remedy", node);
+      }
+      if (!contains(ids, id))
+        fail(node,
+             fmt::format(R"(the spec has no line "{}" for this remedy{})", id, suggestion(id.substr(0, 100), ids)));
+    }
+  }
+
   void read_top(const std::string& key, const toml::node& node, Spec& spec) {
-    if (key == "name" || key == "description") {
+    const bool is_table = key == "require" || key == "recommend" || key == "remedy" || key == "examples";
+    if (is_table && !node.is_table())
+      fail(node, fmt::format("{0} must be a table; write [{0}] on a line of its own", key));
+    if (key == "name" || key == "description" || key == "contact") {
       if (!node.is_string()) fail(node, fmt::format(R"({0} must be text; write {0} = "...")", key));
       if (key == "name") spec.name = text_of(node);
+      if (key == "contact") spec.contact = prose_in(key, node);
+    } else if (key == "examples") {
+      read_examples(*node.as_table(), spec);
     } else if (key == "gpus") {
       spec.gpus = gpu_rule_in(node);
     } else if (key == "pages") {
       expects_huge_pages_ = expects_huge_pages_by(node);
     } else if (key == "require" || key == "recommend") {
-      if (!node.is_table()) fail(node, fmt::format("{0} must be a table; write [{0}] on a line of its own", key));
       read_table(*node.as_table(), "", key == "require");
-    } else if (key != "format_version") {
+    } else if (key != "format_version" && key != "remedy") {
       const auto& terms = vocabulary_.terms();
       const auto near = terms.lower_bound(key);
       if (near != terms.end() && (near->first == key || near->first.starts_with(key + ".")))
         fail(node, "this line stands outside a table; put [require] above it");
-      const std::string hint = suggestion(key.substr(0, 100), {"require", "recommend", "name", "gpus", "pages",
-                                                               "description", "requirements", "recommendations"});
-      fail(node, fmt::format(R"(unknown {} "{}"{})", node.is_table() ? "table" : "key", key,
-                             hint.empty() ? "; a spec has name, gpus, pages, [require] and [recommend]"
-                                          : replaced(replaced(hint, "requirements", "require"), "recommendations",
-                                                     "recommend")));
+      const std::string hint =
+          suggestion(key.substr(0, 100), {"require", "recommend", "name", "gpus", "pages", "description", "contact",
+                                          "remedy", "examples", "requirements", "recommendations"});
+      fail(node,
+           fmt::format(
+               R"(unknown {} "{}"{})", node.is_table() ? "table" : "key", key,
+               hint.empty()
+                   ? "; a spec has name, contact, gpus, pages, [require], [recommend], [remedy] and [examples]"
+                   : replaced(replaced(hint, "requirements", "require"), "recommendations", "recommend")));
     }
   }
 
@@ -177,7 +229,7 @@ class SpecReader {
   void read_table(const toml::table& table, const std::string& stem, bool required) {
     for (const auto& [key, node] : table) {
       const std::string id = stem + trim(undisguised(key.str()));
-      if (id == "gpus" || id == "pages")
+      if (id == "gpus" || id == "pages" || id == "contact")
         fail(node, id + " holds for the whole spec; move it to the top, above [require]");
       if (const auto* inner = node.as_table();
           inner != nullptr && !inner->empty() && vocabulary_.find(id) == nullptr) {

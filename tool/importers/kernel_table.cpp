@@ -27,6 +27,14 @@ bool ends_with_total(const std::vector<UserKernel>& kernels) {
   return std::abs(all / 2 - kernels.back().seconds) <= 0.01 * all;
 }
 
+double threads_in(const std::string& cell) {
+  if (cell.empty() || lower_case(cell) == "all") return 0;
+  const double threads = is_digit(cell.front()) ? parse_quantity(cell, unit::number) : 0;
+  if (threads < 1 || threads > 1e6 || threads != std::floor(threads))
+    throw BadInput(R"(threads is "{}"; give a whole number, or leave it empty for all)", cell);
+  return threads;
+}
+
 std::vector<UserKernel> read_table(const CsvTable& table) {
   std::array<std::size_t, 3> columns{};
   std::vector<std::string> numbers;
@@ -62,6 +70,7 @@ std::vector<UserKernel> read_table(const CsvTable& table) {
       kernels.push_back({text(name_column), number(0, unit::operations, ""), number(1, unit::bytes, ""),
                          number(2, unit::seconds, " s"), text("machine"), text("device"), text("precision"), "",
                          std::to_string(row.line)});
+      kernels.back().threads = threads_in(text("threads"));
       if (kernels.back().name.empty()) throw BadInput("the name is empty");
     });
   }

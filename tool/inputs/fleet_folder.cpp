@@ -40,6 +40,16 @@ std::vector<Path> FleetFolder::machine_files() const {
   return files;
 }
 
+std::vector<Path> with_folders_opened(const std::vector<Path>& inputs) {
+  std::vector<Path> files;
+  for (const auto& input : inputs) {
+    const auto some = has_folder(input) ? FleetFolder{input}.machine_files() : std::vector{input};
+    if (some.empty()) throw BadInput("{} holds no result; put one *.json there for each machine", input.string());
+    append(files, some);
+  }
+  return files;
+}
+
 std::vector<Path> files_behind(const Path& input) {
   return has_folder(input) ? FleetFolder{input}.result_files() : std::vector{input};
 }

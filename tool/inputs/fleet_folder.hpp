@@ -35,6 +35,8 @@ struct FleetFolder {
 Fleet load_earlier_fleet(const Path& folder, const Path& judged, const Vocabulary& installed,
                          const std::function<void(Result&)>& prepare = {});
 
+/// Each folder stands for its machines' results. Throws BadInput for one that has none.
+std::vector<Path> with_folders_opened(const std::vector<Path>& inputs);
 /// Gives the file itself, or all that may be read of a folder.
 std::vector<Path> files_behind(const Path& input);
 

@@ -1,6 +1,7 @@
 #include "inputs/machines.hpp"
 
 #include "inputs/fleet_folder.hpp"
+#include "inputs/profile_file.hpp"
 #include "inputs/user_files.hpp"
 #include "judge/facts.hpp"
 #include "privacy/anonymize.hpp"
@@ -25,6 +26,36 @@ Anonymizer give_stand_ins(std::vector<Machine>& machines, const std::vector<std:
   return anonymizer;
 }
 
+/// Reads results, or else profiles, but never both.
+class RunReader {
+ public:
+  Result read(const Path& file) {
+    auto loaded = load_result_or_profile(file);
+    const auto* profile = std::get_if<profiling::Profile>(&loaded);
+    (profile != nullptr ? a_profile_ : a_result_) = file;
+    if (!a_profile_.empty() && !a_result_.empty())
+      throw BadInput("{} is a profile and {} a result; compare one kind, or give the profile to --profile",
+                     a_profile_.string(), a_result_.string());
+    if (profile == nullptr) return std::get<Result>(std::move(loaded));
+    Result figures = program_figures(*profile);
+    figures.name = file.stem().string();
+    return figures;
+  }
+
+ private:
+  Path a_profile_;
+  Path a_result_;
+};
+
+Basis basis_for(const MachineChoice& choice, const std::vector<Machine>& machines, const Vocabulary& vocabulary) {
+  Basis basis{choice.threshold, metrics_named(choice.metrics, vocabulary)};
+  if (!choice.per.empty()) basis.per = choice.per == "core" ? Per::core : Per::price;
+  std::vector<std::string> names;
+  for (const auto& machine : machines) names.push_back(machine.name);
+  if (!choice.prices.empty() || basis.per == Per::price) basis.set_prices(choice.prices, names);
+  return basis;
+}
+
 }  // namespace
 
 std::vector<Machine> load_machines(const MachineChoice& choice) {
@@ -33,16 +64,17 @@ std::vector<Machine> load_machines(const MachineChoice& choice) {
                    counted(choice.inputs.size(), "result"));
   std::vector<Machine> machines;
   std::vector<Path> sources;
+  RunReader reader;
   for (std::size_t i = 0; i < choice.inputs.size(); ++i) {
     const Path& input = choice.inputs[i];
     Machine machine;
     if (std::error_code error; std::filesystem::is_directory(input, error)) {
-      for (const auto& file : FleetFolder{input}.result_files()) machine.runs.push_back(load_result(file));
+      for (const auto& file : FleetFolder{input}.result_files()) machine.runs.push_back(reader.read(file));
       if (machine.runs.empty())
         throw BadInput("{} holds no result; name a folder with the runs of one machine", input.string());
       machine.name = full_path(input / ".").lexically_normal().filename().string();
     } else {
-      machine.name = machine.runs.emplace_back(load_result(input)).name;
+      machine.name = machine.runs.emplace_back(reader.read(input)).name;
     }
     if (i < choice.labels.size()) machine.name = choice.labels[i];
     if (i < choice.labels.size() && trim(machine.name).empty()) throw BadInput("--label: the label is empty");
@@ -87,11 +119,11 @@ void anonymize_runs(std::vector<Machine>& machines, const std::vector<std::strin
 }
 
 Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& choice, const Vocabulary& vocabulary,
-                         bool compares, std::optional<double> threshold) {
+                         bool compares) {
+  Judgement judgement{.machines = {}, .basis = basis_for(choice, machines, vocabulary)};
   const Anonymizer anonymizer = choice.anonymize ? give_stand_ins(machines, choice.labels) : Anonymizer();
-  Judgement judgement;
   Comparison& comparison = judgement.comparison;
-  if (compares) comparison = compare(machines, vocabulary, threshold);
+  if (compares) comparison = compare(machines, vocabulary, judgement.basis);
   for (auto& machine : machines) {
     Result pooled = machine.runs.size() == 1 ? machine.runs.front() : pooled_runs(machine, vocabulary);
     pooled.name = machine.name;
@@ -106,6 +138,14 @@ Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& cho
   if (choice.anonymize && compares) {
     comparison.facts = facts_that_differ(machines);
     for (auto& warning : comparison.warnings) warning = anonymizer.without_names(warning);
+    for (auto& row : comparison.rows) {
+      for (auto& caveat : row.caveats) caveat = anonymizer.without_names(caveat);
+    }
+  }
+  if (compares && !judgement.basis.prices.empty()) {
+    FactRow prices{"price", {}};
+    for (std::size_t i = 0; i < machines.size(); ++i) prices.values.push_back(judgement.basis.price_of(i));
+    comparison.facts.insert(comparison.facts.begin(), prices);
   }
   for (std::size_t i = 0; i < machines.size(); ++i) judgement.machines[i].runs = std::move(machines[i].runs);
   return judgement;

@@ -12,9 +12,14 @@ struct MachineChoice {
   /// Whether results of one name are runs of one machine.
   bool pool = false;
   bool anonymize = false;
+  /// As they were typed.
+  std::vector<std::string> metrics{};
+  std::vector<std::string> prices{};
+  std::string per{};
+  std::optional<double> threshold{};
 };
 
-/// A folder is the runs of one machine. Names are made distinct.
+/// A folder is the runs of one machine, and a profile stands for what its program took. Names are made distinct.
 std::vector<Machine> load_machines(const MachineChoice& choice);
 
 /// With what the machines' results add to it.
@@ -27,10 +32,11 @@ struct Judgement {
   std::vector<JudgedMachine> machines;
   /// It is empty unless it was asked for.
   Comparison comparison{};
+  Basis basis{};
 };
 
 /// Judges, and then anonymises if that was chosen: machines without a label become "machine 1" and so on.
 Judgement judge_machines(std::vector<Machine> machines, const MachineChoice& choice, const Vocabulary& vocabulary,
-                         bool compares, std::optional<double> threshold = {});
+                         bool compares);
 
 }  // namespace hwlimits

@@ -58,6 +58,15 @@ const Term* Vocabulary::find(const std::string& id) const {
   return found == terms_.end() ? nullptr : &found->second;
 }
 
+std::vector<const Term*> Vocabulary::terms_under(const std::string& start) const {
+  const std::string stem = (start.ends_with(".*") ? start.substr(0, start.size() - 2) : start) + ".";
+  std::vector<const Term*> found;
+  for (const auto& [id, term] : terms_) {
+    if (id.starts_with(stem)) found.push_back(&term);
+  }
+  return found;
+}
+
 const Term& Vocabulary::at(const std::string& id) const {
   if (const Term* term = find(id)) return *term;
   std::vector<std::string> names;
@@ -126,7 +135,10 @@ std::vector<Term> fact_terms() {
   const Remedy old_driver{.text = "Update the GPU's driver.",
                           .topic = "Graphics driver",
                           .for_customers = "Install the newest driver from the graphics card's maker. It is free."};
-  const Remedy old_system{"Update the operating system."};
+  const Remedy old_system{.text = "Update the operating system.", .topic = "Operating system"};
+  const Remedy full_disk{.text = "Free some space, or name a folder on another disk with --dir.",
+                         .topic = "Free space on the drive",
+                         .for_customers = "Delete files that you no longer need, or use another drive."};
   const Remedy& other_gpu = remedy::other_gpu;
   Term gpu_count = host_fact("gpu.count", other_gpu);
   gpu_count.spec.subject = Subject::all_gpus;
@@ -148,6 +160,7 @@ std::vector<Term> fact_terms() {
           host_fact("ram.usable", little_ram),
           host_fact("ram.channels", more_channels),
           host_fact("ram.speed", {"Fit faster modules, or raise their speed in the BIOS."}),
+          host_fact("disk.free", full_disk),
           host_fact("os.name", old_system),
           host_fact("os.kernel", old_system),
           host_fact("os.glibc", old_system),

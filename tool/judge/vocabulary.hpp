@@ -41,6 +41,8 @@ class Vocabulary {
   const Term* find(const std::string& id) const;
   /// Throws BadInput that suggests the nearest name.
   const Term& at(const std::string& id) const;
+  /// Those whose names continue this start after a dot. It may end in ".*".
+  std::vector<const Term*> terms_under(const std::string& start) const;
   const std::map<std::string, Term>& terms() const { return terms_; }
   /// A blank one for an unknown name.
   const MetricSpec& spec_of(const std::string& id) const;

@@ -67,6 +67,17 @@ std::string closing_line(const Spec& spec, const CheckedMachine& machine) {
   return fmt::format("{} meets {}{}.", machine.name, counts.all() > 1 ? "all " : "the ", of);
 }
 
+/// It counts those that gave the verdict.
+std::string tally_line(const Spec& spec, const VerdictCounts& counts) {
+  if (counts.fail > 0)
+    return fmt::format("{} of {} machines {} not meet {}.", counts.fail, counts.all(),
+                       counts.fail == 1 ? "does" : "do", spec_name(spec));
+  if (counts.undecided > 0)
+    return fmt::format("{} of {} machines could not be held to {}.", counts.undecided, counts.all(),
+                       spec_name(spec));
+  return fmt::format("all {} machines meet {}.", counts.all(), spec_name(spec));
+}
+
 /// Machines go across where they fit, and otherwise down.
 void add_matrix(Document& document, const Spec& spec, const CheckedMachines& machines, std::size_t width) {
   Table across{{"", "required"}};
@@ -158,8 +169,7 @@ std::string requirement_in_words(const Requirement& line) {
 
 Document check_document(const Spec& spec, const CheckedMachines& machines, std::size_t width) {
   Document document{.answers_last = true};
-  std::string closing =
-      fmt::format("{} of {} machines meet {}.", count_machines(machines).pass, machines.size(), spec_name(spec));
+  std::string closing = tally_line(spec, count_machines(machines));
   if (const CheckedMachine& only = machines.front(); machines.size() == 1) {
     document.title =
         (spec.name.empty() ? "" : spec.name + " on ") + only.name + (only.gpu.empty() ? "" : " (" + only.gpu + ")");
@@ -214,29 +224,6 @@ Document shares_document(const Spec& spec, const CheckedMachines& machines) {
   document.say(
       "Undecided is INCONCLUSIVE or NOT MEASURED. \"Only this\" counts the machines that fail no other "
       "requirement.");
-  return document;
-}
-
-Document requirements_document(const Spec& spec, const CheckedMachines& machines) {
-  Table table{{"Requirement", "Minimum"}};
-  if (!spec.lines.back().required) table.header.emplace_back("Recommended");
-  const std::size_t first_machine = table.header.size();
-  for (const auto& machine : machines) table.header.emplace_back(machine.name);
-  std::map<std::string, std::size_t> rows;
-  for (std::size_t i = 0; i < spec.lines.size(); ++i) {
-    const MetricSpec& about = spec.lines[i].term.spec;
-    const auto [row, is_new] = rows.try_emplace(about.id, table.rows.size());
-    if (is_new) {
-      table.add({about.label.empty() ? about.id : fmt::format("{} ({})", about.label, about.id)});
-      table.rows.back().cells.resize(first_machine);
-      for (const auto& machine : machines)
-        table.rows.back().cells.emplace_back(verdict_and_figure(machine.check.lines[i]));
-    }
-    table.rows[row->second].cells[spec.lines[i].required ? 1 : 2] = requirement_in_words(spec.lines[i]);
-  }
-  Document document;
-  document.add({"System requirements" + (spec.name.empty() ? "" : " for " + spec.name)}, table);
-  if (spec.gpus == GpuRule::every) document.say("Each GPU in the machine must meet the GPU requirements.");
   return document;
 }
 

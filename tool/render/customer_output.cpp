@@ -61,28 +61,43 @@ List other_cards_in(const Check& check) {
   return reasons.list();
 }
 
-/// A terminal gets short cells, and the topics only where it has room for them.
+/// A terminal gets short cells, and the figures' own names only where it has room, or where a topic has several.
 Table customer_table(const Check& check, bool required, std::optional<std::size_t> width) {
   const char* kind = required ? "Required" : "Recommended";
   Table table{{width ? kind : "What", "Needed", "This computer", "Result"}, Table::Kind::sides};
-  Table with_topics = table;
-  with_topics.header.emplace(with_topics.header.begin() + 1);
+  Table with_names = table;
+  with_names.header.emplace(with_names.header.begin() + 1);
   const auto fitted = [&](const std::string& text) { return width ? shortened(text, 24) : text; };
   for (const auto& line : check.lines) {
     if (line.requirement.required != required) continue;
     const std::string topic = topic_of(line.requirement);
-    const std::string name = label_of(line.requirement.term.spec);
+    const std::string label = label_of(line.requirement.term.spec);
+    const std::string name = label == topic ? "" : label;
+    const auto has_same_topic = [&](const LineCheck& other) {
+      return other.requirement.required == required && topic_of(other.requirement) == topic;
+    };
     const std::string found = line.measured == no_gpu ? "no graphics card" : line.measured;
-    std::vector<TableCell> cells{width ? TableCell(name) : TableCell(topic, name == topic ? "" : name),
+    std::vector<TableCell> cells{TableCell(topic, width ? "" : name),
                                  fitted(requirement_in_words(line.requirement)),
                                  fitted(found.empty() ? "-" : found),
                                  {plain_word_for(line.verdict), {}, line.verdict}};
-    table.add(cells);
-    cells.front() = name == topic ? "" : name;
-    cells.emplace(cells.begin(), topic);
-    with_topics.add(cells);
+    table.add(cells, width && std::ranges::count_if(check.lines, has_same_topic) > 1 ? name : "");
+    cells.emplace(cells.begin() + 1, name);
+    with_names.add(cells);
   }
-  return width && width_of(with_topics) <= *width ? with_topics : table;
+  return width && width_of(with_names) <= *width ? with_names : table;
+}
+
+std::string contact_line(const Spec& spec) { return spec.contact.empty() ? "" : "For help: " + spec.contact; }
+
+std::vector<std::string> example_lines(const Spec& spec) {
+  std::vector<std::string> lines;
+  if (!spec.example_cpus.empty())
+    lines.push_back("Processors in computers that meet the requirements: " + first_few(spec.example_cpus, 8) + ".");
+  if (!spec.example_gpus.empty())
+    lines.push_back("Graphics cards in computers that meet the requirements: " + first_few(spec.example_gpus, 8) +
+                    ".");
+  return lines;
 }
 
 std::string parts_named(const Check& check, const Result& result) {
@@ -96,6 +111,36 @@ std::string parts_named(const Check& check, const Result& result) {
 }
 
 }  // namespace
+
+Document requirements_document(Spec spec, const CheckedMachines& machines, const std::vector<Result>& results) {
+  Table table{{"Requirement", "Minimum"}};
+  if (!spec.lines.back().required) table.header.emplace_back("Recommended");
+  const std::size_t first_machine = table.header.size();
+  for (const auto& machine : machines) table.header.emplace_back(machine.name);
+  std::map<std::string, std::size_t> rows;
+  for (std::size_t i = 0; i < spec.lines.size(); ++i) {
+    const Requirement& line = spec.lines[i];
+    const auto [row, is_new] = rows.try_emplace(line.term.spec.id, table.rows.size());
+    if (is_new) {
+      const std::string label = label_of(line.term.spec);
+      table.add({{topic_of(line), label == topic_of(line) ? "" : label}});
+      table.rows.back().cells.resize(first_machine);
+      for (const auto& machine : machines) {
+        const LineCheck& own = machine.check.lines[i];
+        table.rows.back().cells.emplace_back(plain_word_for(own.verdict),
+                                             own.measured == no_gpu ? "no graphics card" : own.measured);
+      }
+    }
+    table.rows[row->second].cells[line.required ? 1 : 2] = requirement_in_words(line);
+  }
+  for (const auto& result : results) add_examples(spec, result);
+  Document document;
+  document.add({"System requirements" + (spec.name.empty() ? "" : " for " + spec.name)}, table);
+  if (spec.gpus == GpuRule::every) document.say("Each graphics card in the computer must meet the requirements.");
+  for (const auto& line : example_lines(spec)) document.say(line);
+  document.say(contact_line(spec));
+  return document;
+}
 
 Document customer_document(const Spec& spec, const Check& check, const Result& result,
                            std::optional<std::size_t> width) {
@@ -112,13 +157,16 @@ Document customer_document(const Spec& spec, const Check& check, const Result& r
     // What matters most comes last in a terminal, where it stays on the screen.
     for (const std::size_t i : {2, 3}) document.add(parts[i].second);
     for (const std::size_t i : {5, 4, 1, 0}) document.add({parts[i].first}, parts[i].second);
+    document.say(contact_line(spec));
     document.answer = {
         verdict, fmt::format("{}: {}.", name_of(verdict), answer_of(spec, verdict)), {tally_of(spec, check), ""}};
     return document;
   }
   document.title = answer_of(spec, verdict);
   document.answer = {verdict, tally_of(spec, check)};
+  document.about = {contact_line(spec)};
   for (const auto& [heading, block] : parts) document.add({heading, 3}, block);
+  if (verdict == Verdict::fail) document.list("", example_lines(spec));
   document.say(parts_named(check, result));
   document.say(fmt::format("Measured on {} by hwlimits {}. The check itself sends nothing anywhere.",
                            result.started.substr(0, 10), result.tool.version));

@@ -60,6 +60,12 @@ List Reasons::list(Verdict tone) const {
   return items;
 }
 
+std::string text_with_detail(const TableCell& cell) {
+  if (cell.detail.empty() || cell.text.empty()) return cell.text + cell.detail;
+  if (cell.detail.starts_with("±") || cell.detail.starts_with('[')) return cell.text + " " + cell.detail;
+  return cell.detail.ends_with(')') ? cell.text + ", " + cell.detail : cell.text + " (" + cell.detail + ")";
+}
+
 std::string slug_of(const std::string& text) {
   static const Pattern others("[^a-z0-9]+");
   const std::string slug = join(split(others.replace(lower_case(text), "-").substr(0, 60), '-'), "-");

@@ -88,7 +88,7 @@ struct Item {
 
 using List = std::vector<Item>;
 
-/// A picture that reports/hwlimits_report draws, or a file of data. `report` gives each its address.
+/// A picture that reports/hwlimits/drawing draws, or a file of data. `report` gives each its address.
 struct Attachment {
   std::string title;
   std::string caption{};
@@ -145,9 +145,13 @@ struct Style {
 
 std::string as_text(const Document& document, const Style& style);
 std::string as_markdown(const Document& document);
+/// Gives only its tables, each under a comment with its heading.
+std::string as_latex(const Document& document);
 /// Gives a page that loads nothing. `head` and `more_body` are markup of ours.
 std::string as_html(const Document& document, const std::string& head = {}, const std::string& more_body = {});
 
+/// For a format without small print, in which a range would otherwise run into its value.
+std::string text_with_detail(const TableCell& cell);
 /// Gives the columns of a terminal that the whole table takes.
 std::size_t width_of(const Table& table);
 /// Breaks a text at spaces. The first line starts with `lead`, and the others are indented to match.

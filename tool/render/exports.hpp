@@ -38,6 +38,10 @@ void write_csv(std::ostream& out, const CsvRecord& record);
 inline constexpr const char* metric_columns = "id,on,value,low,high,unit,statistic,better,limit,benchmark";
 CsvRecord metric_record(const std::string& machine, const Metric& metric);
 
+enum class CsvContent { metrics, facts, curves };
+void write_csv_header(std::ostream& out, CsvContent content);
+void write_csv(std::ostream& out, const Result& result, CsvContent content);
+
 /// One family of gauges. Its samples must follow each other, and no two may have the same labels. A family without
 /// samples writes nothing.
 class GaugeFamily {

@@ -45,9 +45,10 @@ std::string markdown_of(const Table& table) {
     std::vector<std::string> texts;
     for (std::size_t i = 0; i < header.size(); ++i) {
       const TableCell& cell = row.cells[i];
-      texts.push_back(is_amiss(cell.tone) ? strong(cell.text) : markdown_text(cell.text));
-      if (!header[i].detail.empty()) texts.emplace_back();
-      texts.back() = trim(texts.back() + " " + markdown_text(cell.detail));
+      const bool has_own_column = !header[i].detail.empty();
+      const std::string text = has_own_column ? cell.text : text_with_detail(cell);
+      texts.push_back(is_amiss(cell.tone) ? strong(text) : markdown_text(text));
+      if (has_own_column) texts.push_back(markdown_text(cell.detail));
     }
     if (has_notes) texts.push_back(markdown_text(row.note));
     return texts;

@@ -73,7 +73,7 @@ Document check_document(const Spec& spec, const CheckedMachines& machines, std::
 /// Gives the share of many customers that meets each line.
 Document shares_document(const Spec& spec, const CheckedMachines& machines);
 /// Gives the "System requirements" table, with a column of verdicts for each machine.
-Document requirements_document(const Spec& spec, const CheckedMachines& machines);
+Document requirements_document(Spec spec, const CheckedMachines& machines, const std::vector<Result>& results);
 /// This is for somebody who wants to know only whether the program will run, and if not, what to do. Without a
 /// terminal's width it is for a page.
 Document customer_document(const Spec& spec, const Check& check, const Result& result,
@@ -85,7 +85,18 @@ std::string requirement_in_words(const Requirement& line);
 
 /// Says whether any machine is worse than the first, and what was not judged.
 std::string regression_line(const Comparison& comparison);
-Document comparison_document(const Comparison& comparison);
+Document comparison_document(const Comparison& comparison, bool with_bars);
+std::vector<JunitSuite> comparison_suites(const Comparison& comparison);
+
+struct Bar {
+  std::size_t machine;
+  const Metric* metric;
+  bool is_comparable;
+};
+
+/// The best comes first, and those that were measured otherwise come last.
+std::vector<Bar> bars_of(const Row& row);
+std::string caveat_text(const Row& row);
 Json comparison_json(const Comparison& comparison);
 void write_comparison_csv(std::ostream& out, const Comparison& comparison);
 

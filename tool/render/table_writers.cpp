@@ -1,4 +1,5 @@
 // Writes JUnit XML and CSV.
+#include <array>
 #include <map>
 #include <pugixml.hpp>
 #include <sstream>
@@ -75,6 +76,32 @@ void write_csv(std::ostream& out, const CsvRecord& record) {
   for (const auto& cell : record)
     fields.push_back(std::visit([](const auto& held) { return csv_field(held); }, cell));
   out << join(fields, ",") << '\n';
+}
+
+void write_csv_header(std::ostream& out, CsvContent content) {
+  constexpr std::array columns{metric_columns, "id,on,value,unit", "id,on,x,x_unit,value,low,high,unit"};
+  out << "name," << columns.at(static_cast<std::size_t>(content)) << '\n';
+}
+
+void write_csv(std::ostream& out, const Result& result, CsvContent content) {
+  if (content == CsvContent::metrics) {
+    for (const auto& metric : result.metrics) write_csv(out, metric_record(result.name, metric));
+  } else if (content == CsvContent::facts) {
+    for (const auto& fact : result.facts) {
+      const auto number = fact.value.number();
+      const std::string base_unit = spec_of(fact.id).unit;
+      CsvRecord record{result.name, fact.id.text(), fact.on.text()};
+      append(record, number ? CsvRecord{number, base_unit == unit::transfers ? unit::rate : base_unit}
+                            : CsvRecord{fact.value.text(), ""});
+      write_csv(out, record);
+    }
+  } else {
+    for (const auto& curve : result.curves) {
+      for (const auto& [x, figure] : curve.points)
+        write_csv(out, {result.name, std::string(curve.id), curve.on.text(), x, curve.x_unit, figure.value,
+                        figure.low, figure.high, curve.unit});
+    }
+  }
 }
 
 CsvRecord metric_record(const std::string& machine, const Metric& metric) {

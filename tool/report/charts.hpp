@@ -1,5 +1,5 @@
 // Chooses a page's charts, and finishes their words and numbers, so that Python only draws. Each `drawing` is the
-// argument of one function of reports/hwlimits_report, which its `kind` names.
+// argument of one function of reports/hwlimits/drawing, which its `kind` names.
 #pragma once
 
 #include <string>
@@ -55,8 +55,7 @@ Attachments compared_rooflines(const std::vector<Series>& places, const ChartCon
 Attachments compared_ladders(const std::vector<Series>& places, const Vocabulary& vocabulary);
 /// Draws the ratios of the headline figures.
 Attachments ratio_chart(const Comparison& comparison);
-
-/// Such as "GPU: Triad".
-std::string title_of_row(const Row& row);
+/// Draws each headline figure as sorted bars, with its caveats in the caption.
+Attachments bar_charts(const Comparison& comparison);
 
 }  // namespace hwlimits

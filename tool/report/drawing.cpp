@@ -3,6 +3,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <iostream>
 #include <set>
 #include <thread>
 
@@ -10,7 +11,8 @@
 #include "machine/process.hpp"
 #include "machine/programs.hpp"
 #include "report/pages.hpp"
-#include "support/error.hpp"
+#include "support/command_line.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace hwlimits {
@@ -43,14 +45,18 @@ std::string find_python() {
 std::string percent_encoded(const std::string& name) { return replaced(file_name_for(name), "_", "%5F"); }
 
 /// Each stands alone, with its title and what was measured above it.
-std::vector<PageFile> exported_figures(Page& page, const std::string& format, bool with_captions) {
+std::vector<PageFile> exported_figures(Page& page, const FigureStyle& style, bool with_captions) {
   const auto pictures = attachments_in(page.document, true);
   std::vector<std::string> titles;
   std::vector<Json> requests;
   for (const Attachment* picture : pictures) {
     titles.push_back(picture->title);
     requests.push_back({{"drawing", picture->drawing},
-                        {"format", format},
+                        {"format", style.format},
+                        {"width", style.width.value_or(0)},
+                        {"height", style.height.value_or(0)},
+                        {"dpi", style.dots_per_inch},
+                        {"is_bare", style.is_bare},
                         {"title", picture->title},
                         {"subject", page.subject},
                         {"signature", signature_of(page.document.is_anonymized)},
@@ -59,13 +65,28 @@ std::vector<PageFile> exported_figures(Page& page, const std::string& format, bo
   const auto slugs = distinct_slugs(titles);
   std::vector<PageFile> files;
   draw(requests, [&](std::size_t index, const std::string& content) {
-    files.push_back({slugs[index] + "." + format, content, FileKind::figure});
+    files.push_back({slugs[index] + "." + style.format, content, FileKind::figure});
     pictures[index]->address = files.back().name;
   });
   return files;
 }
 
 }  // namespace
+
+void FigureStyle::set_size(const std::string& text) {
+  static const Pattern form(R"(^\s*([0-9.,]+)\s*(?:(?:x|×)\s*([0-9.,]+)\s*)?(in|cm|mm|pt)\s*$)");
+  static const std::map<std::string, double> to_an_inch{{"in", 1}, {"cm", 2.54}, {"mm", 25.4}, {"pt", 72}};
+  const auto parts = form.search(lower_case(text));
+  if (parts.empty())
+    throw BadInput(R"(--figure-size: "{}" is no size; write it with its unit, as in 3.5in or 120x80mm)", text);
+  const auto inches = [&](const std::string& number) {
+    const double length = parse_flag("--figure-size", number, unit::number, 0) / to_an_inch.at(parts[3]);
+    if (length < 1.5 || length > 20) throw BadInput("--figure-size: each side must be from 1.5 to 20 inches");
+    return length;
+  };
+  width = inches(parts[1]);
+  if (!parts[2].empty()) height = inches(parts[2]);
+}
 
 std::vector<std::string> distinct_slugs(const std::vector<std::string>& names) {
   std::set<std::string> taken{"index"};
@@ -93,7 +114,7 @@ void draw(const std::vector<Json>& requests, const std::function<void(std::size_
   // From here on there are children to end. Until now a signal ended the program at once, even within a read.
   catch_stop_signals();
   auto command = python_command(find_python(),
-                                "sys.path.insert(0, sys.argv[1]); from hwlimits_report.main import main; main()");
+                                "sys.path.insert(0, sys.argv[1]); from hwlimits.drawing.main import main; main()");
   command.push_back((own_executable().parent_path().parent_path() / "share/hwlimits").string());
   Child python(command, dump({{"workers", std::thread::hardware_concurrency()}, {"requests", requests}}));
   std::size_t done = 0;
@@ -104,6 +125,9 @@ void draw(const std::vector<Json>& requests, const std::function<void(std::size_
   };
   const Outcome outcome = python.finish(most_drawing_seconds, [&] { take_all(python.take_lines(0)); });
   if (!outcome.succeeded()) throw Error("drawing the report {}", outcome.describe());
+  for (const auto& line : split(outcome.errors, '\n')) {
+    if (line.starts_with("hwlimits: ")) std::cerr << printable(line) << '\n';
+  }
   take_all(split(outcome.output, '\n'));
   if (done < requests.size())
     throw Error("drawing the report gave {} of its {}", done, counted(requests.size(), "chart"));
@@ -128,9 +152,10 @@ std::string html_page(Document document) {
   return as_html(document);
 }
 
-std::vector<PageFile> markdown_files(Page page, const std::string& stem, const std::string& figure_format) {
+std::vector<PageFile> markdown_files(Page page, const std::string& stem, FigureStyle style) {
   // No Markdown viewer shows a PDF in place, and the text has the captions.
-  auto files = exported_figures(page, figure_format == "pdf" ? "svg" : figure_format, false);
+  if (style.format == "pdf") style.format = "svg";
+  auto files = exported_figures(page, style, false);
   for (Attachment* file : attachments_in(page.document, false)) {
     files.push_back({file->title, file->content, content_in(file->content).kind});
     file->address = file->title;
@@ -146,8 +171,8 @@ std::vector<PageFile> markdown_files(Page page, const std::string& stem, const s
   return files;
 }
 
-std::vector<PageFile> figure_files(Page page, const std::string& figure_format) {
-  return exported_figures(page, figure_format, true);
+std::vector<PageFile> figure_files(Page page, const FigureStyle& style) {
+  return exported_figures(page, style, true);
 }
 
 }  // namespace hwlimits

@@ -116,7 +116,7 @@ class GroupCharts {
   Table table() const {
     Table table{{"Figure", "Typical", "Spread", "Threshold"}};
     for (const auto& row : rows_) {
-      const Spread& spread = middle_of(row);
+      const Spread& spread = *middle_of(row);
       const char* middle = spread.on.is_pair() ? "middle pair" : "middle card";
       const std::string place = row.second.size() > 1 && is_of_cards(spread) ? middle : spread.on.text();
       table.add({label_of(spread.metric) + (spread.on == host ? "" : ", " + place),
@@ -133,9 +133,9 @@ class GroupCharts {
     return spread.metric.id + (spread.on == host ? "" : " " + spread.on.text());
   }
 
-  static const Spread& middle_of(Strip row) {
+  static const Spread* middle_of(Strip row) {
     std::ranges::sort(row.second, {}, [](const Spread* spread) { return spread->norm.typical; });
-    return *row.second[row.second.size() / 2];
+    return row.second[row.second.size() / 2];
   }
 
   /// Gives "fault", "suspect" or "sound".
@@ -151,7 +151,7 @@ class GroupCharts {
   }
 
   Json strip_data(const Strip& row) const {
-    Json data{{"name", row.first}, {"threshold", middle_of(row).norm.threshold}};
+    Json data{{"name", row.first}, {"threshold", middle_of(row)->norm.threshold}};
     for (const Spread* spread : row.second) {
       for (const auto& [node, value] : spread->values)
         data[state_of(*node, *spread)].push_back(-spread->norm.shortfall(value));

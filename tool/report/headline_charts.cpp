@@ -1,8 +1,9 @@
-// The charts that a page shows first: rooflines, latency ladders, and a comparison's ratios.
+// The charts that a page shows first: rooflines, latency ladders, and a comparison's bars and ratios.
 #include <algorithm>
 
 #include "judge/facts.hpp"
 #include "render/figure_text.hpp"
+#include "render/outputs.hpp"
 #include "report/charts.hpp"
 #include "support/text.hpp"
 
@@ -44,6 +45,7 @@ Json kernels_data(const std::vector<Series>& places, const ChartContext& context
     if (!(kernel.bytes > 0 && kernel.flops > 0) || std::ranges::none_of(places, is_its)) continue;
     if (!precision.empty() && placed->precision != precision) continue;
     points.push_back({{"number", number},
+                      {"name", kernel.name},
                       {"intensity", kernel.flops / kernel.bytes},
                       {"rate", kernel.flops / kernel.seconds},
                       {"seconds", kernel.seconds},
@@ -188,8 +190,33 @@ Attachments compared_ladders(const std::vector<Series>& places, const Vocabulary
   return charts;
 }
 
-std::string title_of_row(const Row& row) {
-  return row.on == Place::nth_gpu(0) ? "GPU: " + label_of(row.spec) : said_of(row.on, label_of(row.spec));
+Attachments bar_charts(const Comparison& comparison) {
+  Attachments charts;
+  for (const auto& row : comparison.rows) {
+    if (!row.is_headline) continue;
+    const auto bar_data = [&](const Bar& bar) {
+      return Json{
+          {"colour", bar.machine},
+          {"label", comparison.names[bar.machine]},
+          {"at", with_interval(bar.metric->figure)},
+          {"text", trim(value_text(*bar.metric, row.spec) + " " + brief_interval_text(*bar.metric, row.spec))},
+          {"is_comparable", bar.is_comparable}};
+    };
+    const bool is_lower = row.spec.better == Better::lower;
+    std::vector<std::string> level;
+    for (const std::size_t m : row.leaders) level.push_back(comparison.names[m]);
+    std::string tie =
+        level.size() == row.ranking.size() ? "None is clearly ahead. " : first_few(level, 4) + " share the lead. ";
+    if (level.size() < 2) tie.clear();
+    const std::string axis = row.divisor.empty() ? "Measured" : "Measured " + row.divisor;
+    charts.push_back({row.title(),
+                      trim(fmt::format("{} is better, and lines are 95% intervals. {}{}",
+                                       is_lower ? "Lower" : "Higher", tie, caveat_text(row))),
+                      {{"kind", "bars"},
+                       {"x", axis_data(axis, display_unit(row.spec), AxisScale::linear)},
+                       {"bars", list_of(bars_of(row), bar_data)}}});
+  }
+  return charts;
 }
 
 Attachments ratio_chart(const Comparison& comparison) {
@@ -198,7 +225,8 @@ Attachments ratio_chart(const Comparison& comparison) {
   for (const Better better : {Better::higher, Better::lower}) {
     for (const auto& row : comparison.rows) {
       const bool is_main_place = row.on == host || row.on == Place::nth_gpu(0);
-      if (row.spec.headline == Headline::no || !is_main_place || row.spec.better != better) continue;
+      if (row.spec.headline == Headline::no || !is_main_place || row.spec.better != better || row.base != 0)
+        continue;
       Json dots;
       for (std::size_t m = 0; m < row.cells.size(); ++m) {
         const auto ratio = row.cells[m] ? row.cells[m]->ratio : std::nullopt;
@@ -207,12 +235,12 @@ Attachments ratio_chart(const Comparison& comparison) {
       }
       if (!dots.empty())
         drawing["rows"].push_back(
-            {{"name", title_of_row(row) + (better == Better::lower ? " ↓" : " ↑")}, {"dots", dots}});
+            {{"name", row.title() + (better == Better::lower ? " ↓" : " ↑")}, {"dots", dots}});
     }
   }
   if (!drawing.contains("rows")) return {};
   return {
-      {"Headline figures",
+      {"Headline ratios",
        fmt::format("Ratios to {}. Higher is better for ↑, and lower for ↓. Lines allow for the drift between runs.",
                    comparison.names[0]),
        drawing}};

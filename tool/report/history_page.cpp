@@ -37,7 +37,7 @@ void add_changes(Document& document, const Machine& machine, const std::vector<F
       const auto change = std::ranges::find(changes, run, &FigureChange::run);
       if (change == changes.end()) continue;
       const std::string shown_unit = display_unit(row.spec);
-      day.lines.push_back(fmt::format("{} ({}): from {} to {}, {}{}", title_of_row(row), row.spec.id,
+      day.lines.push_back(fmt::format("{} ({}): from {} to {}, {}{}", row.title(), row.spec.id,
                                       format_quantity(change->before, shown_unit),
                                       format_quantity(change->after, shown_unit), change_text(*change),
                                       change->is_confirmed ? "" : "; no later run confirms it yet"));
@@ -65,7 +65,7 @@ Attachment history_chart(const FigureHistory& history, const Machine& machine) {
   drawing["changes"] = list_of(history.changes, [&](const FigureChange& change) {
     return Json{time_of(change.run), change_text(change), change.change == Change::worse};
   });
-  return {title_of_row(row), history.changes.empty() ? "" : "An upright line marks the first run after a change.",
+  return {row.title(), history.changes.empty() ? "" : "An upright line marks the first run after a change.",
           drawing};
 }
 

@@ -125,9 +125,8 @@ void add_kernels(Document& document, const ChartContext& context, bool names_mac
                          placed->precision, placed->assumed ? " (assumed)" : "", placed->flag, kernel.remark)));
   }
   if (table.rows.empty()) return;
-  document.add(
-      {"Your kernels"},
-      Paragraph{"The share is the time at the roof over the time taken. The numbers are those on the rooflines."});
+  document.add({"Your kernels"}, Paragraph{"The share is the time at the roof over the time taken. The rooflines "
+                                           "name the longest kernels, and number the others."});
   document.add(table);
 }
 
@@ -298,7 +297,7 @@ void add_sides(Document& document, const std::vector<std::string>& names, const 
       std::vector cells{row.cells[0], row.cells[1]};
       for (std::size_t m = first; m < end; ++m) cells.push_back(row.cells[m + 1]);
       const auto is_filled = [](const TableCell& cell) { return cell.text != "–"; };
-      if (std::any_of(cells.begin() + (first == 1 ? 1 : 2), cells.end(), is_filled)) table.add(cells);
+      if (std::any_of(cells.begin() + (first == 1 ? 1 : 2), cells.end(), is_filled)) table.add(cells, row.note);
     }
     document.add(table);
   }
@@ -397,23 +396,27 @@ Page comparison_page(const std::vector<JudgedMachine>& machines, const Compariso
                        (hardware.empty() || names.size() > 4 ? "" : " (" + join(hardware, ", ") + ")"));
     all.push_back(&machine);
   }
-  document.add(about);
-  document.list("What differs most", comparison.highlights);
-  document.list("", comparison.warnings, Verdict::warn);
+  const auto& conclusion = comparison.highlights;
+  document.answer = {Verdict::note, conclusion.front(), {conclusion.begin() + 1, conclusion.end()}};
+  document.add({"Headline figures", 2, "Headlines"}, bar_charts(comparison));
+  document.add({"The machines", 2, "Machines"}, about);
+  document.list("Caveats", comparison.warnings);
   const auto places = compared_places(machines, context);
-  Attachments charts = ratio_chart(comparison);
-  append(charts, compared_rooflines(places, context));
+  Attachments charts = compared_rooflines(places, context);
   append(charts, compared_ladders(places, context.vocabulary));
-  document.add(charts);
+  append(charts, ratio_chart(comparison));
+  document.add({"Rooflines, latencies and ratios", 2, "Rooflines"}, charts);
   add_kernels(document, context, true);
 
-  document.add({"Side by side"},
-               Paragraph{fmt::format("Each ratio is to {}, with a 95% interval that allows for the drift between "
-                                     "runs. A dash marks what was not measured. {}",
-                                     names.front(), units_remark)});
+  document.add(
+      {"Side by side"},
+      Paragraph{fmt::format("Each ratio is to the first machine that has the figure, with a 95% interval that "
+                            "allows for the drift between runs. A dash marks what was not measured. {}",
+                            units_remark)});
   std::vector<TableRow> rows;
   for (const auto& row : comparison.rows) {
-    auto& cells = rows.emplace_back(TableRow{{{title_of_row(row), row.spec.id}}}).cells;
+    if (row.cards == 0) continue;
+    auto& cells = rows.emplace_back(TableRow{{{row.title(), row.spec.id}}, caveat_text(row)}).cells;
     for (const auto& cell : row.cells) cells.push_back(compared_cell(cell, row.spec));
   }
   add_sides(document, names, {"Figure", "Metric"}, rows);

@@ -48,10 +48,24 @@ struct PageFile {
   FileKind kind;
 };
 
+/// How figures are exported.
+struct FigureStyle {
+  std::string format = "svg";
+  /// In inches. Without them, a figure takes what its content needs.
+  std::optional<double> width{};
+  std::optional<double> height{};
+  double dots_per_inch = 160;
+  /// It has no title and no caption, since a paper has its own.
+  bool is_bare = false;
+
+  /// Throws BadInput.
+  void set_size(const std::string& text);
+};
+
 std::string html_page(Document document);
 /// Gives the page, and its figures and data in a folder beside it.
-std::vector<PageFile> markdown_files(Page page, const std::string& stem, const std::string& figure_format);
-std::vector<PageFile> figure_files(Page page, const std::string& figure_format);
+std::vector<PageFile> markdown_files(Page page, const std::string& stem, FigureStyle style);
+std::vector<PageFile> figure_files(Page page, const FigureStyle& style);
 
 struct SiteRequest {
   Path folder;
@@ -59,6 +73,7 @@ struct SiteRequest {
   bool is_anonymized;
   /// Another version draws every page afresh.
   std::string version;
+  Basis basis;
 };
 
 /// Writes an index, and a page and the data of each machine. It draws only what has changed, and says so on

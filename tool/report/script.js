@@ -22,8 +22,8 @@ function svg(tag, attributes = {}, ...children) {
 
 function figureOf(machine, metric) {
   if (!Object.hasOwn(machine.figures, metric.id)) return null;
-  const [value, text, interval, way] = machine.figures[metric.id];
-  return {machine, value, text, interval, way};
+  const [value, text, interval, way, tiedTo] = machine.figures[metric.id];
+  return {machine, value, text, interval, way, tiedTo};
 }
 
 function linkTo(machine) {
@@ -35,11 +35,20 @@ const BEST_LISTED = 8;
 // The metrics whose charts name every machine.
 const unfolded = new Set();
 
+// Each of the sorted figures could have any rank from the first to the last that it does not clearly differ from.
+function rankRanges(figures, sign) {
+  const lasts = figures.map(figure => figures.findLastIndex(other => sign * other.value <= sign * figure.tiedTo));
+  return lasts.map((last, index) => {
+    const first = lasts.findIndex(other => other >= index);
+    return first === last ? `${first + 1}` : `${first + 1}–${last + 1}`;
+  });
+}
+
 function rankingRow(figure, rank, most, picked) {
   const colour = PICKED_COLOURS[picked.indexOf(figure.machine)] ?? OTHER_COLOUR;
   const bar = html("div", {class: "bar", style: `width: ${100 * figure.value / most}%; background: ${colour}`});
   const value = html("span", {class: "value", title: figure.interval}, figure.text);
-  return [html("span", {class: "rank"}, rank + 1), linkTo(figure.machine), bar, value];
+  return [html("span", {class: "rank"}, rank), linkTo(figure.machine), bar, value];
 }
 
 // Every machine as a stroke, on the bars' scale.
@@ -61,7 +70,8 @@ function ranking(metric, machines, picked) {
   const most = Math.max(figures[0].value, figures.at(-1).value);
   const isListed = (figure, rank) =>
     unfolded.has(metric) || rank < BEST_LISTED || figure === figures.at(-1) || picked.includes(figure.machine);
-  const rows = figures.flatMap((figure, rank) => isListed(figure, rank) ? rankingRow(figure, rank, most, picked) : []);
+  const ranks = rankRanges(figures, sign);
+  const rows = figures.flatMap((figure, rank) => isListed(figure, rank) ? rankingRow(figure, ranks[rank], most, picked) : []);
 
   const caption = html("figcaption", {}, metric.better === "lower" ? "Lower is better. " : "Higher is better. ");
   const unlike = [...new Set(figures.map(figure => metric.obstacles[figure.way][figures[0].way]).filter(Boolean))];
@@ -78,7 +88,7 @@ function ranking(metric, machines, picked) {
 }
 
 function showRankings(machines, picked) {
-  const headlines = data.metrics.filter(metric => (metric.is_headline || metric.column) && metric.better !== "neither");
+  const headlines = data.metrics.filter(metric => metric.is_headline && metric.better !== "neither");
   document.getElementById("rankings").replaceChildren(...headlines.flatMap(metric => ranking(metric, machines, picked)));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <iostream>
 #include <set>
 
 #include "machine/process.hpp"
@@ -22,6 +23,26 @@ std::ptrdiff_t rank_of(const Entry& entry) {
 
 /// Results and reports are named hwlimits-* too.
 bool is_benchmark(const Path& file) { return file.filename().string().starts_with(prefix) && program_name(file); }
+
+/// Those beside this program, and then those in the folders of HWLIMITS_PATH. The first of a name counts.
+std::vector<Path> installed_binaries() {
+  std::vector<Path> folders{own_executable().parent_path()};
+  for (const auto& folder : split(environment("HWLIMITS_PATH"), path_separator())) {
+    if (has_folder(folder)) {
+      folders.push_back(full_path(folder));
+    } else if (static std::set<std::string> said; said.insert(folder).second) {
+      std::cerr << "HWLIMITS_PATH: " << printable(folder) << " is not a folder, and is left out\n";
+    }
+  }
+  std::vector<Path> binaries;
+  std::set<Path> names;
+  for (const auto& folder : folders) {
+    for (const auto& file : list_folder(folder)) {
+      if (is_benchmark(file) && names.insert(file.filename()).second) binaries.push_back(file);
+    }
+  }
+  return binaries;
+}
 
 std::vector<std::string> describe_command(const Path& binary, const std::vector<std::string>& flags) {
   std::vector<std::string> command{binary.string(), "--describe"};
@@ -48,8 +69,7 @@ Entry entry_from(const Path& binary, Child& asked) {
 
 /// In the order that they run. It asks `at_once` binaries side by side.
 std::vector<Entry> installed_entries(const std::vector<std::string>& flags, std::size_t at_once) {
-  auto binaries = list_folder(own_executable().parent_path());
-  std::erase_if(binaries, [](const Path& file) { return !is_benchmark(file); });
+  const auto binaries = installed_binaries();
   std::vector<Entry> entries;
   while (entries.size() < binaries.size()) {
     std::deque<Child> children;

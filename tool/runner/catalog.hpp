@@ -1,4 +1,4 @@
-// The benchmark binaries that lie beside this program.
+// The benchmark binaries that lie beside this program, or in a folder of HWLIMITS_PATH.
 #pragma once
 
 #include <string>

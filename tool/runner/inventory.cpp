@@ -7,7 +7,9 @@
 #include "machine/process.hpp"
 #include "machine/programs.hpp"
 #include "machine/ratings.hpp"
+#include "machine/scratch.hpp"
 #include "result/result_json.hpp"
+#include "support/error.hpp"
 #include "support/exit_status.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +28,15 @@ const char* effort_name(Effort effort) {
   return effort == Effort::full ? "full" : "default";
 }
 
+/// A folder that cannot be examined gives nothing, and the disk's benchmarks say why.
+std::vector<Fact> free_space_in(const Path& folder) try {
+  const FileSystem disk = FileSystem::at(folder);
+  if (disk.in_memory) return {};
+  return {{"disk.free", host, disk.free}};
+} catch (const Skip&) {
+  return {};
+}
+
 }  // namespace
 
 Result new_result(const std::string& name, const Tool& tool) {
@@ -40,6 +51,7 @@ Result take_inventory(const RunRequest& request, const Topology& topology, bool 
   Result result = new_result(request.name.value_or(machine_name()), request.tool);
   result.facts = host_facts(topology);
   append(result.facts, drive_facts(request.options.directory));
+  append(result.facts, free_space_in(request.options.directory));
   result.set({"run.effort", host, effort_name(request.options.effort)});
   // This machine's cards say nothing of another's, and drivers that use hwloc themselves would misread it.
   if (!topology.is_this_machine) {

@@ -147,6 +147,12 @@ Command without_variables(const char* pattern) {
   return command;
 }
 
+std::string announced_launcher(const std::string& chosen) {
+  if (const Command words = shell_words(chosen); !words.empty())
+    set_environment("HWLIMITS_LAUNCHER", words.front());
+  return chosen;
+}
+
 void check_launcher(const std::string& chosen) {
   const Command words = shell_words(chosen);
   if (words.empty()) throw BadInput(R"(--launcher is empty; give a command such as "mpirun -np 2")");

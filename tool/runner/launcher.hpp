@@ -36,6 +36,10 @@ Command launcher_on(const std::vector<std::string>& nodes, const std::optional<s
 /// The words that start a command without the variables whose whole names match a regular expression.
 Command without_variables(const char* pattern);
 
+/// Returns the user's --launcher, after naming its program to all children. A bundle's MPI benchmarks choose their
+/// library by that.
+std::string announced_launcher(const std::string& chosen);
+
 /// Throws BadInput unless it names a program that exists.
 void check_launcher(const std::string& chosen);
 

@@ -4,6 +4,7 @@
 #include "judge/pooling.hpp"
 #include "machine/scratch.hpp"
 #include "runner/inventory.hpp"
+#include "runner/script_output.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/unicode.hpp"
@@ -15,15 +16,18 @@ namespace {
 constexpr std::size_t many_complaints = 100;
 
 /// Throws unless the child reported a status of its own.
-Result part_in(const Outcome& outcome, const std::string& benchmark) {
+Result part_in(const Outcome& outcome, const Step& step) {
   const std::string_view heading = R"("hwlimits-result")";
   if (outcome.output.find(heading) != outcome.output.rfind(heading)) {
     throw Error(
         "the launcher started separate jobs of one rank each, so it does not match the MPI library that this "
         "was built with. Put that library's mpirun first on PATH, or name it with --launcher");
   }
+  if (outcome.succeeded() && outcome.output.find(heading) == std::string::npos) {
+    if (auto part = samples_in(outcome.output, step.entry.description, step.on)) return std::move(*part);
+  }
   try {
-    Result part = result_in(outcome.output, benchmark);
+    Result part = result_in(outcome.output, step.entry.description.id);
     if (part.benchmarks.at(0).status == Status::failed || outcome.succeeded()) return part;
   } catch (const std::exception& error) {
     if (outcome.succeeded()) throw Error("{}", error.what());
@@ -143,7 +147,7 @@ void Measurement::end_pass(const PassOutcome& outcome, SharedState& shared) {
   if (outcome.child.timed_out && is_out_of_time()) return record_lack_of_time();
   std::optional<double> load;
   try {
-    Result part = part_in(outcome.child, run_.id);
+    Result part = part_in(outcome.child, step);
     // A library that falls back to a slower way says so only there, and may do it for every message.
     if (const auto lines = split(outcome.child.errors, '\n');
         step.entry.description.scope == Scope::ranks && lines.size() >= many_complaints)

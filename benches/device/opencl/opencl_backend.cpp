@@ -4,6 +4,7 @@
 
 #include "device/opencl/opencl.hpp"
 #include "device/vendor_rules.hpp"
+#include "machine/files.hpp"
 
 namespace hwlimits {
 namespace {
@@ -142,6 +143,10 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform) {
 class OpenClBackend : public Backend {
  public:
   Probe probe() override {
+#ifdef HWLIMITS_PORTABLE
+    // The bundled loader would look for drivers where it was built.
+    if (environment("OCL_ICD_VENDORS").empty()) set_environment("OCL_ICD_VENDORS", "/etc/OpenCL/vendors");
+#endif
     cl_uint count = 0;
     const cl_int status = clGetPlatformIDs(0, nullptr, &count);
     if (status == platform_not_found_khr || count == 0) return {{}, "no OpenCL driver"};

@@ -32,6 +32,8 @@ bool program_exists(const std::string& name) {
   return std::any_of(folders.begin(), folders.end(), [&](const auto& folder) { return runs(Path(folder) / name); });
 }
 
+char path_separator() { return ':'; }
+
 std::vector<std::string> python_commands() { return {"python3", "/usr/bin/python3"}; }
 
 Path own_libraries() { return own_executable().parent_path().parent_path() / "lib/hwlimits"; }

@@ -37,6 +37,8 @@ bool program_exists(const std::string& name) {
   return SearchPathW(folders.c_str(), to_wide(name).c_str(), L".exe", 0, nullptr, nullptr) > 0;
 }
 
+char path_separator() { return ';'; }
+
 /// python3 is often only a link to Microsoft's store.
 std::vector<std::string> python_commands() { return {"py", "python"}; }
 

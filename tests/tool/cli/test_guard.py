@@ -27,6 +27,7 @@ WRITERS = {
     ("check", "--support"): (["check", "in.toml", "in.json", "--support"], "support"),
     ("health", "--output"): (["health", "-o"], "result"),
     ("health", "--junit"): (["health", "in.json", "--junit"], None),
+    ("compare", "--junit"): (["compare", "in.json", "in.json", "--junit"], None),
     ("profile", "--output"): (["profile", "--machine", "in.json", "-o"], "profile"),
     ("import", "--output"): (["import", "in.txt", "-o"], "result"),
     ("report", "--output"): (["report", "in.json", "-o"], None),

@@ -241,7 +241,7 @@ def test_many_results_make_a_matrix_and_junit_keeps_names_as_text():
     odd = '<a & "b">|\x01'
     files = [save("a.json", workstation(odd)), save("b.json", workstation("small", cpu__cores=2, ram__latency=None))]
     text = call("check", ACME, *files, "--junit", "j.xml", status=1).stdout
-    assert "FAIL: 1 of 2 machines meet Acme Vision 4." in text
+    assert "FAIL: 1 of 2 machines does not meet Acme Vision 4." in text
     suites = ElementTree.parse("j.xml").getroot()
     assert [(suite.get("name"), suite.get("failures"), suite.get("errors")) for suite in suites] == [
         (odd[:-1] + " ", "0", "0"),
@@ -254,8 +254,8 @@ def test_many_results_make_a_matrix_and_junit_keeps_names_as_text():
 def test_markdown_is_the_table_of_requirements():
     text = call("check", ACME, "--markdown").stdout
     assert text.startswith("## System requirements for Acme Vision 4\n")
-    assert "| GPU driver (gpu.driver) | 535.104 or later |  |" in text
-    assert "(ram.bandwidth.triad) |  | 40 GB/s or more |" in text
+    assert "| Graphics driver (GPU driver) | 535.104 or later |  |" in text
+    assert "| Memory speed (RAM triad, all cores) |  | 40 GB/s or more |" in text
 
 
 @pytest.mark.alone

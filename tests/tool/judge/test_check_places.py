@@ -40,7 +40,7 @@ def test_one_slow_card_fails_a_spec_for_every_gpu_and_is_named():
     assert (line["on"], line["places"], line["missed_on"]) == ("cuda:1", 3, ["cuda:1"])
     assert line["advice"].startswith("On 1 of 3 GPUs (cuda:1 at 0000:81:00.0). ")
     assert "3.10 GB/s on cuda:1" in call("check", "s.toml", "r.json", status=1).stdout
-    assert "Each GPU in the machine must" in call("check", "s.toml", "--markdown").stdout
+    assert "Each graphics card in the computer must" in call("check", "s.toml", "--markdown").stdout
 
 
 def test_every_gpu_means_those_without_a_figure_too_but_no_cpu_device():

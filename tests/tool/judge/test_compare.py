@@ -114,7 +114,9 @@ def test_unlike_figures_get_a_warning_and_no_verdict():
     ]
     answer, cells = compared(*pages, flags=["--fail-on-regression"], status=3)
     assert cells["ram.latency"]["verdict"] == "not comparable"
-    assert answer["warnings"] == ["4096 is not comparable with 2097152: page size 4 KiB against 2 MiB (ram.latency)."]
+    caveat = "Measured otherwise on 4096 than on 2097152: page size 4 KiB against 2 MiB"
+    assert answer["warnings"] == [f"ram.latency: {caveat}."]
+    assert {row["id"]: row["caveats"] for row in answer["metrics"] if row["caveats"]} == {"ram.latency": [caveat]}
     newer = REAL | {
         "benchmarks": [run | {"method_version": 99} for run in REAL["benchmarks"]],
         "tool": {"command": ["--quick"]},
@@ -146,7 +148,7 @@ def test_gpus_meet_across_back_ends_and_facts_that_differ_are_listed():
     answer, cells = compared(workstation("a"), other)
     assert (cells["gpu.h2d.pinned"]["ratio"], cells["gpu.h2d.pinned"]["on"]) == (2, "hip:0")
     assert answer["facts"] == [{"fact": "ram.size", "values": ["16 GiB", "32 GiB"]}]
-    assert "It leads in gpu.h2d.pinned: 12.8 GB/s against 6.40 GB/s, a factor of 2." in answer["highlights"][0]
+    assert "It leads in GPU: gpu.h2d.pinned: 12.8 GB/s against 6.40 GB/s, a factor of 2." in answer["highlights"][0]
 
 
 def test_names_stay_text_in_csv_and_markdown():

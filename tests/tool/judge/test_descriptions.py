@@ -111,7 +111,7 @@ def test_a_lower_bound_is_not_compared_with_a_whole_figure_and_drains_no_node():
     bound = workstation("b", ram__parallelism=(10, "1", {"conditions": {"lower_bound": True}}))
     files = [save("a.json", workstation("a", ram__parallelism=(20, "1"))), save("b.json", bound)]
     answer = json.loads(call("compare", *files, "--json", "--fail-on-regression").stdout)
-    assert answer["warnings"] == ["b is not comparable with a: lower bound yes against no (ram.parallelism)."]
+    assert answer["warnings"] == ["ram.parallelism: Measured otherwise on b than on a: lower bound yes against no."]
 
     save("f/b.json", bound)
     for name in "cdefg":

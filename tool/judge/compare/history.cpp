@@ -93,6 +93,9 @@ std::vector<FigureHistory> history_of(const std::vector<Result>& runs, const Voc
   ChangeFinder finder(runs, vocabulary);
   std::vector<FigureHistory> histories;
   for (Row& row : compare(each, vocabulary).rows) {
+    // Here each card has a history of its own.
+    row.cards = 1;
+    row.is_headline = false;
     auto changes = finder.changes_of(row);
     histories.push_back({std::move(row), std::move(changes)});
   }

@@ -81,19 +81,26 @@ std::vector<const BenchmarkRun*> lost_benchmarks(const Machine& first, const Mac
 
 }  // namespace
 
-void add_losses(const std::vector<Machine>& machines, Comparison& comparison) {
+void Comparison::add_loss(std::size_t machine, const std::string& what) {
+  regressions.push_back(names[machine] + " " + what);
+  losses.emplace(machine, what);
+}
+
+void add_losses(const std::vector<Machine>& machines, const Basis& basis, Comparison& comparison) {
+  const auto is_of_gpus = [](const Row& row) { return row.spec.subject != Subject::machine; };
+  const bool covers_gpus = basis.metrics.empty() || std::ranges::any_of(comparison.rows, is_of_gpus);
   for (std::size_t m = 1; m < machines.size(); ++m) {
     const std::string& name = machines[m].name;
-    const std::string loss = gpu_loss(machines.front(), machines[m]);
+    const std::string loss = covers_gpus ? gpu_loss(machines.front(), machines[m]) : "";
     if (!loss.empty()) {
-      comparison.regressions.push_back(name + " lacks a GPU");
+      comparison.add_loss(m, "lacks a GPU");
       comparison.warnings.push_back(fmt::format("{} {}", name, loss));
       comparison.highlights.insert(comparison.highlights.begin(),
                                    fmt::format("{} lacks a GPU that {} has.", name, machines.front().name));
     }
     for (const BenchmarkRun* run : lost_benchmarks(machines.front(), machines[m])) {
-      if (!loss.empty() && run->id.starts_with("gpu-")) continue;
-      comparison.regressions.push_back(fmt::format("{} {} was skipped", name, run->id));
+      if (!basis.metrics.empty() || (!loss.empty() && run->id.starts_with("gpu-"))) continue;
+      comparison.add_loss(m, run->id + " was skipped");
       comparison.warnings.push_back(fmt::format("{} was skipped on {}: {}.", run->id, name, run->reason));
     }
     std::vector<std::string> lacking;
@@ -109,20 +116,27 @@ void add_losses(const std::vector<Machine>& machines, Comparison& comparison) {
   }
 }
 
+Verdict verdict_on(const Row& row, std::size_t machine) {
+  const auto& cell = row.cells[machine];
+  const Change change = cell && cell->ratio && row.base == 0 ? cell->ratio->change : Change::not_comparable;
+  if (change == Change::worse) return Verdict::fail;
+  if (change != Change::too_noisy && change != Change::not_comparable) return Verdict::pass;
+  return row.spec.headline == Headline::in_specs ? Verdict::inconclusive : Verdict::warn;
+}
+
 void add_coverage(Comparison& comparison) {
   for (std::size_t m = 1; m < comparison.names.size(); ++m) {
     const std::size_t judged_before = comparison.judged;
     const std::size_t gaps_before = comparison.not_judged.size();
     for (const auto& row : comparison.rows) {
-      if (!row.cells[0]) continue;
-      const auto ratio = row.cells[m] ? row.cells[m]->ratio : std::nullopt;
-      if (ratio && ratio->change != Change::too_noisy && ratio->change != Change::not_comparable) {
-        ++comparison.judged;
-      } else if (row.spec.headline == Headline::in_specs) {
-        comparison.not_judged.push_back(fmt::format("{} {} ({})", comparison.names[m],
-                                                    subject_of(Unmeasured{row.spec.id, row.on, {}, {}}),
-                                                    ratio ? name_of(ratio->change) : "missing"));
-      }
+      if (row.base != 0) continue;
+      const Verdict verdict = verdict_on(row, m);
+      if (verdict == Verdict::pass || verdict == Verdict::fail) ++comparison.judged;
+      if (verdict != Verdict::inconclusive) continue;
+      const auto& cell = row.cells[m];
+      comparison.not_judged.push_back(fmt::format("{} {} ({})", comparison.names[m],
+                                                  subject_of(Unmeasured{row.spec.id, row.on, {}, {}}),
+                                                  cell && cell->ratio ? name_of(cell->ratio->change) : "missing"));
     }
     if (comparison.judged == judged_before && comparison.not_judged.size() == gaps_before)
       comparison.not_judged.push_back(comparison.names[m] + " (it has no figure that is comparable and steady)");

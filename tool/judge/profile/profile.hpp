@@ -203,4 +203,7 @@ struct Profile {
   }
 };
 
+/// The program's time and memory, with the facts of its machine.
+Result program_figures(const Profile& profile);
+
 }  // namespace hwlimits::profiling

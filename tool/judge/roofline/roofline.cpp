@@ -122,6 +122,30 @@ std::string why_above(const PlacedKernel& placed, double most_flops, const Resul
   return "Above the memory's roof: check the count of bytes and the time.";
 }
 
+/// So many threads get at most as many times what one core gets.
+void narrow_to_threads(PlacedKernel& placed, const Result& result, const Vocabulary& vocabulary) {
+  const double threads = placed.kernel.threads;
+  if (placed.on != host) throw BadInput("threads are for the CPU; leave that cell empty for a GPU's kernel");
+  const auto one_core = roofs_of(result, host, RoofKind::core_memory, vocabulary);
+  const auto peaks = roofs_of(result, host, RoofKind::core_compute, vocabulary);
+  const auto all_cores = roofs_of(result, host, RoofKind::compute, vocabulary);
+  const auto named = [&](const std::vector<MeasuredRoof>& roofs, const std::string& name) {
+    const auto found = std::ranges::find(roofs, name, [](const MeasuredRoof& one) { return one.roof.name; });
+    return found == roofs.end() ? 0 : found->metric->figure.value;
+  };
+  // One core's roof is drawn for FP64 alone, and it has the same share of the others.
+  const double share = named(peaks, "FP64") / named(all_cores, "FP64");
+  if (one_core.empty() || !(share > 0 && std::isfinite(share)))
+    throw BadInput(
+        "{} has no figures of one core, which the column threads needs; measure them with `hwlimits run cpu "
+        "memory`",
+        result.name);
+  placed.peak *= std::min(1.0, threads * share);
+  placed.bandwidth = std::min(placed.bandwidth, threads * one_core.back().metric->figure.value);
+  placed.kernel.remark =
+      fmt::format("The roof is that of {}.", counted(static_cast<std::size_t>(threads), "thread"));
+}
+
 PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines, const Vocabulary& vocabulary) {
   const auto named = std::find_if(machines.begin(), machines.end(), [&](const Result& result) {
     return kernel.machine.empty() || result.name == kernel.machine;
@@ -150,11 +174,12 @@ PlacedKernel place(const UserKernel& kernel, const std::vector<Result>& machines
                    placed.peak <= 0 ? placed.precision + " peak" : "memory bandwidth", placed.on,
                    on_gpu ? "gpu" : "cpu memory");
   }
+  if (kernel.threads > 0) narrow_to_threads(placed, result, vocabulary);
   const MeasuredRoof& line = *line_of(placed.precision);
   double most_flops = placed.peak;
   if (is_lower_bound(line)) {
     most_flops = placed.peak = HUGE_VAL;
-    placed.kernel.remark = trim(kernel.remark + " The peak is not known, so only the memory's roof counts.");
+    placed.kernel.remark = trim(placed.kernel.remark + " The peak is not known, so only the memory's roof counts.");
   } else if (line.is_library_rate()) {
     most_flops = line.metric->limit.value_or(HUGE_VAL);
     placed.kernel.remark =

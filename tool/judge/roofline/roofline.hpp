@@ -31,6 +31,8 @@ struct UserKernel {
   std::string remark{};
   /// The file and the line.
   std::string origin{};
+  /// 0 for all of the CPU.
+  double threads = 0;
 };
 
 struct PlacedKernel {

@@ -22,6 +22,7 @@ std::vector<std::string> found_causes(const Remedy& remedy, const Result& result
 }
 
 std::string remedy_for(const Requirement& line, const Result& result, const Place& place) {
+  if (!line.remedy.empty()) return line.remedy;
   const Remedy& advice = line.term.spec.remedy;
   if (!has_remedy(line))
     return "The machine differs from the spec here; ask the spec's author whether that matters.";
@@ -45,14 +46,19 @@ std::vector<std::string> free_steps(const LineCheck& line, const Result& result)
   return steps;
 }
 
-std::string advice_on_failure(const LineCheck& line, const Result& result) {
+std::string general_advice(const LineCheck& line, const Result& result) {
   if (line.measured == no_gpu) return "No graphics card was found. It needs one that meets the requirements.";
   if (!has_remedy(line.requirement)) return "This computer differs here. Ask support whether that matters.";
+  if (std::string link = link_advice(line.requirement, result, line.on); !link.empty()) return link;
   const Remedy& remedy = line.requirement.term.spec.remedy;
-  std::string advice = remedy.for_customers.empty() ? remedy.text : remedy.for_customers;
   if (contains(remedy.causes, "ram.one_module") && result.finding("ram.one_module") != nullptr)
-    advice = "It has only one memory module. Add a second of the same kind, which can double this figure.";
-  if (const std::string link = link_advice(line.requirement, result, line.on); !link.empty()) advice = link;
+    return "It has only one memory module. Add a second of the same kind, which can double this figure.";
+  return remedy.for_customers.empty() ? remedy.text : remedy.for_customers;
+}
+
+std::string advice_on_failure(const LineCheck& line, const Result& result) {
+  std::string advice = line.requirement.remedy.empty() ? general_advice(line, result) : line.requirement.remedy;
+  if (line.measured == no_gpu) return advice;
   const auto steps = free_steps(line, result);
   return steps.empty()
              ? advice
@@ -60,12 +66,16 @@ std::string advice_on_failure(const LineCheck& line, const Result& result) {
 }
 
 std::string advice_on_doubt(const LineCheck& line, const Result& result) {
-  if (line.lacks_huge_pages)
+  if (line.doubt == Doubt::base_pages)
     return "This system manages memory differently from the one that the requirement was set on, and that alone "
            "could explain the difference. Buy nothing for this; ask support.";
+  if (line.doubt == Doubt::of_the_figure)
+    return "The check could not measure this reliably here. Buy nothing for this; ask support.";
   auto steps = free_steps(line, result);
   steps.insert(steps.begin(), "Close other programs");
-  return "It is too close to call. " + join(steps, ", ") + ", and run the check again.";
+  const char* why = line.doubt == Doubt::disturbance ? "Other work slowed the computer while this was measured. "
+                                                     : "It is too close to call. ";
+  return why + join(steps, ", ") + ", and run the check again.";
 }
 
 }  // namespace

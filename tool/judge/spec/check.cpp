@@ -5,6 +5,7 @@
 
 #include "judge/facts.hpp"
 #include "support/text.hpp"
+#include "support/unicode.hpp"
 
 namespace hwlimits {
 namespace {
@@ -200,11 +201,12 @@ class SpecChecker {
     const bool looked = result_.fact_number("gpu.count") == 0 || has_device;
     const bool is_certain = !has_unreached_card_ || (has_device && !chosen_.empty());
     if (looked && is_certain) {
+      const char* why = has_device ? "The only device is a CPU, which cannot meet a GPU's requirement."
+                                   : "This machine has no GPU. Fit one, or choose another machine.";
       return {.requirement = line,
               .verdict = Verdict::fail,
               .measured = no_gpu,
-              .advice = has_device ? "The only device is a CPU, which cannot meet a GPU's requirement."
-                                   : "This machine has no GPU. Fit one, or choose another machine."};
+              .advice = line.remedy.empty() ? why : line.remedy};
     }
     const std::string crash = result_.fact_text("gpu.probe_fault");
     LineCheck check{.requirement = line,
@@ -241,6 +243,20 @@ std::vector<Place> gpus_to_judge(const Result& result) {
   if (gpus.empty() && std::any_of(result.metrics.begin(), result.metrics.end(), is_of_unnamed_card))
     gpus.emplace_back(host);
   return gpus;
+}
+
+void add_examples(Spec& spec, const Result& result) {
+  const Check check = check_spec(spec, result);
+  if (check.verdict() != Verdict::pass) return;
+  const auto add = [](std::vector<std::string>& names, const std::string& model) {
+    const std::string name =
+        shortened(join(split(replaced(replaced(printable(model), "(R)", ""), "(TM)", ""), ' '), " "), 200);
+    if (!name.empty() && !contains(names, name)) names.push_back(name);
+  };
+  add(spec.example_cpus, cpu_name(result));
+  const auto needs_card = [](const Requirement& line) { return line.required && line.term.is_of_device(); };
+  if (std::ranges::none_of(spec.lines, needs_card)) return;
+  for (const auto& card : check.devices) add(spec.example_gpus, result.fact_text("gpu.name", card));
 }
 
 Check check_spec(const Spec& spec, const Result& result, const std::vector<Place>& devices) {

@@ -10,6 +10,9 @@ namespace hwlimits {
 /// What a GPU's line has measured on a machine without one.
 inline constexpr const char* no_gpu = "no GPU";
 
+/// Why a line is INCONCLUSIVE.
+enum class Doubt { near_the_bound, disturbance, base_pages, of_the_figure };
+
 struct LineCheck {
   Requirement requirement;
   Place on = host;
@@ -23,8 +26,7 @@ struct LineCheck {
   std::size_t places = 1;
   /// Those of them that share its verdict. Where one GPU has passed the line, these are the GPUs that fail it.
   std::vector<Place> missed_on{};
-  /// It is INCONCLUSIVE because the machine gave no huge pages.
-  bool lacks_huge_pages = false;
+  Doubt doubt = Doubt::near_the_bound;
 };
 
 struct Check {
@@ -38,6 +40,9 @@ struct Check {
 
 /// With `devices`, which are distinct, no other GPU counts.
 Check check_spec(const Spec& spec, const Result& result, const std::vector<Place>& devices = {});
+
+/// Where the machine passes, its CPU and the cards that were judged become examples in the spec.
+void add_examples(Spec& spec, const Result& result);
 
 /// False for a line that asks for less of something, such as an older driver.
 bool has_remedy(const Requirement& line);

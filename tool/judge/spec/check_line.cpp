@@ -85,22 +85,26 @@ void check_fact(LineCheck& check, const Fact& fact) {
     check.advice = "The system reports it in a form that cannot be compared.";
 }
 
-/// Why a figure that seems to settle the line does not; empty when it does.
-std::string doubt_about(const Metric& metric, const Requirement& line, bool passes, const Result& result) {
+/// Why a figure that seems to settle the line does not; the text is empty when it does.
+std::pair<Doubt, std::string> doubt_about(const Metric& metric, const Requirement& line, bool passes,
+                                          const Result& result) {
   if (passes && metric.conditions.contains("short_working_set"))
-    return "A memory limit cut the buffers short, so caches may flatter this figure. Raise the limit and check "
-           "again.";
+    return {Doubt::of_the_figure,
+            "A memory limit cut the buffers short, so caches may flatter this figure. Raise the limit and check "
+            "again."};
   if (passes && is_above_limit(metric))
-    return "The figure lies above its theoretical limit, so it cannot be trusted.";
+    return {Doubt::of_the_figure, "The figure lies above its theoretical limit, so it cannot be trusted."};
   if (!passes && metric.conditions.contains("lower_bound"))
-    return "The figure is only a lower bound for this hardware.";
+    return {Doubt::of_the_figure, "The figure is only a lower bound for this hardware."};
   const Figure possible = allowing_for_disturbance(metric, line.term.spec, result);
   const bool could_pass =
       meets(line, possible.low.value_or(possible.value)) || meets(line, possible.high.value_or(possible.value));
   if (passes || !could_pass) return {};
   if (result.finding("machine.noisy") != nullptr)
-    return "Something else was using the machine, which may be the cause. Close other programs and check again.";
-  return "Other work shared the cores while this was measured, which may be the cause. Check again later.";
+    return {Doubt::disturbance,
+            "Something else was using the machine, which may be the cause. Close other programs and check again."};
+  return {Doubt::disturbance,
+          "Other work shared the cores while this was measured, which may be the cause. Check again later."};
 }
 
 bool could_pass_on_huge_pages(const Figure& possible, const Metric& metric, const Requirement& line) {
@@ -135,18 +139,25 @@ void check_metric(LineCheck& check, const Metric& metric, const Result& result) 
         format_quantity(figure.low.value_or(figure.value), display_unit(metric)),
         format_quantity(figure.high.value_or(figure.value), display_unit(metric)));
   } else {
-    check.advice = doubt_about(metric, check.requirement, low_meets, result);
+    std::tie(check.doubt, check.advice) = doubt_about(metric, check.requirement, low_meets, result);
   }
   if (!meets(check.requirement, figure.value)) {
     // Where it explains the figure itself, it goes before any other doubt, since checking again would not help.
     const Figure possible = check.advice.empty()
                                 ? allowing_for_disturbance(metric, check.requirement.term.spec, result)
                                 : exactly(figure.value);
-    check.lacks_huge_pages = could_pass_on_huge_pages(possible, metric, check.requirement);
+    if (could_pass_on_huge_pages(possible, metric, check.requirement)) check.doubt = Doubt::base_pages;
   }
-  if (check.lacks_huge_pages) check.advice = base_pages_advice(metric, result);
+  if (check.doubt == Doubt::base_pages) check.advice = base_pages_advice(metric, result);
   check.verdict = low_meets ? Verdict::pass : Verdict::fail;
   if (!check.advice.empty()) check.verdict = Verdict::inconclusive;
+}
+
+/// Only NVIDIA's cards have a compute capability. Its OpenCL names the maker too, but another tool's log may not.
+bool is_of_another_maker(const Result& result, const Place& card) {
+  const bool is_described = result.fact("gpu.kind", card) != nullptr && result.fact("gpu.name", card) != nullptr;
+  return card.family() == "hip" ||
+         (card.family() == "opencl" && is_described && !is_name_for("NVIDIA", result.fact_text("gpu.name", card)));
 }
 
 std::string why_absent(const Term& term, const Result& result, const Place& place) {
@@ -159,6 +170,8 @@ std::string why_absent(const Term& term, const Result& result, const Place& plac
     if (run.id == term.benchmark && run.status != Status::ok && (run.on == place || run.on == host))
       return fmt::format("{} {}: {}.", run.id, run.status == Status::failed ? "failed" : "was skipped", run.reason);
   }
+  if (term.spec.id == "disk.free")
+    return "The folder is in memory, or the result is older than this fact. Check again with --dir on the disk.";
   if (!term.benchmark.empty())
     return fmt::format("The result lacks it; `hwlimits run {}` measures it.", term.benchmark);
   return term.is_metric() ? "The result lacks it, and this hwlimits has no benchmark for it."
@@ -189,6 +202,9 @@ LineCheck check_line(const Requirement& line, const Result& result, const Place&
   const Fact* fact = !line.term.is_metric() ? result.fact(line.term.fact_id(), place) : nullptr;
   if (fact != nullptr) {
     check_fact(check, *fact);
+  } else if (spec.id == "gpu.compute_capability" && is_of_another_maker(result, place)) {
+    check.verdict = Verdict::fail;
+    check.measured = "not an NVIDIA card";
   } else {
     check.advice = why_absent(line.term, result, place);
   }

@@ -25,6 +25,8 @@ struct Requirement {
   std::string typed{};
   /// False where the spec says that its bounds were taken on base pages.
   bool expects_huge_pages = true;
+  /// What the vendor advises where it fails, in place of our general remedy.
+  std::string remedy{};
 
   /// Such as ">= 16 GiB".
   std::string text() const;
@@ -37,6 +39,11 @@ struct Spec {
   std::string name;
   std::vector<Requirement> lines;
   GpuRule gpus = GpuRule::any;
+  /// Where a customer gets help.
+  std::string contact{};
+  /// Models that are known to meet it.
+  std::vector<std::string> example_cpus{};
+  std::vector<std::string> example_gpus{};
 };
 
 /// Throws BadInput that names `source`, the line and the fix.
@@ -44,6 +51,8 @@ Spec parse_spec(const std::string& text, const std::string& source, const Vocabu
 
 /// Text that parse_spec reads as the same spec. It has none of the file's comments.
 std::string spec_as_toml(const Spec& spec);
+/// Its table [examples], or nothing where it has none.
+std::string examples_as_toml(const Spec& spec);
 /// As a TOML string.
 std::string toml_text(const std::string& text);
 

@@ -2,11 +2,9 @@
 
 import math
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -26,27 +24,7 @@ DASHES = ("-", "--", "-.", ":")
 INK = "#1c1c1c"
 MUTED = "#666666"
 # So many inches stay legible when a phone shrinks them.
-_WIDTH = 5.4
-
-# A name in a script that the font lacks still stands in the page's text.
-warnings.filterwarnings("ignore", "Glyph .* missing")
-mpl.rcdefaults()
-mpl.rcParams.update(
-    {
-        "font.size": 10,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "grid.color": "#e6e6e6",
-        "legend.frameon": False,
-        "legend.fontsize": 9,
-        # A name with dollar signs is text, not a formula.
-        "text.parse_math": False,
-        "svg.hashsalt": "hwlimits",
-        "savefig.dpi": 160,
-    }
-)
+WIDTH = 5.4
 
 
 def short(name: str, most: int = 26) -> str:
@@ -73,7 +51,7 @@ def look_of(line: Record, longest_name: int = 26) -> Record:
 
 
 def new_axes(height: float, legend_rows: int = 0) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(_WIDTH, height + 0.2 * legend_rows), layout="constrained")
+    figure = Figure(figsize=(WIDTH, height + 0.2 * legend_rows), layout="constrained")
     return figure, figure.add_subplot()
 
 

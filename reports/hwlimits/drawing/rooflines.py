@@ -9,7 +9,8 @@ from .canvas import COLOURS, DASHES, INK, Limits, Record, label_axis, legend_bel
 
 _INTENSITY = {"name": "Arithmetic intensity (FLOP/B)", "unit": {"base": "1", "scales": [[1, ""]]}, "scale": "decimal"}
 _ONE_CORE = "#6b6b6b"
-# More numbers than this would hide the kernels.
+# More names or numbers than this would hide the kernels.
+_MOST_NAMED = 10
 _MOST_NUMBERED = 30
 
 
@@ -35,7 +36,7 @@ def _kind_of(kernel: Record) -> str:
 
 
 def _draw_kernels(axes: Axes, kernels: list[Record]) -> None:
-    """Kernels too close for a number each share one label."""
+    """Kernels too close for a name or a number each share one label."""
     for label, marker, size, fill in (
         ("Your kernels", "D", 5.5, "white"),
         ("Functions in RAM", "o", 6, "white"),
@@ -45,14 +46,21 @@ def _draw_kernels(axes: Axes, kernels: list[Record]) -> None:
         if points := [(kernel["intensity"], kernel["rate"]) for kernel in kernels if _kind_of(kernel) == label]:
             axes.plot(*zip(*points, strict=True), marker, color=INK, ms=size, mfc=fill, label=label)
     groups: dict[tuple[float, float], list[Record]] = {}
-    for kernel in sorted(kernels, key=lambda kernel: -kernel["seconds"])[:_MOST_NUMBERED]:
+    longest = sorted(kernels, key=lambda kernel: -kernel["seconds"])[:_MOST_NUMBERED]
+    for rank, kernel in enumerate(longest):
         x, y = (axes.transScale + axes.transLimits).transform((kernel["intensity"], kernel["rate"]))
+        is_named = "name" in kernel and rank < _MOST_NAMED
         near = next((at for at in groups if abs(at[0] - x) < 0.06 and abs(at[1] - y) < 0.035), (x, y))
-        groups.setdefault(near, []).append(kernel)
-    for members in groups.values():
-        numbers = sorted(member["number"] for member in members)
-        text = ", ".join(map(str, numbers[:3])) + ("…" if len(numbers) > 3 else "")
-        write_at(axes, text, (members[0]["intensity"], members[0]["rate"]), (6, -3), va="top", style="italic")
+        groups.setdefault(near, []).append(
+            kernel | {"text": short(kernel["name"], 18) if is_named else kernel["number"]}
+        )
+    for (x, _), members in groups.items():
+        texts = [str(member["text"]) for member in sorted(members, key=lambda member: member["number"])]
+        text = ", ".join(texts[:3]) + ("…" if len(texts) > 3 else "")
+        # A letter is about a sixtieth of the axes wide.
+        fits = x + len(text) / 60 < 1
+        point, shift = (members[0]["intensity"], members[0]["rate"]), (6 if fits else -6, -3)
+        write_at(axes, text, point, shift, va="top", ha="left" if fits else "right", style="italic")
 
 
 def _named(line: Record) -> str:
@@ -98,6 +106,12 @@ def _draw_one_core(axes: Axes, slope: Record, roofs: list[Record]) -> None:
 
 
 def roofline(drawing: Record) -> Figure:
+    figure, axes = new_axes(5.2 if len(drawing["roofs"]) < 6 else 6.4)
+    draw_roofline(axes, drawing)
+    return figure
+
+
+def draw_roofline(axes: Axes, drawing: Record) -> None:
     """Draws one place. Its slopes run from the fastest down, and its roofs from the lowest up."""
     slopes, roofs = drawing["slopes"], drawing["roofs"]
     core_slopes, core_roofs = drawing["core_slopes"], drawing["core_roofs"]
@@ -109,7 +123,6 @@ def roofline(drawing: Record) -> Figure:
     if core_slopes and core_roofs:
         floor = min(floor, core_roofs[0]["value"] / 4)
         left = min(left, core_roofs[0]["value"] / core_slopes[0]["value"] / 4)
-    figure, axes = new_axes(5.2 if len(roofs) < 6 else 6.4)
     left, right = _set_limits(axes, drawing, (left, right), (floor, peaks[-1] * 2))
 
     for index, slope in enumerate(slopes):
@@ -127,7 +140,6 @@ def roofline(drawing: Record) -> Figure:
     _label_roofs(axes, roofs, bandwidth)
     _draw_kernels(axes, drawing["kernels"])
     legend_below(axes)
-    return figure
 
 
 def rooflines(drawing: Record) -> Figure:
