@@ -54,6 +54,15 @@ def test_the_manuals_benchmark_builds_outside_the_tree_and_is_judged(prefix):
     assert "cpu-timer" not in call("list", program=prefix / "bin/hwlimits").stdout
 
 
+def test_a_gpu_benchmark_finds_the_back_ends_from_another_folder(prefix):
+    require((prefix / "lib/hwlimits/libhwlimits-opencl.so").exists(), "OpenCL")
+    program = Path(shutil.copy(prefix / "bin/hwlimits-gpu-launch", ".")).resolve()
+    said = call(
+        "--verify", "--result", "--device=opencl:0", program=program, env={"LD_LIBRARY_PATH": prefix / "lib/hwlimits"}
+    )
+    assert [run["status"] for run in json.loads(said.stdout)["benchmarks"]] == ["ok"]
+
+
 def test_the_example_script_is_a_benchmark(prefix):
     env = {"HWLIMITS_PATH": f"/nowhere::{prefix}/share/doc/hwlimits/examples"}
     figure = measure("file-creation", program=prefix / "bin/hwlimits", env=env).at("metrics")["example.file_creation"]

@@ -192,8 +192,7 @@ class Drafter {
     for (const auto& result : request_.good) require_pass(spec, result);
     if (!request_.bad.empty()) mark_lines(spec);
     for (const auto& result : request_.good) add_examples(spec, result);
-    const std::string examples = valid_utf8(examples_as_toml(spec));
-    return {examples.empty() ? text() : text() + "\n" + examples, remarks_};
+    return {text(examples_as_toml(spec)), remarks_};
   }
 
  private:
@@ -399,15 +398,16 @@ class Drafter {
     });
   }
 
-  std::string text() const {
+  /// The requirements come last, so that a line which is appended joins them.
+  std::string text(const std::string& examples = {}) const {
     std::vector<std::string> names;
     for (const auto& result : request_.good) names.push_back(result.name);
     std::string text = fmt::format(
         "# Met by {}. Measured bounds are the weakest machine's, less {:g}%.\n# Check a machine with `hwlimits "
-        "check`.\nformat_version = {}\nname = {}\n{}{}\n[require]\n",
+        "check`.\nformat_version = {}\nname = {}\n{}{}{}\n[require]\n",
         printable(first_few(names, 5)).substr(0, 500), 100 * request_.margin, spec_format_version,
         toml_text(request_.name), request_.gpus == GpuRule::every ? "gpus = \"every\"\n" : "",
-        rests_on_base_pages() ? "pages = \"base\"\n" : "");
+        rests_on_base_pages() ? "pages = \"base\"\n" : "", examples.empty() ? "" : "\n" + examples);
     for (const auto& line : lines_) {
       const MetricSpec& about = line.term->spec;
       const std::string bound = (line.lower_is_better() ? "<= " : ">= ") + line.bound(request_.margin);

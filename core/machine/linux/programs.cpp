@@ -1,5 +1,6 @@
 #include "machine/programs.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,7 +37,14 @@ char path_separator() { return ':'; }
 
 std::vector<std::string> python_commands() { return {"python3", "/usr/bin/python3"}; }
 
-Path own_libraries() { return own_executable().parent_path().parent_path() / "lib/hwlimits"; }
+/// They lie with this library. A benchmark's program may lie anywhere.
+Path own_libraries() {
+  static const char anchor = 0;
+  Dl_info library{};
+  dladdr(&anchor, &library);
+  return std::filesystem::absolute(library.dli_fname).parent_path().lexically_normal();
+}
+
 std::string library_file(const std::string& linux_file) { return linux_file; }
 const char* library_path_variable() { return "LD_LIBRARY_PATH"; }
 

@@ -98,3 +98,9 @@ def test_a_disturbed_figure_is_not_called_close():
     text = call("check", "s.toml", save("r.json", noisy), "--plain", status=3).stdout
     assert "Other work slowed the computer" in text
     assert "too close" not in text
+
+
+def test_a_line_that_is_appended_to_a_draft_is_a_requirement():
+    call("spec", save("good.json", workstation()), "-o", "s.toml")
+    Path("s.toml").write_text(Path("s.toml").read_text() + '"gpu.count" = 8\n')
+    call("check", "s.toml", "good.json", status=1)
