@@ -4,6 +4,7 @@
 #include "inputs/user_files.hpp"
 #include "report/charts.hpp"
 #include "runner/catalog.hpp"
+#include "support/text.hpp"
 
 namespace hwlimits {
 namespace {

@@ -177,7 +177,7 @@ std::vector<JunitSuite> comparison_suites(const Comparison& comparison) {
                        caveat_text(row)});
     }
     for (const auto& [machine, loss] : comparison.losses) {
-      if (machine == m) cases.push_back({name, loss, Verdict::fail, name + " " + loss});
+      if (machine == m) cases.push_back({name, loss, Verdict::fail, fmt::format("{} {}", name, loss)});
     }
     if (std::ranges::all_of(cases, [](const JunitCase& one) { return one.verdict == Verdict::warn; }))
       cases.push_back({name, "any figure", Verdict::inconclusive, "no figure is comparable and steady"});

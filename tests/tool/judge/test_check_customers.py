@@ -66,7 +66,10 @@ def test_the_screen_can_have_those_words_too():
 def test_in_a_narrow_window_each_line_keeps_only_its_plain_words():
     text = on_a_terminal("check", "acme.toml", save("r.json", workstation()), "--plain", columns=80)
     assert re.search(r"^Processor +4 or more +\d+ +Passed", text, re.MULTILINE)
-    assert "Physical cores" not in text
+    # The exact name only tells apart the lines of one topic.
+    assert re.search(r"^    Physical cores", text, re.MULTILINE)
+    assert "Memory speed" in text
+    assert "RAM triad" not in text
 
 
 def test_the_page_of_a_good_machine_sells_nothing():
