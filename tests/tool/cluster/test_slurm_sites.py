@@ -59,9 +59,8 @@ def test_the_gpus_collectives_are_a_stage_whose_slow_node_is_named(stack, tmp_pa
     cluster = Cluster(stack, ["n1", "n2", "n3", "n4"], gpus=dict.fromkeys(["n1", "n2", "n3", "n4"], 1))
     cluster.env |= {key: str(value) for key, value in standins(tmp_path, "nccl", settings="slow_node=n3").items()}
     accept(cluster, None, "--measure", "gpu-launch")
-    # These nodes share their CPUs, and a node that was disturbed is rightly not blamed.
-    for node in cluster.nodes:
-        path = Path(f"d/{node}.json")
+    # These nodes share their CPUs, and a node that was disturbed is rightly not blamed. A suspect has several results.
+    for path in [*Path("d").glob("n?.json"), *Path("d/again").glob("*.json")]:
         result = json.loads(path.read_text())
         result["findings"] = [finding for finding in result["findings"] if finding["id"] != "machine.noisy"]
         path.write_text(json.dumps(result))
