@@ -184,6 +184,37 @@ def test_a_link_is_held_to_its_own_tier_and_a_dip_is_only_a_suspect():
     assert [link["nodes"] for link in verdict(1)["links"]] == [["n001", "n002"], ["n004", "n020"]]
 
 
+@pytest.mark.parametrize("times", [(100, 1), (1, 0.01)], ids=["latency", "bandwidth"])
+@pytest.mark.parametrize(
+    ("count", "sound", "pair", "slow_nodes"),
+    [
+        (3, tree(3), (0, 1), []),
+        (4, tree(2, hop=1e-6), (0, 1), []),
+        (4, tree(3, hop=1e-6), (1, 3), []),
+        (24, tree(12, adapters={5: 0.5}), (5, 7), [5]),
+        (24, lambda a, b: (LATENCY, BANDWIDTH / (2 if 5 in (a, b) and 0 not in (a, b) else 1)), (5, 7), [5]),
+    ],
+    ids=["three nodes", "two by two", "three and one", "a slow adapter", "many slow links"],
+)
+def test_neither_few_peers_nor_a_milder_fault_hide_a_far_slower_link(count, sound, pair, slow_nodes, times):
+    def link(a, b):
+        latency, rate = sound(a, b)
+        return (latency * times[0], rate * times[1]) if {a, b} == set(pair) else (latency, rate)
+
+    answer = judge(1, count, link, lambda node: {"slurm.switches": f"core.leaf{int(sound(0, node)[0] > LATENCY)}"})
+    assert ([link["nodes"] for link in answer["links"]], drained(answer)) == ([names_of(pair)], names_of(slow_nodes))
+    assert len(answer["links"][0]["slow"]) == (1 if times[0] > 1 else 2)
+
+
+def test_a_link_is_not_blamed_for_its_adapter_or_for_being_the_only_one_between_switches():
+    answer = judge(1, 24, tree(12, adapters={5: 0.01}))
+    assert (drained(answer), answer["links"]) == (["n005"], [])
+    pairs = [*combinations(range(4), 2), *combinations(range(4, 8), 2), (0, 4)]
+    write_nodes("g", 8, facts=lambda node: {"slurm.switches": f"core.leaf{node // 4}"})
+    write_links("g", 8, tree(4, hop=2e-5), pairs)
+    assert verdict(None, folder="g")["links"] == []
+
+
 def test_slurms_topology_comes_before_the_latencies():
     answer = judge(0, 24, tree(8, hop=0), lambda node: {"slurm.switches": f"core.leaf{node % 2}"})
     assert (answer["fabric"]["source"], answer["fabric"]["switches"][0][:13]) == ("slurm", "n[000,002,004")

@@ -87,6 +87,8 @@ void judge_load(const Fleet& fleet, FleetVerdict& verdict);
 
 /// A tree that is built to carry less between switches than within them is normal up to 3:1.
 inline constexpr double most_blocking = 3.5;
+/// Under a tenth of a link's rate is no tree that anybody builds, however many tiers it has.
+inline constexpr double least_speed_of_any_tier = 0.1;
 /// Such as "2:1" or "2.5:1".
 std::string blocking_text(double ratio);
 

@@ -50,7 +50,7 @@ class BadLinkPattern {
           "{} reach each other well and the other nodes badly, so look at their switch's uplinks. For {}, {}",
           format_hostlist(island), island.front(), describe_links(island.front())));
     for (auto& [pair, fault] : faults_) {
-      if (!suspects.contains(pair.first) && !suspects.contains(pair.second))
+      if (fault.stands_out || (!suspects.contains(pair.first) && !suspects.contains(pair.second)))
         verdict.bad_links.push_back(std::move(fault));
     }
   }

@@ -70,6 +70,8 @@ struct LinkFault {
   std::vector<Slowness> slow{};
   /// Why it gave no figure.
   std::string reason{};
+  /// It is so much slower than its nodes' other links that no fault of a node explains it.
+  bool stands_out = false;
 };
 
 struct Group {

@@ -36,6 +36,45 @@ struct SlowLink {
   double loss() const { return norm.loss(figure->value()); }
 };
 
+/// The figures that are over ten times worse than every other link of their two nodes, each with the norm of those.
+/// No adapter or switch explains that, and it takes no class of peers to see it.
+std::map<const LinkFigure*, Norm> outliers_in(const LinkFigureSet& set, std::size_t nodes) {
+  std::vector<std::vector<const LinkFigure*>> figures_of(nodes);
+  for (const auto& figure : set.figures) {
+    for (const auto node : {figure.from, figure.to}) figures_of[node].push_back(&figure);
+  }
+  const auto is_worse = [&](const LinkFigure* a, const LinkFigure* b) {
+    return set.is_latency() ? a->value() > b->value() : a->value() < b->value();
+  };
+  std::map<const LinkFigure*, Norm> outliers;
+  for (const auto& own : figures_of) {
+    if (own.empty()) continue;
+    const LinkFigure* worst = *std::ranges::min_element(own, is_worse);
+    auto others = figures_of[worst->from];
+    others.insert(others.end(), figures_of[worst->to].begin(), figures_of[worst->to].end());
+    const auto is_same_link = [&](const LinkFigure* figure) {
+      return std::minmax(figure->from, figure->to) == std::minmax(worst->from, worst->to);
+    };
+    if (std::ranges::all_of(figures_of[worst->from], is_same_link) ||
+        std::ranges::all_of(figures_of[worst->to], is_same_link))
+      continue;
+    std::erase_if(others, is_same_link);
+    // Nearer links alone cannot tell a slow link from a slow tier.
+    if (std::ranges::none_of(others, [&](const LinkFigure* figure) { return figure->tier >= worst->tier; }))
+      continue;
+    const Norm next_worst{.typical = (*std::ranges::min_element(others, is_worse))->value(),
+                          .better = set.metric.better};
+    if (!(next_worst.typical > 0)) continue;
+    for (const auto* way : figures_of[worst->from]) {
+      if (!is_same_link(way) || next_worst.loss(way->value()) <= 1 - least_speed_of_any_tier) continue;
+      std::vector<double> values;
+      for (const auto* figure : others) values.push_back(figure->value());
+      outliers[way] = norm_among(values, {set.metric.better, 1, set.metric.least_difference, false});
+    }
+  }
+  return outliers;
+}
+
 class SlowLinkFinder {
  public:
   SlowLinkFinder(const Fabric& fabric, const LinkFigureSet& set, const Explained& explained, FleetVerdict& verdict)
@@ -47,8 +86,14 @@ class SlowLinkFinder {
     for (const auto& figure : set_.figures) {
       if (!explained_.has_adapter_of(figure)) classes[class_of(figure)].push_back(&figure);
     }
+    std::erase_if(classes, [](const auto& entry) { return entry.second.size() < min_peers; });
     for (const auto& [kind, figures] : classes) examine(kind, figures);
     take_out_slow_cables();
+    const auto outliers = outliers_in(set_, fabric_.names.size());
+    for (const auto& [figure, norm] : outliers) {
+      const bool was_examined = !explained_.has_adapter_of(*figure) && classes.contains(class_of(*figure));
+      if (!was_examined) slow_.push_back({figure, norm});
+    }
 
     std::map<NodePair, std::vector<SlowLink>> by_link;
     for (const auto& slow : slow_) by_link[fabric_.names_of(*slow.figure)].push_back(slow);
@@ -66,6 +111,7 @@ class SlowLinkFinder {
         const Place on =
             Place::pair(Place::node(fabric_.names[slow.figure->from]), Place::node(fabric_.names[slow.figure->to]));
         fault.slow.push_back({set_.metric, on, "", slow.figure->value(), slow.norm, count});
+        fault.stands_out |= outliers.contains(slow.figure);
         if (count < (slow.loss() < most_lost_to_congestion ? 3 : 2)) verdict_.links_to_repeat.insert(pair);
       }
     }
@@ -87,7 +133,6 @@ class SlowLinkFinder {
   }
 
   void examine(const LinkClass& kind, const std::vector<const LinkFigure*>& figures) {
-    if (figures.size() < min_peers) return;
     std::vector<double> values;
     for (const auto* figure : figures) values.push_back(figure->value());
     // Between switches a few links are faster than the rest whenever they have an uplink to themselves.

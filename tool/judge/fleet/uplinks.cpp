@@ -17,8 +17,6 @@ constexpr double most_mean_of_slow_switch = 0.8;
 constexpr double most_quartile_of_slow_switch = 0.87;
 constexpr double least_standard_errors = 5;
 constexpr double fewest_crossings = min_samples;
-/// Under a tenth of a link's rate is no tree that anybody builds, however many tiers it has.
-constexpr double least_speed_of_any_tier = 0.1;
 
 struct Crossing {
   const LinkFigure* figure;
