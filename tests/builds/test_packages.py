@@ -96,7 +96,7 @@ def test_the_debian_package_brings_what_it_needs(inside):
     call("--config", BUILD / "CPackConfig.cmake", "-B", Path("packed").resolve(), program="cpack")
     shutil.copy(*Path("packed").glob("*.deb"), "debian/srv/hwlimits.deb")
     inside("apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ./hwlimits.deb")
-    assert "not found" not in inside("ldd /usr/bin/hwlimits* /usr/lib/hwlimits/*").stdout
+    assert "not found" not in inside("ldd /usr/bin/hwlimits* /usr/lib/hwlimits/*.so").stdout
     inside("hwlimits run --quick -o r.json; hwlimits report r.json -o r.html")
     assert "ram.latency" in Result("debian/srv/r.json").at("metrics")
     assert "Roofline" in Path("debian/srv/r.html").read_text()
