@@ -42,8 +42,8 @@ void doubt_partial_collectives(RunningJob& job) {
       return metric.id == mpi_metric::gpu_allreduce_paired.id;
     });
     if (latest == extras.metrics.rend() || !contains(job.nodes, node)) continue;
-    const double of_both = 2.0 * static_cast<double>(fleet.result_of(node).devices().size());
-    if (number_in(latest->conditions, "gpus").value_or(of_both) < of_both) partial.push_back(node);
+    const auto cards = static_cast<double>(fleet.result_of(node).devices().size());
+    if (number_in(latest->conditions, "gpus").value_or(cards) < cards) partial.push_back(node);
   }
   if (!partial.empty())
     job.add_doubt(
