@@ -103,19 +103,20 @@ struct Paired {
   Text fault{};
 };
 
-/// The node itself where it sits the round out.
-int partner_in(std::size_t round, const Group& world) {
-  const auto own = static_cast<std::size_t>(world.rank());
-  for (const auto& [first, second] : pairings_of_round(world.size(), round)) {
-    if (own == first || own == second) return static_cast<int>(first + second - own);
+/// One for each round, which is the node itself where it sits that round out.
+std::vector<int> partners_of(std::size_t node, std::size_t nodes) {
+  std::vector<int> partners(std::min(most_partners, pairing_rounds(nodes)), static_cast<int>(node));
+  for (std::size_t round = 0; round < partners.size(); ++round) {
+    for (const auto& [first, second] : pairings_of_round(nodes, round)) {
+      if (node == first || node == second) partners[round] = static_cast<int>(first + second - node);
+    }
   }
-  return world.rank();
+  return partners;
 }
 
 Paired best_of_pairs(const Lab& lab, const Node& node, const Group& world) {
   Paired best{.gpus = static_cast<int>(node.cards.gpus.size())};
-  for (std::size_t round = 0; round < std::min(most_partners, pairing_rounds(world.size())); ++round) {
-    const int partner = partner_in(round, world);
+  for (const int partner : partners_of(world.rank(), world.size())) {
     const Group two(std::min(partner, world.rank()));
     if (partner == world.rank()) continue;
     try {
@@ -157,8 +158,16 @@ void measure_pairs(Lab& lab, const Node& node, const Group& world, const std::ve
   require_sound_pairs(all, nodes);
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Paired& one = all[i];
+    std::vector<std::string> tried;
+    for (const std::size_t partner : partners_of(i, all.size())) {
+      if (partner != i) tried.push_back(nodes[partner]);
+    }
     lab.record(mpi_metric::gpu_allreduce_paired.id, {one.value, one.low, one.high},
-               {{"gpus", one.gpus}, {"partner", nodes[one.partner]}, {"size", one.size}, {"best_of", one.rounds}},
+               {{"gpus", one.gpus},
+                {"partner", nodes[one.partner]},
+                {"partners", join(tried, ",")},
+                {"size", one.size},
+                {"best_of", one.rounds}},
                Place::node(nodes[i]));
   }
 }

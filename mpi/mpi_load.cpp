@@ -77,12 +77,14 @@ void record_best_of_partners(Lab& lab, const MetricSpec& metric, const Order& or
   const Messages messages(buffer_size);
   std::vector<Figure> best(nodes);
   std::vector<std::size_t> best_partners(nodes);
+  std::vector<std::vector<std::string>> tried(nodes);
   for (std::size_t round = 0; round < std::min(most_partners, pairing_rounds(nodes)); ++round) {
     std::vector<std::size_t> partners(nodes);
     std::iota(partners.begin(), partners.end(), 0);
     for (const auto& [a, b] : near_pairings_of_round(nodes, round)) std::swap(partners[a], partners[b]);
     const auto rates = rates_to(partners, order, lab, messages);
     for (std::size_t node = 0; node < nodes; ++node) {
+      if (partners[node] != node) tried[node].push_back(job.nodes()[partners[node]]);
       // An adapter may be slow in one direction only.
       const Figure& slower = std::ranges::min(rates[node], rates[partners[node]], {}, &Figure::value);
       if (slower.value <= best[node].value) continue;
@@ -92,10 +94,13 @@ void record_best_of_partners(Lab& lab, const MetricSpec& metric, const Order& or
   }
   for (std::size_t node = 0; node < nodes; ++node) {
     const Figure& rate = best[node];
-    lab.record(
-        metric.id, {rate.value / unit, rate.at_worst(Better::higher) / unit, rate.at_best(Better::higher) / unit},
-        {{"ranks_per_node", job.lanes()}, {"size", order.size}, {"partner", job.nodes()[best_partners[node]]}},
-        Place::node(job.nodes()[node]));
+    lab.record(metric.id,
+               {rate.value / unit, rate.at_worst(Better::higher) / unit, rate.at_best(Better::higher) / unit},
+               {{"ranks_per_node", job.lanes()},
+                {"size", order.size},
+                {"partner", job.nodes()[best_partners[node]]},
+                {"partners", join(tried[node], ",")}},
+               Place::node(job.nodes()[node]));
   }
 }
 

@@ -43,6 +43,7 @@ def test_a_slow_node_slows_the_ring_and_the_pairs_name_it_alone():
     assert paired(result) == pytest.approx({"node:n1": 1e9, "node:n2": 1e9, "node:n3": 0.5e9}, rel=0.01)
     conditions = result.at("metrics", "node:n1")["mpi.gpu.allreduce.paired"]["conditions"]
     assert (conditions["partner"], conditions["best_of"]) == ("n2", 2)
+    assert sorted(conditions["partners"].split(",")) == ["n2", "n3"]
 
 
 @pytest.mark.parametrize(("settings", "cause"), [("hung_node=n2", "hung"), ("corrupt_node=n2", "gave wrong data")])

@@ -12,6 +12,8 @@
 namespace hwlimits {
 namespace {
 
+bool lists_nodes(const std::string& condition) { return condition == "partner" || condition == "partners"; }
+
 bool in_list(const char* list, const std::string& word) { return contains(split(list, ' '), word); }
 
 /// Conditions and evidence have no table, so these go by their names.
@@ -148,8 +150,10 @@ void Anonymizer::learn(const Result& result) {
   if (is_machine) add_machine(result.name);
   for_each_place(result, [&](const Place& on) { learn_from_place(on); });
   for (const auto& metric : result.metrics) {
-    if (metric.conditions.contains("partner")) add_machine(text_in(metric.conditions, "partner"));
     for (const auto& [key, value] : metric.conditions) {
+      if (lists_nodes(key)) {
+        for (const auto& node : split(value.text(), ',')) add_machine(node);
+      }
       if (!value.number() && identifies(key)) secrets_.add(value.text());
       if (!value.number()) secrets_.add_private_words_in(value.text());
     }
@@ -206,8 +210,11 @@ std::string Anonymizer::with_adapter_numbered(const std::string& transport) cons
 void Anonymizer::rename(Fields& fields) const {
   for (auto& [key, value] : fields) {
     auto* text = std::get_if<std::string>(&value.data);
-    if (text != nullptr)
-      *text = key == "partner" && names_.contains(*text) ? names_.at(*text) : with_adapter_numbered(*text);
+    if (text == nullptr) continue;
+    auto words = lists_nodes(key) ? split(*text, ',') : std::vector{*text};
+    for (auto& word : words)
+      word = lists_nodes(key) && names_.contains(word) ? names_.at(word) : with_adapter_numbered(word);
+    *text = join(words, ",");
   }
 }
 

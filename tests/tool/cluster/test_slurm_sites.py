@@ -55,6 +55,10 @@ def test_a_job_that_mixes_gpu_nodes_with_others_measures_all_and_hides_no_gap(st
     assert is_short == any("only 0 of 2 GPUs" in doubt["reason"] for doubt in answer["not_judged"])
 
 
+def lacked_cards(answer):
+    return any("only some GPUs" in doubt["reason"] for doubt in answer["not_judged"])
+
+
 def test_the_gpus_collectives_are_a_stage_whose_slow_node_is_named(stack, tmp_path):
     cluster = Cluster(stack, ["n1", "n2", "n3", "n4"], gpus=dict.fromkeys(["n1", "n2", "n3", "n4"], 1))
     cluster.env |= {key: str(value) for key, value in standins(tmp_path, "nccl", settings="slow_node=n3").items()}
@@ -68,6 +72,18 @@ def test_the_gpus_collectives_are_a_stage_whose_slow_node_is_named(stack, tmp_pa
     paired = "mpi.gpu.allreduce.paired"
     assert [node["name"] for node in answer["nodes"] if any(slow["id"] == paired for slow in node["slow"])] == ["n3"]
     assert between_nodes()["mpi.gpu.allreduce.bandwidth", "host"]["conditions"]["nodes"] == 4
+    partners = between_nodes()["mpi.node_bandwidth", "node:n1"]["conditions"]["partners"]
+    assert sorted(partners.split(",")) == ["n2", "n3", "n4"]
+    assert not lacked_cards(answer)
+
+
+def test_collectives_that_got_fewer_cards_than_their_nodes_have_are_doubted(stack, tmp_path):
+    cluster = Cluster(stack, ["n1", "n2"], gpus={"n1": 2, "n2": 2})
+    # The nodes' own results of the first job stay, so the second measures only what lies between them.
+    for cards, budget in ((2, "0s"), (1, "60s")):
+        cluster.env |= {key: str(value) for key, value in standins(tmp_path, "nccl", cards=cards).items()}
+        answer = accept(cluster, None, "--measure", "gpu-launch", "--link-budget", budget)
+    assert lacked_cards(answer)
 
 
 def test_mpich_is_started_with_its_own_plugin(stack, suite):

@@ -70,12 +70,16 @@ def test_switches_and_unusual_ports_are_numbered_and_the_hardware_stays():
 
 def test_places_and_conditions_follow_their_nodes_and_adapters():
     result = workstation("zeus", slurm__configured="Gres=gpu:8 Features=apollo")
-    conditions = {"partner": "hera", "transport": "RDMA over apollo0"}
+    conditions = {"partner": "hera", "partners": "hera,zeus", "transport": "RDMA over apollo0"}
     for on in ("node:zeus/port:apollo0:1", "node:hera/port:mlx5_0:1", "node:zeus>node:hera"):
         result["metrics"].append(figure("mpi.adapter.bandwidth", 2e10, "B/s", on, conditions=conditions))
     shared, _ = anonymized(result)
     metrics = shared["metrics"][-3:]
     places = ["node:node2/port:adapter1:1", "node:node1/port:mlx5_0:1", "node:node2>node:node1"]
     assert [metric["on"] for metric in metrics] == places
-    assert metrics[0]["conditions"] == {"partner": "node1", "transport": "RDMA over adapter1"}
+    assert metrics[0]["conditions"] == {
+        "partner": "node1",
+        "partners": "node1,node2",
+        "transport": "RDMA over adapter1",
+    }
     assert {"id": "slurm.configured", "on": "host", "value": "kind1"} in shared["facts"]

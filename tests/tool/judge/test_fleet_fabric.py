@@ -302,18 +302,27 @@ def test_a_spec_holds_for_the_worst_link_and_for_the_whole():
         assert (answer["nodes"], len(answer["paths"]), reasons(answer)) == ([], status, {})
 
 
-@pytest.mark.parametrize(("partner", "blamed"), [(6, ["n007"]), (8, [])], ids=["on its switch", "across the tree"])
-def test_a_node_that_is_slow_with_all_its_ranks_is_blamed_unless_the_tree_explains_it(partner, blamed):
+@pytest.mark.parametrize(
+    ("slow", "blamed"),
+    [
+        ({7: (8e9, [6])}, ["n007"]),
+        ({7: (8e9, [8])}, []),
+        ({7: (8e9, [8, 6])}, ["n007"]),
+        ({7: (2e9, [8])}, ["n007"]),
+        ({7: (8e9, [8, 6]), 6: (4e9, [5])}, ["n006"]),
+    ],
+    ids=["on its switch", "across the tree", "as slow on its switch", "slower than the tree", "a slow neighbour"],
+)
+def test_a_node_that_is_slow_with_all_its_ranks_is_blamed_unless_the_tree_explains_it(slow, blamed):
+    """`slow` gives a node's rate and its partners, the best one first."""
     write_nodes("f", 16)
     write_links("f", 16, tree(8, across=0.4))
-    rates = [(node, 8e9 if node == 7 else 24e9, partner if node == 7 else node ^ 1) for node in range(16)]
-    write_fabric(
-        "f",
-        [
-            figure("mpi.node_bandwidth", rate, "B/s", f"node:{name_of(node)}", conditions={"partner": name_of(other)})
-            for node, rate, other in rates
-        ],
-    )
+    figures = []
+    for node in range(16):
+        rate, partners = slow.get(node, (24e9, [node ^ 1]))
+        conditions = {"partner": name_of(partners[0]), "partners": ",".join(names_of(partners))}
+        figures.append(figure("mpi.node_bandwidth", rate, "B/s", f"node:{name_of(node)}", conditions=conditions))
+    write_fabric("f", figures)
     assert drained(verdict(1 if blamed else 0)) == blamed
 
 

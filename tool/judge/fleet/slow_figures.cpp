@@ -49,19 +49,33 @@ bool repeats_beyond_chance(const SlowFigure& figure, double chance, std::size_t 
   return expected < 5 * chance_blames * (figure.is_repeatable ? 10 : 1);
 }
 
-/// Whether a figure with a partner was taken across switches that give less than one does. It is then the tree's.
-bool is_held_back_by_tree(const std::string& node, const std::string& id, const Fleet& fleet,
+/// Fixed routes put two flows on an uplink where a typical link between switches has it to itself.
+constexpr double least_share_of_tier = 0.5;
+
+/// Whether switches that give less than one does explain a figure that was taken with partners. They do not where
+/// it is slower than they are, or where a sound node on its own switch was among the partners.
+bool is_held_back_by_tree(const NodeReadings& own, const FigureColumn& column, const Norm& norm, const Fleet& fleet,
                           const FabricShape& fabric) {
-  const auto is_thin = [&](const Tier& tier) {
-    return tier.bandwidth && fabric.tiers.front().bandwidth > 1.25 * *tier.bandwidth;
-  };
-  if (!fleet.has_extra(node, id) || std::ranges::none_of(fabric.tiers, is_thin)) return false;
+  double thinnest = 1;
+  for (const auto& tier : fabric.tiers) {
+    const auto nearest = fabric.tiers.front().bandwidth;
+    if (tier.bandwidth && nearest) thinnest = std::min(thinnest, *tier.bandwidth / *nearest);
+  }
   const auto neighbours =
-      std::ranges::find_if(fabric.switches, [&](const auto& nodes) { return contains(nodes, node); });
-  return std::ranges::all_of(fleet.extras.at(node).metrics, [&](const Metric& metric) {
-    const std::string partner = text_in(metric.conditions, "partner");
-    return metric.id != id ||
-           (!partner.empty() && neighbours != fabric.switches.end() && !contains(*neighbours, partner));
+      std::ranges::find_if(fabric.switches, [&](const auto& nodes) { return contains(nodes, *own.node); });
+  if (!fleet.has_extra(*own.node, column.metric.id) || neighbours == fabric.switches.end() || thinnest >= 0.8 ||
+      1 - norm.loss(own.readings.best) < least_share_of_tier * thinnest)
+    return false;
+  const auto is_sound_neighbour = [&](const std::string& node) {
+    return contains(*neighbours, node) && std::ranges::any_of(column.nodes, [&](const NodeReadings& other) {
+             return *other.node == node && !norm.is_slow(other.readings);
+           });
+  };
+  return std::ranges::all_of(fleet.extras.at(*own.node).metrics, [&](const Metric& metric) {
+    if (metric.id != column.metric.id) return true;
+    const std::string best = text_in(metric.conditions, "partner");
+    return !best.empty() && !contains(*neighbours, best) &&
+           std::ranges::none_of(split(text_in(metric.conditions, "partners"), ','), is_sound_neighbour);
   });
 }
 
@@ -109,7 +123,7 @@ void SlowFigures::examine(const Place& on, const FigureColumn& column, const Nor
     const Readings& readings = own.readings;
     measurements_ += readings.count;
     if (norm.shortfall(readings.worst) <= norm.threshold || readings.best < column.metric.harmless_below) continue;
-    if (is_held_back_by_tree(*own.node, column.metric.id, fleet_, verdict_.fabric)) continue;
+    if (is_held_back_by_tree(own, column, norm, fleet_, verdict_.fabric)) continue;
     if (!norm.is_slow(readings)) {
       if (readings.best == readings.worst) continue;
       verdict_.cleared.insert(*own.node);
