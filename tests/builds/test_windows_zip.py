@@ -151,5 +151,5 @@ def test_a_double_click_profiles_the_program_that_the_vendor_named(under_wine, t
 
 def test_a_spec_that_no_customer_could_meet_makes_no_zip(tmp_path):
     done = bundle(tmp_path, SPEC + 'os.glibc = "2.28"\nfault.major.latency = "1 s"\n', status=2)
-    assert "remove them: os.glibc fault.major.latency" in done.stderr
+    assert "remove them: fault.major.latency os.glibc" in done.stderr
     assert os.listdir(tmp_path) == ["acme.toml"]

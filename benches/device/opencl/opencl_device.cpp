@@ -94,7 +94,14 @@ class ClStream : public Stream {
     CHECKED(clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &marker);
     marker_.reset(marker);
     const auto call = [](cl_event, cl_int, void* data) { (*static_cast<std::function<void()>*>(data))(); };
-    CHECKED(clSetEventCallback, marker, CL_COMPLETE, call, const_cast<std::function<void()>*>(&function));
+    const cl_int status =
+        clSetEventCallback(marker, CL_COMPLETE, call, const_cast<std::function<void()>*>(&function));
+    if (status == CL_INVALID_OPERATION) {
+      // The work before it may use buffers that the caller is about to free.
+      wait();
+      throw Skip("the driver offers no callbacks");
+    }
+    require_cl(status, "clSetEventCallback");
   }
 
   void flush() override { CHECKED(clFlush, queue_.get()); }
