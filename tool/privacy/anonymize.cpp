@@ -211,10 +211,13 @@ void Anonymizer::rename(Fields& fields) const {
   for (auto& [key, value] : fields) {
     auto* text = std::get_if<std::string>(&value.data);
     if (text == nullptr) continue;
-    auto words = lists_nodes(key) ? split(*text, ',') : std::vector{*text};
-    for (auto& word : words)
-      word = lists_nodes(key) && names_.contains(word) ? names_.at(word) : with_adapter_numbered(word);
-    *text = join(words, ",");
+    if (lists_nodes(key)) {
+      auto nodes = split(*text, ',');
+      for (auto& node : nodes) node = names_.contains(node) ? names_.at(node) : with_adapter_numbered(node);
+      *text = join(nodes, ",");
+    } else {
+      *text = with_adapter_numbered(*text);
+    }
   }
 }
 

@@ -11,11 +11,10 @@ namespace {
 class AdapterJudge {
  public:
   AdapterJudge(const Fabric& fabric, const LinkFigureSet& set)
-      : fabric_(fabric), set_(set), is_sound_(fabric.names.size(), true), figures_of_(fabric.names.size()) {
-    for (const auto& figure : set.figures) {
-      figures_of_[figure.from].push_back(&figure);
-      figures_of_[figure.to].push_back(&figure);
-    }
+      : fabric_(fabric),
+        set_(set),
+        is_sound_(fabric.names.size(), true),
+        figures_of_(set.by_node(fabric.names.size())) {
     find_sound_nodes();
     find_norms();
   }

@@ -46,6 +46,14 @@ std::vector<BestLink> best_links_in(const LinkFigureSet& set, std::size_t nodes)
 
 }  // namespace
 
+std::vector<std::vector<const LinkFigure*>> LinkFigureSet::by_node(std::size_t nodes) const {
+  std::vector<std::vector<const LinkFigure*>> own(nodes);
+  for (const auto& figure : figures) {
+    for (const auto node : {figure.from, figure.to}) own[node].push_back(&figure);
+  }
+  return own;
+}
+
 double LinkFigureSet::best_among(std::vector<double> values) const {
   const std::size_t lucky = std::min<std::size_t>(values.size() / 16, 3);
   const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(

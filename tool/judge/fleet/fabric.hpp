@@ -36,6 +36,8 @@ struct LinkFigureSet {
   }
   /// Nearly the best, which one lucky figure among many does not decide.
   double best_among(std::vector<double> values) const;
+  /// For each of so many nodes, the figures that begin or end there.
+  std::vector<std::vector<const LinkFigure*>> by_node(std::size_t nodes) const;
 };
 
 struct Fabric {

@@ -56,6 +56,7 @@ constexpr double least_share_of_tier = 0.5;
 /// it is slower than they are, or where a sound node on its own switch was among the partners.
 bool is_held_back_by_tree(const NodeReadings& own, const FigureColumn& column, const Norm& norm, const Fleet& fleet,
                           const FabricShape& fabric) {
+  if (!fleet.has_extra(*own.node, column.metric.id)) return false;
   double thinnest = 1;
   for (const auto& tier : fabric.tiers) {
     const auto nearest = fabric.tiers.front().bandwidth;
@@ -63,7 +64,7 @@ bool is_held_back_by_tree(const NodeReadings& own, const FigureColumn& column, c
   }
   const auto neighbours =
       std::ranges::find_if(fabric.switches, [&](const auto& nodes) { return contains(nodes, *own.node); });
-  if (!fleet.has_extra(*own.node, column.metric.id) || neighbours == fabric.switches.end() || thinnest >= 0.8 ||
+  if (neighbours == fabric.switches.end() || thinnest >= 0.8 ||
       1 - norm.loss(own.readings.best) < least_share_of_tier * thinnest)
     return false;
   const auto is_sound_neighbour = [&](const std::string& node) {

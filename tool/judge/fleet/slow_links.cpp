@@ -39,10 +39,7 @@ struct SlowLink {
 /// The figures that are over ten times worse than every other link of their two nodes, each with the norm of those.
 /// No adapter or switch explains that, and it takes no class of peers to see it.
 std::map<const LinkFigure*, Norm> outliers_in(const LinkFigureSet& set, std::size_t nodes) {
-  std::vector<std::vector<const LinkFigure*>> figures_of(nodes);
-  for (const auto& figure : set.figures) {
-    for (const auto node : {figure.from, figure.to}) figures_of[node].push_back(&figure);
-  }
+  const auto figures_of = set.by_node(nodes);
   const auto is_worse = [&](const LinkFigure* a, const LinkFigure* b) {
     return set.is_latency() ? a->value() > b->value() : a->value() < b->value();
   };
